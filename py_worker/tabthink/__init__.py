@@ -1,0 +1,1 @@
+"""A reasoning model in a browser tab, driven and checked by Python."""
