@@ -1,0 +1,1 @@
+"""The ports over the JavaScript host. The only importer of `pyodide` and `js`."""

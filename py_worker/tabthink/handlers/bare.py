@@ -1,0 +1,54 @@
+"""generate, interrupt, answer_now and reset: one reply at a time, stored nowhere."""
+
+from dataclasses import replace
+
+from tabthink.errors import TabthinkError
+from tabthink.model.events import BARE_LIMIT, events_of, messages_of
+from tabthink.model.reply import Control, Request
+from tabthink.protocol.generation import AnswerNow, Generate, Interrupt, Reset
+from tabthink.worker import Worker
+
+
+class BareReplies:
+    def __init__(self, worker: Worker) -> None:
+        self._worker = worker
+        #: The newest reply, until it ends. Earlier ones have all been stopped.
+        self._current: Control | None = None
+        worker.on(Generate, self._generate)
+        worker.on(Interrupt, self._interrupt)
+        worker.on(AnswerNow, self._answer_now)
+        worker.on(Reset, self._reset)
+
+    async def _generate(self, command: Generate) -> None:
+        slot = self._worker.slot
+        messages = messages_of(command.data)
+        if not messages:
+            raise TabthinkError("empty_history", "The history is empty.", "Send at least one message.")
+        slot.require()
+        if self._current is not None and self._current.stop is None:
+            raise TabthinkError("busy", "Another reply is being written.", "Wait for it, or interrupt it.")
+        options = replace(command.options, max_new_tokens=command.options.max_new_tokens or BARE_LIMIT)
+        control = self._current = Control()
+        try:
+            async with slot.turn:
+                async for event in events_of(slot.require().generate(Request(messages, options), control)):
+                    if event is not None:
+                        self._worker.post(event)
+        finally:
+            if self._current is control:
+                self._current = None
+
+    def _interrupt(self, _: object) -> None:
+        if self._current is not None:
+            self._current.stop = "interrupted"
+
+    def _answer_now(self, _: AnswerNow) -> None:
+        if self._current is not None:
+            self._current.answer_now = True
+
+    async def _reset(self, command: Reset) -> None:
+        self._interrupt(command)
+        slot = self._worker.slot
+        async with slot.turn:
+            if slot.replier is not None:
+                slot.replier.forget()

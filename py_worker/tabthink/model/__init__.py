@@ -1,0 +1,1 @@
+"""From a conversation to streamed text. Knows no commands and no storage."""

@@ -1,0 +1,51 @@
+"""A bare reply as the published events, for the worker and the server alike."""
+
+from collections.abc import AsyncGenerator, Sequence
+from contextlib import aclosing
+
+from tabthink.model.reply import Corrected, Delta, Finished, Message, Piece, Steered
+from tabthink.protocol.generation import Complete, Correction, Notice, Start, Turn, Update
+from tabthink.protocol.message import Event
+
+BARE_LIMIT = 2048
+
+
+def messages_of(turns: Sequence[Turn]) -> list[Message]:
+    """Takes the reasoning off assistant turns that mark where it ends."""
+    messages = []
+    for turn in turns:
+        content = turn.content
+        if turn.role == "assistant" and turn.answer_index and turn.answer_index > 0:
+            units = content.encode("utf-16-le", "surrogatepass")
+            content = units[2 * turn.answer_index :].decode("utf-16-le", "ignore")
+        messages.append(Message(turn.role, content))
+    return messages
+
+
+async def events_of(pieces: AsyncGenerator[Piece, None]) -> AsyncGenerator[Event | None, None]:
+    """`start`, then `update`s, then `complete`. None stands for progress without text."""
+    yield Start()
+    text = ""
+    async with aclosing(pieces):
+        async for piece in pieces:
+            match piece:
+                case Delta():
+                    text += piece.text
+                    yield Update(piece.text, piece.tps, piece.tokens, piece.phase)
+                case Steered():
+                    yield Notice(piece.kind, piece.text)
+                case Corrected():
+                    text = text.removesuffix(piece.removed)
+                    yield Correction(piece.removed, piece.expression, piece.wrong, piece.right, piece.phase)
+                case Finished():
+                    yield Complete(
+                        output=[text],
+                        reason=piece.reason,
+                        prompt_tokens=piece.prompt_tokens,
+                        cached_tokens=piece.cached_tokens,
+                        num_tokens=piece.tokens,
+                        tps=piece.tps,
+                        dropped_messages=piece.dropped_messages,
+                    )
+                case _:
+                    yield None

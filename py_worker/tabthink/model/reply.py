@@ -1,0 +1,112 @@
+"""What is asked of a model, and the pieces in which it answers."""
+
+from collections.abc import AsyncGenerator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from tabthink.protocol.generation import NoticeKind, Options, Phase, Reason, Role
+
+
+@dataclass(slots=True)
+class Message:
+    """A past turn. An assistant's `content` is its answer alone: past reasoning never reaches the model."""
+
+    role: Role
+    content: str
+
+
+@dataclass(slots=True)
+class Prefix:
+    """A reply that was cut, to go on from its very word. Only new text is streamed."""
+
+    reasoning: str = ""
+    answer: str = ""
+
+
+@dataclass(slots=True)
+class Request:
+    """With no `max_new_tokens`, the reply may use all the remaining context."""
+
+    messages: list[Message]
+    options: Options = field(default_factory=Options)
+    prefix: Prefix | None = None
+    #: Leave out the oldest turns to make room. Without it, a prompt past the context is an error.
+    trim: bool = True
+
+
+@dataclass(slots=True)
+class Control:
+    """One reply's flags, read between steps."""
+
+    stop: Reason | None = None
+    answer_now: bool = False
+
+
+@dataclass(slots=True)
+class Usage:
+    """How a prompt fits: its tokens once `dropped_messages` old messages are left out."""
+
+    prompt_tokens: int
+    context: int
+    dropped_messages: int = 0
+
+
+@dataclass(slots=True)
+class Pulse:
+    """Progress without text: a chunk of the prompt was read, or a token had none."""
+
+
+@dataclass(slots=True)
+class Delta:
+    text: str
+    phase: Phase
+    tokens: int
+    tps: float
+
+
+@dataclass(slots=True)
+class Steered:
+    kind: NoticeKind
+    text: str
+
+
+@dataclass(slots=True)
+class Corrected:
+    """The text of `phase` ends in `removed`: take that off. The right value follows as a Delta."""
+
+    removed: str
+    expression: str
+    wrong: str
+    right: str
+    phase: Phase
+
+
+@dataclass(slots=True)
+class Finished:
+    reason: Reason
+    prompt_tokens: int = 0
+    cached_tokens: int = 0
+    tokens: int = 0
+    tps: float = 0.0
+    dropped_messages: int = 0
+
+
+Piece = Pulse | Delta | Steered | Corrected | Finished
+
+
+class Replier(Protocol):
+    """Something that writes replies, one at a time: a local model, or a server."""
+
+    name: str
+
+    def measure(self, messages: Sequence[Message]) -> Usage:
+        """Raises TabthinkError `prompt_too_long` if the last message does not fit even alone."""
+
+    def generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
+        """Ends with one Finished, or raises TabthinkError."""
+
+    def forget(self) -> None:
+        """Forgets the cache."""
+
+    def close(self) -> None:
+        """Frees all memory. A reply that is stuck in the engine fails."""

@@ -1,0 +1,1 @@
+"""The ports over onnxruntime, tokenizers and huggingface_hub."""

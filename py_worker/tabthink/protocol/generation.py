@@ -1,0 +1,132 @@
+"""Bare generation: a reply that is streamed and not stored."""
+
+from dataclasses import dataclass, field
+from typing import ClassVar, Literal
+
+from tabthink.errors import TabthinkError
+from tabthink.protocol.message import Command, Event
+
+Role = Literal["system", "user", "assistant"]
+Phase = Literal["thinking", "answering"]
+Reason = Literal["stop", "length", "interrupted", "timeout"]
+NoticeKind = Literal["answer_now", "thinking_budget", "context_full", "loop"]
+
+
+@dataclass(slots=True)
+class Options:
+    """How to generate. None takes the model's default; temperature 0 is greedy and top_k 0 is off."""
+
+    snake_case: ClassVar[bool] = True
+
+    temperature: float | None = None
+    top_p: float | None = None
+    top_k: int | None = None
+    seed: int | None = None
+    max_new_tokens: int | None = None
+    #: Close the thought after this many tokens, and let the answer follow.
+    thinking_budget: int | None = None
+    #: End endless repetition, and keep room for an answer when the context is nearly full.
+    rescue: bool | None = None
+    #: Replace a wrong result with the exact one. The stream then has `correction` events.
+    correct_arithmetic: bool | None = None
+
+    def __post_init__(self) -> None:
+        lowest = {"temperature": 0, "top_k": 0, "max_new_tokens": 1, "thinking_budget": 0}
+        for name, bound in lowest.items():
+            if (value := getattr(self, name)) is not None and value < bound:
+                raise TabthinkError("bad_option", f"`{name}` must be at least {bound}, not {value}.")
+        if self.top_p is not None and not 0 <= self.top_p <= 1:
+            raise TabthinkError("bad_option", f"`top_p` must be between 0 and 1, not {self.top_p}.")
+
+
+@dataclass(slots=True)
+class Turn:
+    role: Role
+    content: str
+    #: Where reasoning ends and the answer begins, in UTF-16 units.
+    answer_index: int | None = None
+
+
+@dataclass(slots=True)
+class Generate(Command):
+    type = "generate"
+    flat = True
+    data: list[Turn]
+    options: Options = field(default_factory=Options)
+
+
+@dataclass(slots=True)
+class Interrupt(Command):
+    type = "interrupt"
+
+
+@dataclass(slots=True)
+class AnswerNow(Command):
+    type = "answer_now"
+
+
+@dataclass(slots=True)
+class Reset(Command):
+    type = "reset"
+
+
+@dataclass(slots=True)
+class Start(Event):
+    status = "start"
+
+
+@dataclass(slots=True)
+class Update(Event):
+    status = "update"
+    output: str
+    tps: float
+    num_tokens: int
+    state: Phase
+
+
+@dataclass(slots=True)
+class Notice(Event):
+    """The reply was steered: its thought was closed, or a loop was ended."""
+
+    status = "notice"
+    kind: NoticeKind
+    data: str
+
+
+@dataclass(slots=True)
+class Correction(Event):
+    """Sent only with `correct_arithmetic`: the text so far ends in `removed`; take that off."""
+
+    status = "correction"
+    removed: str
+    expression: str
+    wrong: str
+    right: str
+    state: Phase
+
+
+@dataclass(slots=True)
+class Complete(Event):
+    status = "complete"
+    output: list[str]
+    reason: Reason
+    prompt_tokens: int
+    cached_tokens: int
+    num_tokens: int
+    tps: float
+    #: How many old messages were left out to fit the context.
+    dropped_messages: int
+
+
+@dataclass(slots=True)
+class Error(Event):
+    status = "error"
+    data: str
+    code: str
+    details: str | None = None
+    #: The type of the command that failed, where there is one.
+    command: str | None = None
+
+    @classmethod
+    def of(cls, error: TabthinkError, command: str | None = None) -> "Error":
+        return cls(str(error), error.code, error.details or None, command)

@@ -1,0 +1,76 @@
+"""Command to handler. The one place where exceptions become events."""
+
+import asyncio
+import traceback
+from collections.abc import Awaitable, Callable
+from typing import Any, TypeVar
+
+from tabthink.errors import TabthinkError
+from tabthink.model.slot import Slot
+from tabthink.protocol.codec import decode
+from tabthink.protocol.generation import Error
+from tabthink.protocol.message import Command, Event
+
+C = TypeVar("C", bound=Command)
+Handler = Callable[[C], Awaitable[None] | None]
+
+
+def explain(error: Exception) -> TabthinkError:
+    """The error as users may see it."""
+    if isinstance(error, TabthinkError):
+        return error
+    return TabthinkError(
+        "internal",
+        f"Something went wrong inside Tabthink ({type(error).__name__}).",
+        "Try again; if it comes back, report it with the details.",
+        details="".join(traceback.format_exception(error)),
+    )
+
+
+class Worker:
+    """Starts a handler for each message, in order of arrival; each runs on beside the later ones."""
+
+    def __init__(self, post: Callable[[Event], None]) -> None:
+        self.post = post
+        self.slot = Slot()
+        self._handlers: dict[str, tuple[type[Command], Handler[Any]]] = {}
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def on(self, command: type[C], handler: Handler[C]) -> None:
+        self._handlers[command.type] = (command, handler)
+
+    def receive(self, message: object) -> None:
+        """Takes a JSON value."""
+        kind = message.get("type") if isinstance(message, dict) else None
+        self.spawn(self._handle(message), command=kind if isinstance(kind, str) else None)
+
+    def spawn(self, work: Awaitable[None], *, command: str | None = None) -> None:
+        """Runs `work` in the background. A failure is posted as an `error`."""
+
+        async def guarded() -> None:
+            try:
+                await work
+            except Exception as error:
+                self.post(Error.of(explain(error), command))
+
+        task = asyncio.create_task(guarded())
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    async def settle(self) -> None:
+        """Waits until nothing runs."""
+        while self._tasks:
+            await asyncio.wait(self._tasks)
+
+    async def _handle(self, message: object) -> None:
+        if not isinstance(message, dict) or not isinstance(kind := message.get("type"), str):
+            raise TabthinkError("bad_message", "A message must be an object with a `type`.")
+        if kind not in self._handlers:
+            raise TabthinkError("unknown_type", f"There is no message of type `{kind[:80]}`.")
+        cls, handler = self._handlers[kind]
+        if cls.flat:
+            command = decode(cls, message)
+        else:
+            command = decode(cls, {} if message.get("data") is None else message["data"], "data")
+        if (work := handler(command)) is not None:
+            await work
