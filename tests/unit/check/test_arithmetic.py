@@ -1,0 +1,179 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tabthink.check.arithmetic import Slip, SlipScanner, find_slips
+
+WRONG = [
+    ("48271 × 69621 = 3360675191", "3360675191", "3360675291"),
+    ("So 48,271 * 69,621 = 3,360,675,191. Next", "3,360,675,191", "3,360,675,291"),
+    (r"\[ 48{,}271 \times 69{,}621 = 3{,}360{,}675{,}191 \]", "3{,}360{,}675{,}191", "3{,}360{,}675{,}291"),
+    (r"Thus \(12 \cdot 12 = \boxed{154}\).", "154", "144"),
+    ("\\[\n17 + 26 = 44\n\\]\nDone", "44", "43"),
+    ("We get $17 + 26 = 44$.", "44", "43"),
+    ("She has 13 + 14 = 28 apples.", "28", "27"),
+    ("It costs $12.50 × 4 = $52.00.", "52.00", "50.00"),
+    ("- 12 x 12 = 145\n- more", "145", "144"),
+    ("1. **12 × 12 = 145**", "145", "144"),
+    ("x = 3 + 4 × 2 = 14, so", "14", "11"),
+    ("3 × 4 = 12 and 5 × 6 = 31.", "31", "30"),
+    ("1/2 + 1/3 = 2/5.", "2/5", "5/6"),
+    (r"\frac{1}{2} + \frac{1}{3} = \frac{2}{5}", r"\frac{2}{5}", r"\frac{5}{6}"),
+    ("10 / 3 = 3.43.", "3.43", "3.33"),
+    ("2^10 = 1042", "1042", "1024"),
+    ("15² = 235", "235", "225"),
+    ("6! = 620", "620", "720"),
+    ("3 - 10 = 7", "7", "-7"),
+    ("(-3)^2 - 4(1)(2) = 2", "2", "1"),
+    ("1000 × 100 = 1000000", "1000000", "100000"),
+    ("🧮 所以 25×4=110。", "110", "100"),
+    ("```\n1 + 1 = 3\n```\nSo 2 + 2 = 5.", "5", "4"),
+    ("The model gives 21 × 3 = 64.", "64", "63"),
+]
+FINE = (
+    r"""48271 × 69621 = 3,360,675,291.
+10 / 3 = 3.33
+2/3 = 0.66
+2/3 = 0.67
+1/3 = 0.3...
+48271 × 69621 = 3,360,000,000ish
+48271 × 69621 = 3,400,000,000
+3.14 × 2.5 = 7.854
+0.1 + 0.2 = 0.30000000000000004
+17 / 5 = 3 remainder 2
+17 ÷ 5 = 3 R 2
+17÷5=3余2
+7/2 = 3 1/2
+7/2 = 3\frac{1}{2}
+1/4 = 25%
+1/4 = 25\%
+1/4 = 25 percent
+20% × 50 = 10
+50 + 10% = 55
+2 × 30 = 1 hour
+500 × 4 = 2 km
+500 \times 4 = 2 \text{ km}
+2000 × 1500 = 3 million
+2000 × 1500 = 3 × 10^6
+2000 × 1500 = 3e6
+2000×15=3万
+7 + 8 = 3 (mod 12)
+7 + 8 = 3 \pmod{12}
+$7 + 8 = 3$, modulo 12
+Working modulo 7. Then 3 × 5 = 1.
+1 + 1 = 10
+1011 + 110 = 10001
+7 + 5 = 14 in base 8
+In octal, 7 + 5 = 14.
+5 ^ 3 = 6
+`1 + 1 = 3`
+assert 1 + 1 == 3
+1 + 1 != 3
+5!=3
+1 + 1 <= 3
+1 + 1 => 3
+x + 2 = 5
+2x + 3 = 7
+2 x + 3 = 7
+x - 2 + 3 = 7
+x^2 + 3 = 7
+a_1 + 3 = 7
+x2 + 3 = 7
+f(2) + 3 = 7
+f(2 + 3) = 7
+\sin(30) + 1 = 1.5
+log 10 + 2 = 3
+\log_2 8 + 1 = 4
+\sqrt{9 + 16} = 5
+√9 + 16 = 19
+|3 - 5| = 2
+\binom{5}{2} + 1 = 11
+gcd(12, 3 × 6) = 6
+half of 10 + 2 = 7
+3 times 4 + 1 = 13
+3乘以4+1=13
+2 + 3 = 2x
+2 + 3 = 2 x
+2 + 4 = 2(x + 1)
+12 × 13 = 120 + 36 = 156
+2 + 3 = 5 + 4 = 9
+4 × 6 = 4!
+2 × 4 = 2^3
+2 × 4 = 2**3
+2 × 4 = 2³
+4 × 5 = 18 plus 2
+0 = 1
+So 1 + 2 = 5, which is false.
+Then 2 + 2 = 5. That is a contradiction.
+Suppose that 2 + 2 = 5.
+Is 2 + 2 = 5?
+"2 + 2 = 5"
+得 1+2=5，矛盾。
+2 1/2 + 1 = 3.5
+2\frac{1}{2} + 1 = 3.5
+1/2 ÷ 1/4 = 2
+6/2(1+2) = 1
+-3^2 = 9
+1 000 + 200 = 1 200
+1,5 + 2 = 3,5
+3:15 + 30 = 3:45
+10-20 = 5
+- 3 + 4 = 1
+- 3 + 4 = 7
+9^9^9^9 = 1
+9^999999999 = 1
+1/0 = 0
+.5 + .5 = 1
+1 + 2 + ... + 9 + 10 = 55
+1 + 2 + \dots + 9 + 10 = 55""".splitlines()
+    + [
+        "1 + 2 +\n3 + 4 = 10",
+        "48271 × 69621 = 3,330,699,000\n + 29,976,291",
+        "```python\n2 + 2 = 5\n```",
+    ]
+)
+
+
+@pytest.mark.parametrize(("text", "written", "right"), WRONG)
+def test_a_slip_is_found_with_its_right_value(text, written, right):
+    [slip] = find_slips(text)
+    assert (text[slip.start : slip.end], slip.written, slip.right) == (written, written, right)
+    assert find_slips(text[: slip.start] + right + text[slip.end :]) == []
+
+
+@pytest.mark.parametrize("text", FINE)
+def test_no_false_alarm(text):
+    assert find_slips(text) == []
+
+
+def test_the_question_can_set_another_arithmetic():
+    assert find_slips("3 × 5 = 1.", "Multiply 3 by 5 modulo 7") == []
+    assert find_slips("3 × 5 = 1.", "Multiply 3 by 5")
+
+
+def test_a_slip_is_reported_once_the_number_is_over():
+    scanner = SlipScanner()
+    assert [scanner.feed(piece) for piece in ["48271 × 69621 =", " 33606", "75191", "."]] == [[]] * 4
+    assert scanner.feed(" So") == [Slip(16, 26, "48271 × 69621", "3360675191", "3360675291")]
+    assert scanner.finish() == []
+
+
+@settings(derandomize=True, max_examples=300, deadline=None, database=None)
+@given(
+    st.lists(st.sampled_from([text for text, *_ in WRONG] * 4 + FINE), max_size=6),
+    st.sampled_from(["\n", ". ", " ", "", ". And on it goes" * 12 + ". "]),
+    st.integers(1, 9),
+)
+def test_any_split_gives_the_same_slips(parts, joint, size):
+    text = joint.join(parts)
+    scanner = SlipScanner()
+    streamed = [slip for at in range(0, len(text), size) for slip in scanner.feed(text[at : at + size])]
+    assert streamed + scanner.finish() == find_slips(text)
+
+
+@settings(derandomize=True, max_examples=150, deadline=None, database=None)
+@given(st.integers(2, 10**9), st.integers(2, 10**9), st.integers(1, 9))
+def test_products(a, b, error):
+    assert find_slips(f"So {a} × {b} = {a * b:,}.") == []
+    if (a * b + error) % 100:
+        assert [slip.right for slip in find_slips(f"So {a} × {b} = {a * b + error}.")] == [str(a * b)]
