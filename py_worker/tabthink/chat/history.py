@@ -1,0 +1,51 @@
+"""What the model is shown of a chat."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tabthink.errors import TabthinkError
+from tabthink.model.reply import Message, Prefix, Request
+from tabthink.protocol.conversation import ChatMessage, ChatSettings
+
+#: Far past any context. It spares the tokenizer a paste that would stall it.
+MESSAGE_LIMIT = 500_000
+
+
+def fenced(text: str) -> str:
+    """`text` as a Markdown code block that nothing in it can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall(r"`+", text))])
+    return "\n".join([fence, text.rstrip("\n"), fence])
+
+
+def full_text(message: ChatMessage) -> str:
+    """The attached files, each under its name, and then what was written."""
+    files = [f"{file.name}:\n{fenced(file.text)}" for file in message.attachments or []]
+    return "\n\n".join(part for part in [*files, message.content] if part)
+
+
+def check_size(message: ChatMessage) -> None:
+    size = len(message.content) + sum(len(file.text) for file in message.attachments or [])
+    if size > MESSAGE_LIMIT:
+        raise TabthinkError(
+            "prompt_too_long",
+            f"The message has {size:,} characters, and the limit is {MESSAGE_LIMIT:,}.",
+            "Shorten it, or send it in parts.",
+        )
+
+
+def turns(path: Sequence[ChatMessage]) -> list[ChatMessage]:
+    """Without the replies that never reached an answer, which would teach the model to give none."""
+    return [message for message in path if message.role != "assistant" or message.content.strip()]
+
+
+def request_for(
+    settings: ChatSettings, path: Sequence[ChatMessage], begun: ChatMessage | None = None
+) -> Request:
+    """Asks for the reply that follows `path`, going on from the text of `begun`."""
+    messages = [Message("system", settings.system)] if settings.system.strip() else []
+    messages += [Message(message.role, full_text(message)) for message in turns(path)]
+    options = replace(settings.options, rescue=settings.options.rescue is not False)
+    if begun is None or not (begun.reasoning or begun.content):
+        return Request(messages, options)
+    return Request(messages, options, Prefix(begun.reasoning or "", begun.content))

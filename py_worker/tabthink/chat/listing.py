@@ -1,0 +1,56 @@
+"""The list of chats that the page asked for, kept current."""
+
+from collections.abc import Callable
+
+from tabthink.chat.desk import Desk
+from tabthink.chat.ports import Store
+from tabthink.errors import TabthinkError
+from tabthink.protocol.chats import ChatEntry, ChatList, ChatListing
+from tabthink.protocol.codec import encode
+from tabthink.protocol.message import Event
+
+
+class Listing:
+    def __init__(self, store: Store, desk: Desk, post: Callable[[Event], None]) -> None:
+        self.asked: ChatList | None = None
+        self._store = store
+        self._desk = desk
+        self._post = post
+        self._stale = False
+        self._working = False
+
+    async def refresh(self) -> None:
+        """Posts the list. Calls that arrive meanwhile share one more pass."""
+        self._stale = True
+        if self._working:
+            return
+        self._working = True
+        try:
+            while self._stale and self.asked is not None:
+                self._stale = False
+                await self._list(self.asked)
+        finally:
+            self._working = False
+
+    async def _list(self, asked: ChatList) -> None:
+        terms = asked.query.lower().split()
+        heads, found, failure = {}, {}, None
+        try:
+            # Heads stay undecoded: the list needs three fields, and one bad chat must not hide the others.
+            heads = {head["id"]: head for head in await self._store.heads()}
+            found = await self._store.search(terms) if terms else {}
+        except TabthinkError as error:
+            failure = error
+        heads |= {chat: encode(held.conversation.head) for chat, held in self._desk.held.items()}
+        entries = []
+        for chat, head in heads.items():
+            title = head.get("title", "")
+            in_title = not terms or all(term in title.lower() for term in terms)
+            if in_title or chat in found:
+                entries.append(
+                    ChatEntry(chat, title, head.get("updated", 0), None if in_title else found[chat])
+                )
+        entries.sort(key=lambda entry: entry.updated, reverse=True)
+        self._post(ChatListing(asked.query, len(entries), entries[: max(asked.limit, 0)]))
+        if failure is not None and not self._desk.held:
+            raise failure

@@ -1,0 +1,49 @@
+"""What chats need from their surroundings."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, BinaryIO, Protocol, TypedDict
+
+Json = dict[str, Any]
+
+
+class Record(TypedDict):
+    """A chat, or the part of it that changed."""
+
+    head: Json
+    messages: list[Json]
+    #: What `search` looks through. None leaves it as it is.
+    text: str | None
+
+
+class Store(Protocol):
+    """Where chats last. A failure is a TabthinkError: `storage_full` or `storage_failed`."""
+
+    async def heads(self) -> list[Json]: ...
+
+    async def read(self, chat: str) -> Record | None:
+        """The head and all messages, in order of id, as of one moment."""
+
+    async def write(self, records: Sequence[Record]) -> None:
+        """Writes all or nothing. Messages that a record leaves out stay."""
+
+    async def delete(self, chat: str) -> None: ...
+
+    async def search(self, terms: Sequence[str]) -> dict[str, str]:
+        """The chats whose text has all the lower-case `terms`, each with the text around the first."""
+
+
+class Tabs(Protocol):
+    """The other tabs of this site."""
+
+    async def lock(self, chat: str, wait: float | None) -> Callable[[], None] | None:
+        """Takes a chat's lock and gives its release, or None after `wait` seconds. A dead tab holds none."""
+
+    def tell(self, chat: str, listed: bool) -> None:
+        """Tells the others that a chat was written. With `listed`, the list of chats changed too."""
+
+    def listen(self, listener: Callable[[str, bool], None]) -> None: ...
+
+
+class Uploads(Protocol):
+    async def open(self, url: str) -> BinaryIO:
+        """A file that the user chose, seekable and read only as far as asked."""

@@ -1,0 +1,155 @@
+"""One reply of a stored chat, from the queue to its end."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import aclosing
+
+from tabthink.errors import TabthinkError
+from tabthink.model.reply import Control, Corrected, Delta, Finished, Piece, Replier, Request, Steered
+from tabthink.model.slot import Slot
+from tabthink.protocol.conversation import (
+    ChatMessage,
+    Failure,
+    ReplyCorrection,
+    ReplyNotice,
+    ReplyState,
+    ReplyStats,
+)
+from tabthink.protocol.generation import Phase
+
+#: UTF-8 bytes of reasoning and answer together.
+SIZE_LIMIT = 2 * 1024 * 1024
+#: Seconds without progress after which the engine counts as stuck: as a rule, and once told to stop.
+STALL_LIMIT = 600
+STALL_LIMIT_STOPPED = 30
+
+
+def failure_of(error: TabthinkError) -> Failure:
+    return Failure(error.code, str(error), error.details or None)
+
+
+def _utf8(text: str) -> bytes:
+    return text.encode("utf-8", "surrogatepass")
+
+
+class Reply:
+    """Writes into `message`, and calls `on_text` for added text and `on_change` for all else but the end."""
+
+    def __init__(
+        self,
+        message: ChatMessage,
+        request: Request,
+        *,
+        on_text: Callable[[Phase, str], None],
+        on_change: Callable[[], None],
+        explain: Callable[[Exception], TabthinkError],
+    ) -> None:
+        self.message = message
+        self.control = Control()
+        #: Once this is set, the message is final. The engine may take longer to halt.
+        self.ended = asyncio.Event()
+        self._request = request
+        self._on_text = on_text
+        self._on_change = on_change
+        self._explain = explain
+        self._stats = message.stats = message.stats or ReplyStats()
+        self._earlier_tokens = self._stats.tokens
+        self._size = len(_utf8((message.reasoning or "") + message.content))
+        self._thought_at: float | None = None
+        self._quiet_seconds = 0
+        message.state, message.failure = "queued", None
+
+    def stop(self) -> None:
+        self.control.stop = self.control.stop or "interrupted"
+        if self.message.state == "queued":
+            self._end("interrupted")
+
+    async def write(self, slot: Slot) -> None:
+        """Waits for the model's turn, and returns once the model is free again."""
+        try:
+            async with slot.turn:
+                if not self.ended.is_set():
+                    await self._watch(slot.require())
+        except Exception as error:
+            self._end("error", error)
+
+    async def _watch(self, replier: Replier) -> None:
+        self.message.state, self.message.model = "running", replier.name
+        self._on_change()
+        # A task of its own can be left behind if the engine never returns.
+        reader = asyncio.create_task(self._read(replier))
+        # Seconds are counted, not read from a clock, so that a laptop's sleep is no stall.
+        while not (await asyncio.wait([reader], timeout=1))[0]:
+            self._quiet_seconds += 1
+            stopped = self.control.stop is not None
+            if stopped and self._quiet_seconds > 1:
+                self._end("interrupted")
+            if self._quiet_seconds > (STALL_LIMIT_STOPPED if stopped else STALL_LIMIT):
+                self.control.stop = "timeout"
+                self._end("timeout")
+                replier.close()
+                await asyncio.wait([reader], timeout=1)
+                return
+
+    async def _read(self, replier: Replier) -> None:
+        try:
+            async with aclosing(replier.generate(self._request, self.control)) as pieces:
+                async for piece in pieces:
+                    self._quiet_seconds = 0
+                    if not self.ended.is_set():
+                        self._take(piece)
+        except Exception as error:
+            self._end("error", error)
+        self._end("cut")
+
+    def _take(self, piece: Piece) -> None:
+        message, stats = self.message, self._stats
+        match piece:
+            case Delta():
+                self._add(piece)
+            case Steered():
+                message.notices = [*(message.notices or []), ReplyNotice(piece.kind, piece.text)]
+                self._on_change()
+            case Corrected():
+                self._correct(piece)
+            case Finished():
+                stats.tokens, stats.tps = self._earlier_tokens + piece.tokens, piece.tps or stats.tps
+                stats.prompt_tokens, stats.cached_tokens = piece.prompt_tokens, piece.cached_tokens
+                stats.dropped_messages = piece.dropped_messages
+                self._end(piece.reason)
+
+    def _add(self, delta: Delta) -> None:
+        text, data = delta.text, _utf8(delta.text)
+        if len(data) > SIZE_LIMIT - self._size:
+            text = data[: max(0, SIZE_LIMIT - self._size)].decode("utf-8", "ignore")
+        self._size += len(data)
+        now = asyncio.get_running_loop().time()
+        if self._thought_at is not None:
+            self._stats.thinking_seconds += now - self._thought_at
+        self._thought_at = now if delta.phase == "thinking" else None
+        self._stats.tokens, self._stats.tps = self._earlier_tokens + delta.tokens, delta.tps
+        if delta.phase == "thinking":
+            self.message.reasoning = (self.message.reasoning or "") + text
+        else:
+            self.message.content += text
+        self._on_text(delta.phase, text)
+        if self._size >= SIZE_LIMIT:
+            self.control.stop = "length"
+            self._end("overflow")
+
+    def _correct(self, piece: Corrected) -> None:
+        message = self.message
+        if piece.phase == "thinking":
+            message.reasoning = (message.reasoning or "").removesuffix(piece.removed)
+        else:
+            message.content = message.content.removesuffix(piece.removed)
+        self._size -= len(_utf8(piece.removed))
+        correction = ReplyCorrection(piece.expression, piece.wrong, piece.right, piece.phase)
+        message.corrections = [*(message.corrections or []), correction]
+        self._on_change()
+
+    def _end(self, state: ReplyState, error: Exception | None = None) -> None:
+        if not self.ended.is_set():
+            self.message.state = state
+            self.message.failure = None if error is None else failure_of(self._explain(error))
+            self.ended.set()

@@ -1,0 +1,111 @@
+"""One tab's dealings with the stored chats."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+
+from tabthink.chat.conversation import Conversation
+from tabthink.chat.desk import Desk, HeldChat
+from tabthink.chat.listing import Listing
+from tabthink.chat.ports import Store, Tabs
+from tabthink.chat.reply import Reply, failure_of
+from tabthink.chat.view import View
+from tabthink.errors import TabthinkError
+from tabthink.protocol.chats import ChatActivity
+from tabthink.protocol.message import Event
+
+
+class Session:
+    """Keeps the page's view, list and activity true, whichever tab makes a change."""
+
+    def __init__(
+        self,
+        store: Store,
+        tabs: Tabs,
+        post: Callable[[Event], None],
+        spawn: Callable[[Awaitable[None]], None],
+    ) -> None:
+        self.store = store
+        self.tabs = tabs
+        self.post = post
+        self.spawn = spawn
+        #: Held around `open` and `editing`, so that commands take effect in the order sent.
+        self.order = asyncio.Lock()
+        self.desk = Desk(store, tabs, self.report)
+        self.view = View(post)
+        self.listing = Listing(store, self.desk, post)
+        #: The running and queued replies by chat, oldest first. A chat has at most one.
+        self.replies: dict[str, Reply] = {}
+        self._followed: set[str] = set()
+        self._reported = ChatActivity([], [], [], None)
+        tabs.listen(self._hear)
+
+    async def open(self, chat: str | None) -> None:
+        """Puts `chat` in view. A reply whose writer is gone is marked as cut; a live one is followed."""
+        self.view.focus(chat)
+        if chat is None:
+            return
+        conversation = await self.desk.read(chat)
+        elsewhere = (
+            conversation is not None and chat not in self.desk.held and bool(conversation.unfinished())
+        )
+        if elsewhere and chat not in self._followed:
+            try:
+                held = await self.desk.take(chat, wait=0)
+            except TabthinkError as error:
+                if error.code != "chat_locked":
+                    raise
+                self._followed.add(chat)
+                self.spawn(self._follow(chat))
+            else:
+                await self.desk.put(held)
+                conversation, elsewhere = held.conversation, False
+        self.view.show(chat, conversation, elsewhere=elsewhere)
+
+    @asynccontextmanager
+    async def editing(self, chat: str | Conversation) -> AsyncIterator[HeldChat]:
+        """Holds a stored chat, or a new one. What is noted in `changed` is then saved and shown."""
+        held = await (self.desk.take(chat) if isinstance(chat, str) else self.desk.adopt(chat))
+        try:
+            yield held
+        finally:
+            await self.desk.put(held)
+            self.announce(held.conversation)
+
+    def announce(self, conversation: Conversation) -> None:
+        self.view.show(conversation.head.id, conversation)
+        self.report()
+        self.spawn(self.listing.refresh())
+
+    def report(self) -> None:
+        """Posts the activity, if it changed."""
+        queued = [chat for chat, reply in self.replies.items() if reply.message.state == "queued"]
+        failures = {chat: held.failure for chat, held in self.desk.held.items() if held.failure}
+        activity = ChatActivity(
+            running=[chat for chat in self.replies if chat not in queued],
+            queued=queued,
+            unsaved=list(failures),
+            failure=next(map(failure_of, failures.values()), None),
+        )
+        if activity != self._reported:
+            self._reported = activity
+            self.post(activity)
+
+    async def _follow(self, chat: str) -> None:
+        """A tab that dies tells nobody, but its lock comes free."""
+        try:
+            if release := await self.tabs.lock(chat, None):
+                release()
+        finally:
+            self._followed.discard(chat)
+        await self._reopen(chat)
+
+    def _hear(self, chat: str, listed: bool) -> None:
+        self.spawn(self._reopen(chat))
+        if listed:
+            self.spawn(self.listing.refresh())
+
+    async def _reopen(self, chat: str) -> None:
+        async with self.order:
+            if chat == self.view.chat:
+                await self.open(chat)

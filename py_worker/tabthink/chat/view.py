@@ -1,0 +1,63 @@
+"""What the page is told of the chat in view: a snapshot, then deltas, with no gap and no repeat."""
+
+from collections.abc import Callable
+
+from tabthink.chat.conversation import Conversation
+from tabthink.chat.pacer import Pacer
+from tabthink.protocol.chats import ChatDelta, ChatSnapshot, ChatStep
+from tabthink.protocol.conversation import ChatMessage, ReplyStats
+from tabthink.protocol.generation import Phase
+from tabthink.protocol.message import Event
+
+DELTA_INTERVAL = 0.016
+
+
+class View:
+    """Nothing here awaits, so no text can arrive between a snapshot and the dropping of what it covers.
+
+    Events share objects with the conversation: `post` must encode them at once.
+    """
+
+    def __init__(self, post: Callable[[Event], None]) -> None:
+        self.chat: str | None = None
+        self._post = post
+        self._pending: ChatDelta | None = None
+        self._pacer = Pacer(DELTA_INTERVAL, self._flush)
+
+    def focus(self, chat: str | None) -> None:
+        """A `show` of that chat must follow before any text is added to it."""
+        self.chat = chat
+        self._drop()
+
+    def show(self, chat: str, conversation: Conversation | None, *, elsewhere: bool = False) -> None:
+        if chat != self.chat:
+            return
+        self._drop()
+        if conversation is None:
+            self._post(ChatSnapshot(chat, None, [], False))
+            return
+        children = conversation.children()
+        path = conversation.path(conversation.head.leaf)
+        steps = [ChatStep(message, children[message.parent]) for message in path]
+        self._post(ChatSnapshot(chat, conversation.head, steps, elsewhere))
+
+    def add(self, chat: str, message: ChatMessage, phase: Phase, text: str) -> None:
+        """Passes on text that was just added to `message`."""
+        if chat != self.chat:
+            return
+        if self._pending is None:
+            self._pending = ChatDelta(chat, message.id, "", "", message.stats or ReplyStats())
+        if phase == "thinking":
+            self._pending.reasoning += text
+        else:
+            self._pending.content += text
+        self._pacer.ask()
+
+    def _flush(self) -> None:
+        if self._pending is not None:
+            self._post(self._pending)
+            self._pending = None
+
+    def _drop(self) -> None:
+        self._pending = None
+        self._pacer.cancel()

@@ -1,0 +1,102 @@
+"""Stored chats: listing, opening, changing and deleting them."""
+
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import TypeVar
+
+from tabthink.chat.conversation import Conversation
+from tabthink.chat.desk import HEAD
+from tabthink.chat.ports import Store, Tabs, Uploads
+from tabthink.chat.replies import Replies
+from tabthink.chat.session import Session
+from tabthink.errors import TabthinkError
+from tabthink.handlers.chats_files import ChatFiles
+from tabthink.handlers.chats_replies import ChatReplies
+from tabthink.protocol import chats
+from tabthink.protocol.message import Command
+from tabthink.worker import Worker, explain
+
+C = TypeVar("C", bound=Command)
+
+#: How many deleted chats are kept in memory for undoing. They leave the disk at once.
+UNDO_DEPTH = 10
+
+
+class StoredChats:
+    """Registers every `chat_` command."""
+
+    def __init__(self, worker: Worker, store: Store, tabs: Tabs, uploads: Uploads) -> None:
+        self.session = Session(store, tabs, worker.post, partial(worker.spawn, command="chat_background"))
+        self._worker = worker
+        self._replies = Replies(self.session, worker.slot, explain)
+        self._deleted: dict[str, Conversation] = {}
+        writing = ChatReplies(self.session, self._replies, worker.slot)
+        files = ChatFiles(self.session, uploads)
+        self._in_order(chats.ChatOpen, lambda command: self.session.open(command.chat))
+        self._in_order(chats.ChatSelect, self._select)
+        self._in_order(chats.ChatChange, self._change)
+        self._in_order(chats.ChatDelete, self._delete)
+        self._in_order(chats.ChatRestore, self._restore)
+        self._in_order(chats.ChatSend, writing.send)
+        self._in_order(chats.ChatMeasure, writing.measure)
+        self._in_order(chats.ChatRegenerate, writing.regenerate)
+        self._in_order(chats.ChatContinue, writing.resume)
+        self._in_order(chats.ChatStop, writing.stop)
+        self._in_order(chats.ChatAnswerNow, writing.answer_now)
+        worker.on(chats.ChatList, self._list)
+        worker.on(chats.ChatFlush, self._flush)
+        worker.on(chats.ChatExport, files.export)
+        worker.on(chats.ChatImport, files.bring)
+
+    def _in_order(self, command: type[C], handler: Callable[[C], Awaitable[None]]) -> None:
+        async def ordered(given: C) -> None:
+            async with self.session.order:
+                await handler(given)
+
+        self._worker.on(command, ordered)
+
+    async def _list(self, command: chats.ChatList) -> None:
+        self.session.listing.asked = command
+        await self.session.listing.refresh()
+
+    async def _flush(self, _: chats.ChatFlush) -> None:
+        for held in list(self.session.desk.held.values()):
+            await self.session.desk.save(held)
+
+    async def _select(self, command: chats.ChatSelect) -> None:
+        async with self.session.editing(command.chat) as held:
+            held.conversation.select(command.message)
+            held.changed.add(HEAD)
+
+    async def _change(self, command: chats.ChatChange) -> None:
+        async with self.session.editing(command.chat) as held:
+            if command.title is not None:
+                held.conversation.name(command.title)
+            if command.settings is not None:
+                held.conversation.head.settings = command.settings
+            held.changed.add(HEAD)
+
+    async def _delete(self, command: chats.ChatDelete) -> None:
+        session, chat = self.session, command.chat
+        self._replies.stop(chat)
+        await self._replies.require_idle(chat)
+        held = await session.desk.take(chat)
+        try:
+            await session.desk.delete(held)
+        finally:
+            await session.desk.put(held)
+        self._deleted[chat] = held.conversation
+        if len(self._deleted) > UNDO_DEPTH:
+            del self._deleted[next(iter(self._deleted))]
+        session.post(chats.ChatDeleted(chat, held.conversation.head.title))
+        session.view.show(chat, None)
+        session.spawn(session.listing.refresh())
+
+    async def _restore(self, command: chats.ChatRestore) -> None:
+        if (conversation := self._deleted.get(command.chat)) is None:
+            raise TabthinkError("no_such_chat", "This chat can no longer be brought back.")
+        # An import may have brought it back already, and that copy may have grown since.
+        if await self.session.desk.read(command.chat) is None:
+            async with self.session.editing(conversation):
+                pass
+        del self._deleted[command.chat]

@@ -1,0 +1,240 @@
+"""Stored chats: the list, the chat in view, its replies, import and export."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tabthink.protocol.conversation import (
+    Attachment,
+    ChatHead,
+    ChatMessage,
+    ChatSettings,
+    Failure,
+    ReplyStats,
+)
+from tabthink.protocol.message import Command, Event
+
+
+@dataclass(slots=True)
+class ChatList(Command):
+    """Asks for a `chat_listing`, now and after every change."""
+
+    type = "chat_list"
+    query: str = ""
+    limit: int = 100
+
+
+@dataclass(slots=True)
+class ChatOpen(Command):
+    """Puts a chat in view, or none."""
+
+    type = "chat_open"
+    chat: str | None = None
+
+
+@dataclass(slots=True)
+class ChatSend(Command):
+    """Adds a user's message and starts its reply. With no `chat`, makes one that has `settings`."""
+
+    type = "chat_send"
+    text: str
+    chat: str | None = None
+    attachments: list[Attachment] = field(default_factory=list)
+    settings: ChatSettings = field(default_factory=ChatSettings)
+    #: A user's message of which this is a new version, on a new branch.
+    replaces: int | None = None
+
+
+@dataclass(slots=True)
+class ChatMeasure(ChatSend):
+    """Asks for the `chat_usage` that sending this would have."""
+
+    type = "chat_measure"
+
+
+@dataclass(slots=True)
+class ChatRegenerate(Command):
+    """Starts a reply on a new branch: beside a reply, or under a user's message."""
+
+    type = "chat_regenerate"
+    chat: str
+    message: int
+
+
+@dataclass(slots=True)
+class ChatContinue(Command):
+    type = "chat_continue"
+    chat: str
+    message: int
+
+
+@dataclass(slots=True)
+class ChatStop(Command):
+    type = "chat_stop"
+    chat: str
+
+
+@dataclass(slots=True)
+class ChatAnswerNow(Command):
+    type = "chat_answer_now"
+    chat: str
+
+
+@dataclass(slots=True)
+class ChatSelect(Command):
+    """Steps to the newest branch that holds `message`."""
+
+    type = "chat_select"
+    chat: str
+    message: int
+
+
+@dataclass(slots=True)
+class ChatChange(Command):
+    type = "chat_change"
+    chat: str
+    title: str | None = None
+    settings: ChatSettings | None = None
+
+
+@dataclass(slots=True)
+class ChatDelete(Command):
+    type = "chat_delete"
+    chat: str
+
+
+@dataclass(slots=True)
+class ChatRestore(Command):
+    """Undoes a recent `chat_delete` of this worker."""
+
+    type = "chat_restore"
+    chat: str
+
+
+@dataclass(slots=True)
+class ChatFlush(Command):
+    """Saves now all that is not yet saved."""
+
+    type = "chat_flush"
+
+
+@dataclass(slots=True)
+class ChatExport(Command):
+    """Asks for a `chat_file` of one chat, or of all."""
+
+    type = "chat_export"
+    format: Literal["json", "markdown"]
+    chat: str | None = None
+
+
+@dataclass(slots=True)
+class ChatImport(Command):
+    type = "chat_import"
+    #: The file's `blob:` URL.
+    url: str
+
+
+@dataclass(slots=True)
+class ChatEntry:
+    id: str
+    title: str
+    updated: int
+    #: The text around a match that is not in the title.
+    excerpt: str | None
+
+
+@dataclass(slots=True)
+class ChatListing(Event):
+    status = "chat_listing"
+    query: str
+    total: int
+    chats: list[ChatEntry]
+
+
+@dataclass(slots=True)
+class ChatStep:
+    """A message of the branch in use, with the ids of all its versions."""
+
+    message: ChatMessage
+    versions: list[int]
+
+
+@dataclass(slots=True)
+class ChatSnapshot(Event):
+    """The chat in view, whole. It replaces all that came before. With no `head`, there is no such chat."""
+
+    status = "chat_snapshot"
+    chat: str
+    head: ChatHead | None
+    steps: list[ChatStep]
+    #: Another tab is writing a reply in it, so this one can only follow.
+    elsewhere: bool
+
+
+@dataclass(slots=True)
+class ChatDelta(Event):
+    """Text to add to a message of the last snapshot."""
+
+    status = "chat_delta"
+    chat: str
+    message: int
+    reasoning: str
+    content: str
+    stats: ReplyStats
+
+
+@dataclass(slots=True)
+class ChatActivity(Event):
+    """The chats that would lose something if this worker ended now."""
+
+    status = "chat_activity"
+    running: list[str]
+    #: In the order in which they will run.
+    queued: list[str]
+    unsaved: list[str]
+    #: Why a save failed.
+    failure: Failure | None
+
+
+@dataclass(slots=True)
+class ChatAccepted(Event):
+    """A `chat_send` was taken, so its draft can go."""
+
+    status = "chat_accepted"
+    chat: str
+
+
+@dataclass(slots=True)
+class ChatUsage(Event):
+    status = "chat_usage"
+    chat: str | None
+    tokens: int
+    context: int
+    #: The oldest message that the model would see, if older ones would be left out. 0 is the draft.
+    first_kept: int | None = None
+    #: Why the draft cannot be sent.
+    failure: Failure | None = None
+
+
+@dataclass(slots=True)
+class ChatDeleted(Event):
+    status = "chat_deleted"
+    chat: str
+    title: str
+
+
+@dataclass(slots=True)
+class ChatFile(Event):
+    status = "chat_file"
+    name: str
+    media_type: str
+    text: str
+
+
+@dataclass(slots=True)
+class ChatImported(Event):
+    status = "chat_imported"
+    #: The newest chat of the file.
+    chat: str
+    added: int
+    #: How many of the file's chats were here already.
+    known: int

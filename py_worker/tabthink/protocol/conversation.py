@@ -1,0 +1,92 @@
+"""A chat as it is stored, exported and shown.
+
+A reader ignores keys that it does not know, so a new field with a default needs no new format version.
+Times are milliseconds since 1970.
+"""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tabthink.protocol.generation import NoticeKind, Options, Phase, Role
+
+#: Besides the model's reasons: `cut` by a closed tab or a crash, `overflow` at the size limit, and `error`.
+ReplyState = Literal[
+    "queued", "running", "stop", "length", "interrupted", "timeout", "cut", "overflow", "error"
+]
+
+
+@dataclass(slots=True)
+class ChatSettings:
+    system: str = ""
+    options: Options = field(default_factory=Options)
+
+
+@dataclass(slots=True)
+class ChatHead:
+    """All of a chat but its messages."""
+
+    id: str
+    title: str
+    created: int
+    updated: int
+    #: The last message of the branch in use.
+    leaf: int
+    settings: ChatSettings
+
+
+@dataclass(slots=True)
+class Attachment:
+    name: str
+    text: str
+
+
+@dataclass(slots=True)
+class ReplyStats:
+    tokens: int = 0
+    tps: float = 0.0
+    thinking_seconds: float = 0.0
+    #: Known once the model has finished.
+    prompt_tokens: int | None = None
+    cached_tokens: int | None = None
+    dropped_messages: int | None = None
+
+
+@dataclass(slots=True)
+class ReplyNotice:
+    kind: NoticeKind
+    text: str
+
+
+@dataclass(slots=True)
+class ReplyCorrection:
+    expression: str
+    wrong: str
+    right: str
+    phase: Phase
+
+
+@dataclass(slots=True)
+class Failure:
+    code: str
+    text: str
+    details: str | None = None
+
+
+@dataclass(slots=True)
+class ChatMessage:
+    """A node of a chat's tree. Ids count from 1 in order of making; the parent of a first message is 0."""
+
+    id: int
+    parent: int
+    role: Role
+    content: str
+    created: int
+    reasoning: str | None = None
+    attachments: list[Attachment] | None = None
+    #: The rest is set only on replies that Tabthink wrote.
+    state: ReplyState | None = None
+    model: str | None = None
+    stats: ReplyStats | None = None
+    notices: list[ReplyNotice] | None = None
+    corrections: list[ReplyCorrection] | None = None
+    failure: Failure | None = None
