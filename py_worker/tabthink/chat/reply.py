@@ -8,8 +8,8 @@ from tabthink.errors import TabthinkError
 from tabthink.model.reply import Control, Corrected, Delta, Finished, Piece, Replier, Request, Steered
 from tabthink.model.slot import Slot
 from tabthink.protocol.conversation import (
+    ChatFailure,
     ChatMessage,
-    Failure,
     ReplyCorrection,
     ReplyNotice,
     ReplyState,
@@ -24,8 +24,8 @@ STALL_LIMIT = 600
 STALL_LIMIT_STOPPED = 30
 
 
-def failure_of(error: TabthinkError) -> Failure:
-    return Failure(error.code, str(error), error.details or None)
+def failure_of(error: TabthinkError) -> ChatFailure:
+    return ChatFailure(error.code, str(error), error.details or None)
 
 
 def _utf8(text: str) -> bytes:

@@ -5,10 +5,10 @@ from typing import Literal
 
 from tabthink.protocol.conversation import (
     Attachment,
+    ChatFailure,
     ChatHead,
     ChatMessage,
     ChatSettings,
-    Failure,
     ReplyStats,
 )
 from tabthink.protocol.message import Command, Event
@@ -192,7 +192,7 @@ class ChatActivity(Event):
     queued: list[str]
     unsaved: list[str]
     #: Why a save failed.
-    failure: Failure | None
+    failure: ChatFailure | None
 
 
 @dataclass(slots=True)
@@ -212,7 +212,7 @@ class ChatUsage(Event):
     #: The oldest message that the model would see, if older ones would be left out. 0 is the draft.
     first_kept: int | None = None
     #: Why the draft cannot be sent.
-    failure: Failure | None = None
+    failure: ChatFailure | None = None
 
 
 @dataclass(slots=True)

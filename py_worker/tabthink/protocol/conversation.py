@@ -66,7 +66,7 @@ class ReplyCorrection:
 
 
 @dataclass(slots=True)
-class Failure:
+class ChatFailure:
     code: str
     text: str
     details: str | None = None
@@ -89,4 +89,4 @@ class ChatMessage:
     stats: ReplyStats | None = None
     notices: list[ReplyNotice] | None = None
     corrections: list[ReplyCorrection] | None = None
-    failure: Failure | None = None
+    failure: ChatFailure | None = None
