@@ -1,0 +1,71 @@
+"""The Engine port over dist/engine.js."""
+
+import asyncio
+import json
+from collections import deque
+from collections.abc import Awaitable, Sequence
+from typing import Any
+
+import tabthink_host as host
+from pyodide.ffi import create_proxy, to_js
+
+from tabthink.errors import TabthinkError
+from tabthink.model.failures import engine_failure
+from tabthink.ports import Device, Draw, Files, Plan
+from tabthink.protocol.codec import encode
+
+
+class BrowserEngine:
+    def __init__(self) -> None:
+        self.notes: dict[str, str] = {}
+        self._waiting: deque[asyncio.Future[Any]] = deque()
+        self._failure: TabthinkError | None = None
+        self._listener = create_proxy(self._receive)
+        self._link = host.engine.start(self._listener)
+        self._post = self._link.send
+
+    async def open(self, files: Files, graph: bytes, plan: Plan, device: Device) -> None:
+        located = encode(plan)
+        for spans in located["data"].values():
+            for span in spans:
+                span["path"] = files.locate(span["path"])
+        self.notes = await self._send({"op": "open", "plan": located, "device": device}, to_js(graph))
+
+    def prefill(self, ids: Sequence[int], position: int) -> Awaitable[None]:
+        return self._send({"op": "prefill", "ids": ids, "position": position})
+
+    def sample(self, draw: Draw) -> Awaitable[int]:
+        return self._send({"op": "sample", "draw": encode(draw)})
+
+    def step(self, position: int, draw: Draw) -> Awaitable[int]:
+        return self._send({"op": "step", "position": position, "draw": encode(draw)})
+
+    def close(self) -> None:
+        self._end(TabthinkError("engine_closed", "The model was closed."))
+
+    def _send(self, request: dict[str, object], graph: object = None) -> asyncio.Future[Any]:
+        future = asyncio.get_running_loop().create_future()
+        if self._failure:
+            future.set_exception(self._failure)
+        else:
+            self._waiting.append(future)
+            self._post(json.dumps(request), graph)
+        return future
+
+    def _receive(self, text: str) -> None:
+        answer = json.loads(text)
+        if "error" in answer:
+            self._end(engine_failure(answer["error"], lost=answer.get("lost", False)))
+        elif not (future := self._waiting.popleft()).done():
+            future.set_result(answer.get("value"))
+
+    def _end(self, failure: TabthinkError) -> None:
+        if self._failure:
+            return
+        self._failure = failure
+        self._link.close()
+        # This may be running inside the listener, which must outlive its own call.
+        asyncio.get_running_loop().call_soon(self._listener.destroy)
+        while self._waiting:
+            if not (future := self._waiting.popleft()).done():
+                future.set_exception(failure)

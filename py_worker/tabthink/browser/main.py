@@ -1,0 +1,19 @@
+"""Puts the browser's worker together."""
+
+import json
+from collections.abc import Callable
+
+import tabthink_host as host
+
+from tabthink.browser.runtime import BrowserRuntime
+from tabthink.handlers.bare import BareReplies
+from tabthink.protocol.codec import encode
+from tabthink.worker import Worker
+
+
+def start() -> Callable[[str], None]:
+    """Returns the function that takes each message, as JSON text."""
+    worker = Worker(lambda event: host.post(json.dumps(encode(event))))
+    runtime = BrowserRuntime()  # noqa: F841
+    BareReplies(worker)
+    return lambda message: worker.receive(json.loads(message))

@@ -1,0 +1,44 @@
+"""The Runtime and Tokenizer ports in the browser."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+import tabthink_host as host
+from pyodide.ffi import JsException
+
+from tabthink.browser.engine import BrowserEngine
+from tabthink.errors import TabthinkError
+from tabthink.ports import AddedToken, Device, Engine, Files, Plan, Tokenizer
+from tabthink.protocol.codec import decode
+
+
+class BrowserTokenizer:
+    """Tokenizers.js: Python's `tokenizers` has no Pyodide wheel."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self.added = decode(list[AddedToken], json.loads(tokenizer.added), "added_tokens", code="bad_model")
+        self._encode = tokenizer.encode
+        self._decode = tokenizer.decode
+
+    def encode(self, text: str) -> list[int]:
+        return list(json.loads(self._encode(text)))
+
+    def decode(self, ids: Sequence[int]) -> str:
+        return str(self._decode(str(list(ids))))
+
+
+class BrowserRuntime:
+    async def open_tokenizer(self, files: Files) -> Tokenizer:
+        try:
+            return BrowserTokenizer(await host.tokenizer.open(files.locate("tokenizer.json")))
+        except JsException as error:
+            raise TabthinkError("bad_model", "The model's tokenizer.json cannot be read.", details=str(error)) from None
+
+    async def open_engine(self, files: Files, graph: bytes, plan: Plan, device: Device) -> Engine:
+        engine = BrowserEngine()
+        await engine.open(files, graph, plan, device)
+        return engine
+
+    async def require(self, group: str) -> None:
+        await host.require(group)

@@ -1,0 +1,81 @@
+"""build.py's command line."""
+
+import argparse
+import contextlib
+import os
+from pathlib import Path
+
+from tools import site, typegen, wheels
+from tools.environment import DIST, MODULES, ROOT, VENV_BIN, call, chromium, ensure_node_modules, enter_venv, program
+from tools.static import StaticServer
+
+
+def run(argv: list[str]) -> int:
+    parser = argparse.ArgumentParser(prog="build.py", description="With no command, writes the site to dist/.")
+    commands = parser.add_subparsers(dest="command")
+    serve = commands.add_parser("serve", help="build the site and serve it on loopback")
+    serve.add_argument("--port", type=int, default=8000)
+    serve.add_argument("--models", type=Path, metavar="DIR", help="also serve DIR as a hub, at /hub")
+    commands.add_parser("lint", help="run the linters and the type checkers")
+    commands.add_parser("test", help="lint, build and run the tests; further arguments go to pytest")
+    models = commands.add_parser("models", help="write test models, as DIR/local/NAME")
+    models.add_argument("folder", type=Path, metavar="DIR")
+    models.add_argument("names", nargs="*", metavar="NAME", help="tiny-r1, smollm2-135m, or r1-twin")
+    commands.add_parser("bench", help="measure Tabthink beside Transformers.js", add_help=False)
+    options, rest = parser.parse_known_args(argv)
+    if rest and options.command not in ("test", "bench"):
+        parser.error("unrecognized arguments: " + " ".join(rest))
+    if options.command not in (None, "serve"):
+        enter_venv()
+    with contextlib.suppress(KeyboardInterrupt):
+        match options.command:
+            case None:
+                site.build()
+            case "serve":
+                _serve(options.port, options.models)
+            case "lint":
+                _lint()
+            case "test":
+                _test(rest)
+            case "models":
+                from tools.models import write_models
+
+                write_models(options.folder, options.names)
+            case "bench":
+                from tools.bench.command import main
+
+                main(rest)
+        return 0
+    return 130
+
+
+def _serve(port: int, models: Path | None) -> None:
+    site.build()
+    mounts = {"/": DIST} | ({"/hub/": models} if models else {})
+    try:
+        server = StaticServer(mounts, port)
+    except OSError as error:
+        raise SystemExit(f"Port {port} cannot be used ({error.strerror}): choose another with --port.") from None
+    print(f"Tabthink is at {server.url}/", flush=True)
+    server.serve_forever()
+
+
+def _lint() -> None:
+    ensure_node_modules()
+    typegen.write()
+    wheels.write()
+    os.environ["PYTHONPATH"] = str(ROOT / "py_worker")
+    call(VENV_BIN / "ruff", "check", ".")
+    call(VENV_BIN / "ruff", "format", "--check", ".")
+    call(program("node"), MODULES / "@biomejs/biome/bin/biome", "check", "--error-on-warnings", ".")
+    call(VENV_BIN / "mypy")
+    call(VENV_BIN / "lint-imports")
+    call(program("node"), MODULES / "typescript/bin/tsc")
+
+
+def _test(arguments: list[str]) -> None:
+    _lint()
+    site.build()
+    if chromium() is None:
+        call(VENV_BIN / "playwright", "install", "chromium")
+    call(VENV_BIN / "python", "-m", "pytest", *(arguments or ["-n", "2", "--dist", "loadfile", "-q"]))

@@ -1,0 +1,76 @@
+"""tiny-r1 and r1-twin: DeepSeek-R1-Distill-Qwen's shape and traps, with random weights."""
+
+import json
+from pathlib import Path
+
+import onnx
+
+from tools.models import vocabulary
+from tools.models.vocabulary import BEGIN, END
+from tools.models.weights import fill, random_weights, skeleton
+
+
+def template(*, opens_think: bool = True, strips_reasoning: bool = True) -> str:
+    """A template with the behaviours that R1's three versions have between them."""
+    answer = "turn.content.split('</think>')[-1]" if strips_reasoning else "turn.content"
+    return (
+        "{{ bos_token }}"
+        "{% for turn in messages if turn.role == 'system' %}{{ turn.content }}{% endfor %}"
+        "{% for turn in messages %}"
+        "{% if turn.role == 'user' %}<｜User｜>{{ turn.content }}"
+        f"{{% elif turn.role == 'assistant' %}}<｜Assistant｜>{{{{ {answer} }}}}{{{{ eos_token }}}}"
+        "{% endif %}{% endfor %}"
+        "{% if add_generation_prompt %}<｜Assistant｜>" + ("<think>\n" if opens_think else "") + "{% endif %}"
+    )
+
+
+def write_text_files(folder: Path, graph: onnx.ModelProto, *, words: int, added: int) -> None:
+    """The tokenizer and configs. As in R1's, both configs name a begin token that is not the real one."""
+    tokenizer = vocabulary.tokenizer(words, added)
+    shapes = {tensor.name: tensor.dims for tensor in graph.graph.initializer}
+    logits, hidden = shapes["model.embed_tokens.weight"]
+    cache = graph.graph.input[3].type.tensor_type.shape.dim
+    files = {
+        "tokenizer.json": tokenizer,
+        "tokenizer_config.json": {
+            "tokenizer_class": "LlamaTokenizer",
+            "add_bos_token": True,
+            "bos_token": BEGIN,
+            "eos_token": END,
+            "pad_token": END,
+            "unk_token": None,
+            "clean_up_tokenization_spaces": False,
+            "model_max_length": 16384,
+            "chat_template": template(),
+        },
+        "generation_config.json": {"bos_token_id": words, "do_sample": False, "eos_token_id": [words + 2, words]},
+        "config.json": {
+            "architectures": ["Qwen2ForCausalLM"],
+            "model_type": "qwen2",
+            "bos_token_id": words,
+            "eos_token_id": words,
+            "hidden_size": hidden,
+            "num_attention_heads": hidden // cache[3].dim_value,
+            "num_key_value_heads": cache[1].dim_value,
+            "num_hidden_layers": (len(graph.graph.output) - 1) // 2,
+            "max_position_embeddings": shapes["cos_cache"][0],
+            "vocab_size": logits,
+            "transformers.js_config": {"dtype": "q4f16", "kv_cache_dtype": {"q4f16": "float16"}},
+        },
+    }
+    for name, content in files.items():
+        (folder / name).write_text(json.dumps(content, ensure_ascii=False), encoding="utf-8")
+
+
+def write_tiny(folder: Path) -> None:
+    for dtype in ("q4", "q4f16"):
+        graph = skeleton(f"tiny-qwen2-{dtype}")
+        onnx.save(fill(graph, random_weights(graph, focus=2)), folder / f"onnx/model_{dtype}.onnx")
+    write_text_files(folder, graph, words=496, added=8)
+
+
+def write_twin(folder: Path, *, weights: bool = True) -> None:
+    graph = skeleton("r1-1.5b-q4f16")
+    write_text_files(folder, graph, words=151_643, added=22)
+    if weights:
+        onnx.save(fill(graph, random_weights(graph)), folder / "onnx/model_q4f16.onnx")

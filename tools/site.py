@@ -1,0 +1,12 @@
+"""Writes the static site."""
+
+from tools import typegen, wheels
+from tools.environment import MODULES, call, ensure_node_modules, program
+
+
+def build() -> None:
+    ensure_node_modules()
+    typegen.write()
+    wheels.write()
+    call(program("node"), MODULES / "vite/bin/vite.js", "build", "--logLevel", "warn")
+    print("The site is in dist/.")

@@ -1,0 +1,100 @@
+"""Gathers what the site loads at run time: Pyodide, ONNX Runtime and the wheels, with Python as bytecode.
+
+Every path carries a version or a hash, so that no cache can mix two releases.
+"""
+
+import json
+import os
+import shutil
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from tools.environment import CACHE, MODULES, ROOT, call, digest, program
+from tools.typegen import GENERATED
+
+PUBLIC = ROOT / ".build/public"
+
+#: `boot` loads with Python, `installer` with the first other group, and the others on demand.
+GROUPS = {
+    "boot": ["jinja2==3.1.6", "markupsafe==3.0.4"],
+    "installer": ["micropip==0.11.1"],
+    "graph": ["protobuf==7.37.1"],
+    "maths": ["sympy==1.14.0", "mpmath==1.3.0"],
+}
+#: Wheels that come only with a compiled part, which is optional: any platform's will do, without it.
+PLATFORMS = {"markupsafe": "manylinux2014_x86_64"}
+NATIVE_ONLY = {"cli", "native", "server", "site", "__main__.py"}
+PYODIDE_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"]
+ORT_BUILDS = {"jspi": ".jspi", "webgpu": ".asyncify", "wasm": ""}
+COMPILER = Path(__file__).with_name("compile.mjs")
+
+
+def write() -> None:
+    pyodide, ort = (f"runtime/{name}-{_version(name)}/" for name in ("pyodide", "onnxruntime-web"))
+    ort_files = [f"ort.{build}.min.mjs" for build in ORT_BUILDS]
+    ort_files += [f"ort-wasm-simd-threaded{kind}.{end}" for kind in ORT_BUILDS.values() for end in ("mjs", "wasm")]
+    files = {pyodide + name: MODULES / "pyodide" / name for name in PYODIDE_FILES}
+    files |= {ort + name: MODULES / "onnxruntime-web/dist" / name for name in ort_files}
+
+    with tempfile.TemporaryDirectory() as scratch:
+        sources = {group: [_download(pin) for pin in pins] for group, pins in GROUPS.items()}
+        sources["boot"].append(_own_wheel(Path(scratch)))
+        sources["stdlib"] = [MODULES / "pyodide/python_stdlib.zip"]
+        compiled = _compile([source for group in sources.values() for source in group])
+    paths = {source: f"runtime/{target.parent.name}/{target.name}" for source, target in compiled.items()}
+    files |= {paths[source]: target for source, target in compiled.items()}
+
+    shutil.rmtree(PUBLIC, ignore_errors=True)
+    for path, source in files.items():
+        (PUBLIC / path).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(source, PUBLIC / path)
+    groups = {group: [paths[source] for source in members] for group, members in sources.items()}
+    lock = json.loads((MODULES / "pyodide/pyodide-lock.json").read_bytes()) | {"packages": {}}
+    manifest = {"pyodide": pyodide, "ort": ort, "stdlib": groups.pop("stdlib")[0], "groups": groups, "lock": lock}
+    GENERATED.mkdir(exist_ok=True)
+    (GENERATED / "runtime.json").write_text(json.dumps(manifest, indent=2))
+
+
+def _version(package: str) -> str:
+    return str(json.loads((MODULES / package / "package.json").read_bytes())["version"])
+
+
+def _download(pin: str) -> Path:
+    folder = CACHE / "wheels" / pin
+    if not any(folder.glob("*.whl")):
+        platform = PLATFORMS.get(pin.partition("==")[0], "any")
+        flags = f"--quiet --no-deps --only-binary=:all: --python-version 3.14 --platform {platform}"
+        call(sys.executable, "-m", "pip", "download", *flags.split(), "--dest", folder, pin)
+    return next(folder.glob("*.whl"))
+
+
+def _own_wheel(folder: Path) -> Path:
+    package = ROOT / "py_worker/tabthink"
+    target = folder / "tabthink-0-py3-none-any.whl"
+    entries = {
+        path.relative_to(package.parent).as_posix(): path.read_bytes()
+        for path in sorted(package.rglob("*"))
+        if path.is_file() and path.suffix != ".pyc" and path.relative_to(package).parts[0] not in NATIVE_ONLY
+    }
+    entries["tabthink-0.dist-info/METADATA"] = b"Metadata-Version: 2.1\nName: tabthink\nVersion: 0\n"
+    with zipfile.ZipFile(target, "w") as archive:
+        for name, content in entries.items():
+            archive.writestr(zipfile.ZipInfo(name), content)
+    return target
+
+
+def _compile(sources: list[Path]) -> dict[Path, Path]:
+    """Each archive with bytecode for source. Pyodide compiles it, as bytecode belongs to one Python version."""
+    targets = {}
+    for source in sources:
+        name = "-".join(source.name.split("-")[:2]) + "-py3-none-any.whl" if source.suffix == ".whl" else source.name
+        key = digest(source.read_bytes(), COMPILER.read_bytes(), _version("pyodide"))
+        targets[source] = CACHE / "bytecode" / key / name
+    jobs = {source: target.with_suffix(f".{os.getpid()}") for source, target in targets.items() if not target.exists()}
+    if jobs:
+        call(program("node"), COMPILER, *(path for job in jobs.items() for path in job))
+    for source, partial in jobs.items():
+        partial.replace(targets[source])
+    return targets

@@ -1,0 +1,45 @@
+// Starts Pyodide from the site's own files.
+import type { loadPyodide, PyodideAPI } from "pyodide";
+import runtime from "../generated/runtime.json";
+
+export type Group = Exclude<keyof typeof runtime.groups, "boot" | "installer">;
+
+export interface Python {
+  pyodide: PyodideAPI;
+  /** Installs a group of wheels, once. */
+  require(group: Group): Promise<void>;
+}
+
+/** Workers stand at the top of the site, so their own address is its base. */
+export const siteUrl = (path: string): string => new URL(path, self.location.href).href;
+
+export async function startPython(): Promise<Python> {
+  const indexURL = siteUrl(runtime.pyodide);
+  const module: { loadPyodide: typeof loadPyodide } = await import(/* @vite-ignore */ `${indexURL}pyodide.mjs`);
+  const pyodide = await module.loadPyodide({
+    indexURL,
+    stdLibURL: siteUrl(runtime.stdlib),
+    lockFileContents: JSON.stringify(runtime.lock),
+    packageBaseUrl: indexURL,
+    // These load while the interpreter starts, which micropip cannot do.
+    packages: runtime.groups.boot.map(siteUrl),
+    stdout: () => {},
+  });
+
+  async function install(group: Group): Promise<void> {
+    await pyodide.loadPackage(runtime.groups.installer.map(siteUrl));
+    const wheels = JSON.stringify(runtime.groups[group].map(siteUrl));
+    await pyodide.runPythonAsync(`import micropip; await micropip.install(${wheels}, deps=False)`);
+  }
+
+  const installed = new Map<Group, Promise<void>>();
+  return {
+    pyodide,
+    require(group) {
+      const work = installed.get(group) ?? install(group);
+      installed.set(group, work);
+      work.catch(() => installed.delete(group));
+      return work;
+    },
+  };
+}
