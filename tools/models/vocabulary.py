@@ -1,12 +1,9 @@
 """A synthetic byte-level BPE tokenizer, built as R1's is."""
 
 import itertools
-import json
 import string
 from collections.abc import Iterator
 from typing import Any
-
-from tokenizers import AddedToken, Regex, Tokenizer, decoders, models, normalizers, pre_tokenizers, processors
 
 BEGIN = "<｜begin▁of▁sentence｜>"
 END = "<｜end▁of▁sentence｜>"
@@ -27,25 +24,46 @@ def _words() -> Iterator[str]:
             yield from map(chr, range(0x4E00, 0x8000))
 
 
+def byte_symbols() -> dict[int, str]:
+    """Byte-level BPE writes each byte as a visible character: itself, or else the next free one from U+0100."""
+    visible = [byte for byte in range(256) if chr(byte).isprintable() and byte != 32]
+    hidden = [byte for byte in range(256) if byte not in visible]
+    return {byte: chr(byte) for byte in visible} | {byte: chr(256 + index) for index, byte in enumerate(hidden)}
+
+
 def tokenizer(words: int, added: int) -> dict[str, Any]:
     """tokenizer.json with `words` ordinary tokens, followed by `added` added ones."""
-    to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False)
-    vocabulary = {symbol: index for index, symbol in enumerate(sorted(pre_tokenizers.ByteLevel.alphabet()))}
+    symbol = byte_symbols()
+    vocabulary = {text: index for index, text in enumerate(symbol.values())}
     merges = []
     for word in _words():
-        symbols = to_bytes.pre_tokenize_str(word)[0][0]
+        symbols = "".join(symbol[byte] for byte in word.encode())
         for end in range(2, len(symbols) + 1):
             if symbols[:end] not in vocabulary and len(vocabulary) < words:
                 vocabulary[symbols[:end]] = len(vocabulary)
-                merges.append((symbols[: end - 1], symbols[end - 1]))
+                merges.append([symbols[: end - 1], symbols[end - 1]])
         if len(vocabulary) == words:
             break
-    result = Tokenizer(models.BPE(vocabulary, merges))
-    result.normalizer = normalizers.NFC()
-    result.pre_tokenizer = pre_tokenizers.Sequence([pre_tokenizers.Split(Regex(SPLIT), "isolated"), to_bytes])
-    result.decoder = decoders.ByteLevel()
     markers = MARKERS + [f"<|pad_{index}|>" for index in range(added - len(MARKERS))]
-    result.add_tokens([AddedToken(m, special=m in (BEGIN, END) or "pad" in m, normalized=False) for m in markers])
-    begin = [(BEGIN, result.token_to_id(BEGIN))]
-    result.post_processor = processors.TemplateProcessing(single=f"{BEGIN} $A", special_tokens=begin)
-    return dict(json.loads(result.to_str()))
+    flags = dict.fromkeys(("single_word", "lstrip", "rstrip", "normalized"), False)
+    byte_level = {"type": "ByteLevel", "add_prefix_space": False, "trim_offsets": False, "use_regex": False}
+    split = {"type": "Split", "pattern": {"Regex": SPLIT}, "behavior": "Isolated", "invert": False}
+    begin = {"SpecialToken": {"id": BEGIN, "type_id": 0}}
+    first, second = ({"Sequence": {"id": name, "type_id": 0}} for name in "AB")
+    return {
+        "version": "1.0",
+        "added_tokens": [
+            {"id": words + index, "content": text, "special": text in (BEGIN, END) or "pad" in text, **flags}
+            for index, text in enumerate(markers)
+        ],
+        "normalizer": {"type": "NFC"},
+        "pre_tokenizer": {"type": "Sequence", "pretokenizers": [split, byte_level]},
+        "post_processor": {
+            "type": "TemplateProcessing",
+            "single": [begin, first],
+            "pair": [begin, first, begin, second],
+            "special_tokens": {BEGIN: {"id": BEGIN, "ids": [words + markers.index(BEGIN)], "tokens": [BEGIN]}},
+        },
+        "decoder": byte_level,
+        "model": {"type": "BPE", "vocab": vocabulary, "merges": merges},
+    }

@@ -10,7 +10,7 @@ import tabthink_host as host
 from pyodide.ffi import create_proxy, to_js
 
 from tabthink.errors import TabthinkError
-from tabthink.model.failures import engine_failure
+from tabthink.model.failures import engine_closed, engine_failure
 from tabthink.ports import Device, Draw, Files, Plan
 from tabthink.protocol.codec import encode
 
@@ -41,7 +41,7 @@ class BrowserEngine:
         return self._send({"op": "step", "position": position, "draw": encode(draw)})
 
     def close(self) -> None:
-        self._end(TabthinkError("engine_closed", "The model was closed."))
+        self._end(engine_closed())
 
     def _send(self, request: dict[str, object], graph: object = None) -> asyncio.Future[Any]:
         future = asyncio.get_running_loop().create_future()

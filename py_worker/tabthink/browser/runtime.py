@@ -8,7 +8,7 @@ import tabthink_host as host
 from pyodide.ffi import JsException
 
 from tabthink.browser.engine import BrowserEngine
-from tabthink.errors import TabthinkError
+from tabthink.model.failures import unreadable_tokenizer
 from tabthink.ports import AddedToken, Device, Engine, Files, Plan, Tokenizer
 from tabthink.protocol.codec import decode
 
@@ -33,7 +33,7 @@ class BrowserRuntime:
         try:
             return BrowserTokenizer(await host.tokenizer.open(files.locate("tokenizer.json")))
         except JsException as error:
-            raise TabthinkError("bad_model", "The model's tokenizer.json cannot be read.", details=str(error)) from None
+            raise unreadable_tokenizer(str(error)) from None
 
     async def open_engine(self, files: Files, graph: bytes, plan: Plan, device: Device) -> Engine:
         engine = BrowserEngine()

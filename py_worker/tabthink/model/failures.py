@@ -4,7 +4,7 @@ import re
 
 from tabthink.errors import TabthinkError
 
-_MEMORY = re.compile(r"out.?of.?memory|bad_alloc|(fail\w*|unable) to allocate|allocation failed|\bOOM\b", re.IGNORECASE)
+_MEMORY = re.compile(r"out.?of.?memory|bad_alloc|MemoryError|(fail\w*|unable) to allocate|allocation failed|\bOOM\b", re.IGNORECASE)
 _FREE_MEMORY = "Close other tabs and programs, or choose a smaller context or model, then retry."
 
 
@@ -36,3 +36,11 @@ def not_finite() -> TabthinkError:
         "The model computed values that are not numbers (NaN), so its text cannot be trusted.",
         "Try the model in q4, or another model.",
     )
+
+
+def engine_closed() -> TabthinkError:
+    return TabthinkError("engine_closed", "The model was closed.")
+
+
+def unreadable_tokenizer(details: str) -> TabthinkError:
+    return TabthinkError("bad_model", "The model's tokenizer.json cannot be read.", details=details)

@@ -1,0 +1,89 @@
+"""Writes a new graph whose weights stay where they are in the downloaded files."""
+
+import math
+import struct
+from collections.abc import Sequence
+from dataclasses import replace
+
+from tabthink.graph.decoder import Weight
+from tabthink.graph.flow import NotUnderstood
+from tabthink.graph.schema import FLOAT, FLOAT16, INT32, Model, Proto, place_outside
+from tabthink.ports import Span
+
+_CONTRIBUTED = ("GroupQueryAttention", "MatMulNBits", "SkipSimplifiedLayerNormalization")
+
+
+def rows(weight: Weight, start: int, stop: int) -> Weight:
+    """A slice along the first axis."""
+    width, stop = weight.span.length // weight.shape[0], min(stop, weight.shape[0])
+    span = replace(weight.span, offset=weight.span.offset + start * width, length=(stop - start) * width)
+    return Weight(weight.type, (stop - start, *weight.shape[1:]), span)
+
+
+class Builder:
+    """Floating-point values all have the type `precision`."""
+
+    def __init__(self, precision: int) -> None:
+        self.precision = precision
+        self.data: dict[str, list[Span]] = {}
+        self.model = Model(ir_version=10)
+        self.model.opset_import.add(domain="", version=21)
+        self.model.opset_import.add(domain="com.microsoft", version=1)
+        self._graph = self.model.graph
+        self._graph.name = "tabthink"
+        self._weights: dict[str, str] = {}
+
+    def input(self, name: str, kind: int, shape: Sequence[int | str]) -> str:
+        _describe(self._graph.input.add(name=name), kind, shape)
+        return name
+
+    def output(self, name: str, shape: Sequence[int | str]) -> str:
+        _describe(self._graph.output.add(name=name), self.precision, shape)
+        return name
+
+    def name(self) -> str:
+        """A name for an output of the next node."""
+        return f"v{len(self._graph.node)}"
+
+    def node(self, kind: str, inputs: Sequence[str], outputs: Sequence[str] = (), **attributes: float) -> str:
+        """Adds a node, and returns its first output."""
+        outputs = outputs or [self.name()]
+        domain = "com.microsoft" if kind in _CONTRIBUTED else ""
+        node = self._graph.node.add(op_type=kind, domain=domain, name=outputs[0], input=inputs, output=outputs)
+        for name, value in attributes.items():
+            typed = {"type": 1, "f": value} if isinstance(value, float) else {"type": 2, "i": value}
+            node.attribute.add(name=name, **typed)
+        return outputs[0]
+
+    def index(self, value: int, kind: int = INT32) -> str:
+        """A constant of one whole number."""
+        name = f"c{len(self._graph.initializer)}"
+        raw = struct.pack("<i" if kind == INT32 else "<q", value)
+        self._graph.initializer.add(name=name, data_type=kind, dims=[1], raw_data=raw)
+        return name
+
+    def weight(self, *parts: Weight, shape: Sequence[int] | None = None) -> str:
+        """The parts, joined end to end. One size in `shape` may be -1."""
+        key = repr((parts, shape))
+        if key not in self._weights:
+            self._weights[key] = self._add_weight(parts, shape or parts[0].shape)
+        return self._weights[key]
+
+    def _add_weight(self, parts: Sequence[Weight], shape: Sequence[int]) -> str:
+        kind = parts[0].type
+        if any(part.type != kind for part in parts):
+            raise NotUnderstood("the attention weights differ in type")
+        widen = kind == FLOAT16 and self.precision == FLOAT
+        count = sum(math.prod(part.shape) for part in parts)
+        name = f"w{len(self.data)}"
+        self.data[name] = [replace(part.span, widen=widen) for part in parts]
+        tensor = self._graph.initializer.add(name=name, data_type=FLOAT if widen else kind)
+        tensor.dims.extend(count // -math.prod(shape) if size == -1 else size for size in shape)
+        place_outside(tensor, name, sum(part.span.length for part in parts) * (2 if widen else 1))
+        return self.node("Cast", [name], to=FLOAT16) if kind == FLOAT and self.precision == FLOAT16 else name
+
+
+def _describe(value: Proto, kind: int, shape: Sequence[int | str]) -> None:
+    value.type.tensor_type.elem_type = kind
+    for size in shape:
+        value.type.tensor_type.shape.dim.add(**{"dim_param" if isinstance(size, str) else "dim_value": size})

@@ -1,0 +1,79 @@
+"""Walks a graph backwards, from a value to the node that makes it."""
+
+from collections.abc import Collection
+from typing import Any
+
+from tabthink.graph.decoder import Weight
+from tabthink.graph.scan import Outline
+from tabthink.graph.schema import FLOAT, FLOAT16, Proto, attributes
+
+STANDARD_DOMAINS = ("", "ai.onnx", "com.microsoft")
+
+
+class NotUnderstood(Exception):
+    """The graph does something that the fast graph would not. The text says what."""
+
+
+def label(node: Proto) -> str:
+    return f"the {node.op_type} node `{node.name or node.output[0]}`"
+
+
+def expect(condition: object, node: Proto, problem: str) -> None:
+    if not condition:
+        raise NotUnderstood(f"{label(node)} {problem}")
+
+
+def settings(node: Proto, *, free: Collection[str] = (), **fixed: object) -> dict[str, Any]:
+    """The node's attributes. Each must be `free`, or have the value that `fixed` gives it."""
+    found = attributes(node)
+    for name, value in found.items():
+        expect(name in free or (name in fixed and fixed[name] == value), node, f"has an unsupported `{name}`")
+    return found
+
+
+def operands(node: Proto, count: int) -> list[str]:
+    """The first `count` inputs, "" for those absent. There must be no others."""
+    expect(not any(node.input[count:]), node, "has an unsupported input")
+    return [*node.input, *[""] * count][:count]
+
+
+class Flow:
+    def __init__(self, outline: Outline) -> None:
+        graph = outline.model.graph
+        self.makers: dict[str, Proto] = {name: node for node in graph.node for name in node.output if name}
+        self.tensors: dict[str, Proto] = {tensor.name: tensor for tensor in graph.initializer}
+        self.spans = outline.weights
+
+    def origin(self, value: str) -> str:
+        """The value before any change of precision."""
+        while (node := self.makers.get(value)) is not None and node.domain in STANDARD_DOMAINS:
+            recast = node.op_type == "Cast" and attributes(node)["to"] in (FLOAT, FLOAT16)
+            if not recast and node.op_type != "Identity":
+                break
+            value = node.input[0]
+        return value
+
+    def kind(self, value: str) -> str:
+        """The operator that makes the value, or "" if none does."""
+        node = self.makers.get(self.origin(value))
+        return str(node.op_type) if node is not None else ""
+
+    def maker(self, value: str, *kinds: str, output: int = 0) -> Proto:
+        """The node that makes the value, which must be of one of `kinds`."""
+        value, wanted = self.origin(value), " or ".join(kinds)
+        if (node := self.makers.get(value)) is None:
+            raise NotUnderstood(f"`{value}` does not come from {wanted}")
+        expect(node.op_type in kinds and node.domain in STANDARD_DOMAINS, node, f"stands where {wanted} should")
+        expect(list(node.output).index(value) == output, node, "is read at an unexpected output")
+        return node
+
+    def is_weight(self, value: str) -> bool:
+        return self.origin(value) in self.spans
+
+    def weight(self, value: str) -> Weight:
+        name = self.origin(value)
+        if name in self.makers:
+            raise NotUnderstood(f"{label(self.makers[name])} stands where a weight should")
+        if name not in self.spans:
+            raise NotUnderstood(f"`{name}` is not a stored weight")
+        return Weight(self.tensors[name].data_type, tuple(self.tensors[name].dims), self.spans[name])

@@ -1,0 +1,63 @@
+"""The plain graph: the file's own nodes, with its weights read by offset."""
+
+import struct
+from dataclasses import replace
+
+from tabthink.graph.scan import Outline
+from tabthink.graph.schema import FLOAT, FLOAT16, Proto, numbers, place_outside
+from tabthink.graph.signature import PRECISIONS, signature
+from tabthink.ports import Plan
+
+#: Where each operator that rotates takes its table, which has a row for every position.
+_TABLE_INPUTS = {"RotaryEmbedding": 2, "GroupQueryAttention": 7}
+
+
+def plain_graph(outline: Outline, *, context: int, widen: bool) -> tuple[bytes, Plan]:
+    """Uses the outline up. With `widen`, every float16 in it becomes a float32."""
+    graph, data = outline.model.graph, {}
+    tables = {name for node in graph.node if (at := _TABLE_INPUTS.get(node.op_type)) for name in node.input[at : at + 1]}
+    for index, tensor in enumerate(graph.initializer):
+        if tensor.name in tables:
+            context = min(context, tensor.dims[0])
+        if span := outline.weights.get(tensor.name):
+            span = replace(span, widen=widen and tensor.data_type == FLOAT16)
+            data[f"w{index}"] = [span]
+            place_outside(tensor, f"w{index}", span.length * (2 if span.widen else 1))
+    if widen:
+        _widen(graph)
+    found = signature(graph)
+    plan = Plan(
+        path="plain",
+        data=data,
+        cache=found.cache,
+        cache_type=PRECISIONS[found.cache_type],
+        logits_type=PRECISIONS[found.logits_type],
+        kv_heads=found.kv_heads,
+        head_size=found.head_size,
+        vocabulary=found.vocabulary,
+        context=context,
+        inputs=found.inputs,
+    )
+    return outline.model.SerializeToString(), plan
+
+
+def _widen(graph: Proto) -> None:
+    del graph.value_info[:]
+    for value in (*graph.input, *graph.output):
+        if value.type.tensor_type.elem_type == FLOAT16:
+            value.type.tensor_type.elem_type = FLOAT
+    tensors = list(graph.initializer)
+    for node in graph.node:
+        for attribute in node.attribute:
+            if attribute.HasField("t"):
+                tensors.append(attribute.t)
+            elif attribute.HasField("g"):
+                _widen(attribute.g)
+            elif node.op_type == "Cast" and attribute.name == "to" and attribute.i == FLOAT16:
+                attribute.i = FLOAT
+    for tensor in tensors:
+        if tensor.data_type == FLOAT16:
+            if values := numbers(tensor):
+                tensor.ClearField("int32_data")
+                tensor.raw_data = struct.pack(f"<{len(values)}f", *values)
+            tensor.data_type = FLOAT

@@ -1,0 +1,27 @@
+"""From a model's files to the graph that an engine runs."""
+
+from tabthink.graph.fast import fast_graph
+from tabthink.graph.flow import NotUnderstood
+from tabthink.graph.plain import plain_graph
+from tabthink.graph.recognise import recognise
+from tabthink.graph.scan import scan
+from tabthink.graph.signature import signature
+from tabthink.ports import Files, Plan
+
+
+async def rewrite(
+    files: Files, path: str, *, context: int, widen: bool = False, max_buffer: int | None = None, plain: bool = False
+) -> tuple[bytes, Plan, str]:
+    """The graph, its plan, and what was not understood if that made the path plain."""
+    outline = await scan(files, path)
+    found, problem = signature(outline.model.graph), ""
+    if not plain:
+        try:
+            decoder = recognise(outline, found)
+            return *fast_graph(decoder, context=context, widen=widen, max_buffer=max_buffer), ""
+        except NotUnderstood as error:
+            problem = str(error)
+        except Exception as error:
+            # A graph odd enough to trip the recogniser is not understood either, and may well run as it is.
+            problem = f"reading it raised {error!r}"
+    return *plain_graph(outline, context=context, widen=widen), problem

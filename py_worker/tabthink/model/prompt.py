@@ -1,0 +1,94 @@
+"""A conversation as token ids that fit the context."""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from tabthink.errors import TabthinkError
+from tabthink.model.config import Config
+from tabthink.model.reply import Message, Prefix
+from tabthink.model.template import Template
+from tabthink.model.vocabulary import Vocabulary, unused_character
+from tabthink.protocol.generation import Phase
+
+OPEN, CLOSE = "<think>", "</think>"
+#: Text with more characters than this for each token of context is not even tokenized.
+_CHARACTERS_PER_TOKEN = 24
+#: The least room in which a reply is worth starting.
+_MIN_REPLY = 16
+
+
+@dataclass(slots=True)
+class Prompt:
+    ids: list[int]
+    #: The phase that the reply opens in.
+    phase: Phase
+    dropped_messages: int = 0
+
+
+class Prompter:
+    def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
+        self.vocabulary = vocabulary
+        self._template = Template(config.template, config.special_tokens)
+        self.open_id, self.close_id = vocabulary.ids.get(OPEN), vocabulary.ids.get(CLOSE)
+        self.end_ids = config.end_ids | {vocabulary.ids.get(config.special_tokens.get("eos_token", ""), -1)}
+        #: DeepSeek-R1 and its distillations reason badly unless the thought is opened for them.
+        self.is_r1 = self.open_id is not None and "<｜Assistant｜>" in vocabulary.ids
+
+    def render(self, messages: Sequence[Message]) -> Prompt:
+        guard = unused_character("".join(message.content for message in messages))
+        shielded = [Message(message.role, self.vocabulary.shield(message.content, guard)) for message in messages]
+        text = self._template.render(shielded)
+        if self.is_r1 and not text.rstrip().endswith((OPEN, CLOSE)):
+            text += OPEN + "\n"
+        thinking = self.open_id is not None and text.rstrip().endswith(OPEN)
+        return Prompt(self.vocabulary.encode(text, guard), "thinking" if thinking else "answering")
+
+    def fit(self, messages: Sequence[Message], context: int, *, trim: bool = True, begun: int = 0) -> Prompt:
+        """Leaves out the oldest turns, never system messages, until there is room to reply after `begun` tokens."""
+        if not messages:
+            raise TabthinkError("empty_history", "The history is empty.", "Send at least one message.")
+        starts = [0]
+        if trim:
+            starts += [index for index, message in enumerate(messages) if message.role == "user" and index]
+
+        def attempt(start: int) -> Prompt | None:
+            kept = [message for index, message in enumerate(messages) if index >= start or message.role == "system"]
+            if sum(len(message.content) for message in kept) > context * _CHARACTERS_PER_TOKEN:
+                return None
+            prompt = self.render(kept)
+            prompt.dropped_messages = len(messages) - len(kept)
+            return prompt
+
+        def roomy(prompt: Prompt | None) -> bool:
+            return prompt is not None and len(prompt.ids) + begun + reply_room(context) <= context
+
+        prompt = attempt(0)
+        if not roomy(prompt):
+            prompt = attempt(starts[bisect_left(starts, True, hi=len(starts) - 1, key=lambda s: roomy(attempt(s)))])
+        if prompt is None or len(prompt.ids) + _MIN_REPLY > context:
+            size = f"takes {len(prompt.ids):,} tokens" if prompt else "is far too long"
+            raise TabthinkError(
+                "prompt_too_long",
+                f"The {'message' if trim else 'prompt'} {size}, which leaves no room to reply in a context of {context:,}.",
+                "Shorten it, or load the model with a larger context.",
+            )
+        return prompt
+
+    def resume(self, prompt: Prompt, prefix: Prefix, phase: Phase, context: int) -> list[int]:
+        """The prompt, followed by a reply that has got as far as `phase`. If it is too long, its start is left out."""
+        opening, closing = [], []
+        if self.open_id is not None and (prefix.reasoning or "thinking" in (phase, prompt.phase)):
+            opening = self.vocabulary.encode(OPEN + "\n") if prompt.phase != "thinking" else []
+            closing = self.vocabulary.encode(CLOSE + "\n\n") if phase == "answering" else []
+        reasoning, answer = map(self.vocabulary.encode_text, (prefix.reasoning, prefix.answer))
+        free = context - len(prompt.ids) - len(opening) - len(closing)
+        if len(reasoning) + len(answer) + _MIN_REPLY > free:
+            excess = len(reasoning) + len(answer) - free // 2
+            reasoning, answer = reasoning[excess:], answer[max(0, excess - len(reasoning)) :]
+        return prompt.ids + opening + reasoning + closing + answer
+
+
+def reply_room(context: int) -> int:
+    """The room that old turns give way to."""
+    return min(context // 4, 2048)

@@ -1,0 +1,37 @@
+"""Sampling policy. The engines do the arithmetic."""
+
+import random
+from dataclasses import dataclass
+
+from tabthink.ports import Draw
+from tabthink.protocol.generation import Options
+
+#: The makers' advice: greedy decoding makes these models loop.
+R1_SAMPLING = Options(temperature=0.6, top_p=0.95)
+#: Below this, a temperature is greedy: dividing by it would overflow.
+_COLD = 1e-5
+
+
+@dataclass(slots=True)
+class Sampler:
+    temperature: float = 0.0
+    top_k: int = 0
+    top_p: float = 1.0
+    seed: int = 0
+
+    @classmethod
+    def choose(cls, *options: Options) -> "Sampler":
+        """Takes each setting from the first of `options` that has it."""
+        sampler = cls(seed=random.getrandbits(63))
+        for name in ("temperature", "top_k", "top_p", "seed"):
+            for given in reversed(options):
+                if (value := getattr(given, name)) is not None:
+                    setattr(sampler, name, value)
+        return sampler
+
+    def draw(self, position: int) -> Draw:
+        """A draw depends on the seed and the position alone, so steps that are thrown away change nothing."""
+        if self.temperature < _COLD:
+            return Draw()
+        chance = random.Random(f"{self.seed} {position}").getrandbits(24) / (1 << 24)
+        return Draw(self.temperature, min(self.top_k, 1 << 30), self.top_p, chance)

@@ -1,0 +1,53 @@
+"""A model's own chat template, set up as transformers sets it up."""
+
+import json
+import time
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
+
+from jinja2 import TemplateError, nodes
+from jinja2.ext import Extension, loopcontrols
+from jinja2.parser import Parser
+from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+from tabthink.errors import TabthinkError
+from tabthink.model.reply import Message
+
+
+class _Generation(Extension):
+    """`{% generation %}` marks text for training, and changes nothing."""
+
+    tags = {"generation"}  # noqa: RUF012
+
+    def parse(self, parser: Parser) -> list[nodes.Node]:
+        next(parser.stream)
+        return parser.parse_statements(("name:endgeneration",), drop_needle=True)
+
+
+def _refuse(message: str) -> NoReturn:
+    raise TemplateError(message)
+
+
+def _to_json(value: object, ensure_ascii: bool = False, **options: Any) -> str:
+    return json.dumps(value, ensure_ascii=ensure_ascii, **options)
+
+
+class Template:
+    def __init__(self, source: str, special_tokens: Mapping[str, str]) -> None:
+        environment = ImmutableSandboxedEnvironment(
+            trim_blocks=True, lstrip_blocks=True, extensions=[loopcontrols, _Generation]
+        )
+        environment.filters["tojson"] = _to_json
+        environment.globals.update(special_tokens, raise_exception=_refuse, strftime_now=time.strftime)
+        try:
+            self._template = environment.from_string(source)
+        except TemplateError as error:
+            raise TabthinkError("bad_model", f"The model's chat template cannot be read: {error}") from None
+
+    def render(self, messages: Sequence[Message]) -> str:
+        """The conversation, up to where the assistant's reply begins."""
+        turns = [{"role": message.role, "content": message.content} for message in messages]
+        try:
+            return self._template.render(messages=turns, add_generation_prompt=True)
+        except TemplateError as error:
+            raise TabthinkError("bad_history", f"The model's chat template refuses this history: {error}") from None

@@ -1,0 +1,21 @@
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+from tools.environment import CACHE, ROOT, digest
+from tools.models import write_models
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def models():
+    """A folder in the hub's layout, with local/tiny-r1 and local/smollm2-135m. Tests must not change it."""
+    recipes = sorted(path for path in (ROOT / "tools/models").rglob("*.*") if path.suffix != ".pyc")
+    folder = CACHE / "models" / digest(*(path.read_bytes() for path in recipes))
+    folder.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_suffix(".lock")):
+        if not (folder / "local/smollm2-135m").exists():
+            write_models(folder)
+    return folder

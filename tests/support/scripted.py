@@ -1,0 +1,108 @@
+"""A real Model over an engine that says given texts.
+
+    model = await scripted_model(models, {"2+2": "Let me add.</think>4", "": "Hm.</think>Hello"})
+
+The engine says the text of the first key that the last user message holds. It finds its place in that text by
+the length of what its cache holds, in bytes and on either side of `</think>`, so Continue and rewinds work.
+tests/support/scripted-engine.js does the same in the browser.
+"""
+
+import asyncio
+import json
+from dataclasses import dataclass, field
+
+from tabthink.model.failures import engine_closed
+from tabthink.model.model import Model
+from tabthink.model.setup import Setup
+from tabthink.native.files import FolderFiles
+from tabthink.native.runtime import NativeRuntime
+from tools.models.vocabulary import END, byte_symbols
+
+TINY = "local/tiny-r1"
+
+
+def token_bytes(folder):
+    """The bytes of each token of a byte-level tokenizer, by id."""
+    definition = json.loads((folder / "tokenizer.json").read_bytes())
+    byte = {symbol: value for value, symbol in byte_symbols().items()}
+    table = {i: bytes(byte[symbol] for symbol in text) for text, i in definition["model"]["vocab"].items()}
+    table |= {token["id"]: token["content"].encode() for token in definition["added_tokens"]}
+    return [table[i] for i in range(len(table))]
+
+
+@dataclass
+class ScriptedRuntime(NativeRuntime):
+    scripts: dict
+    table: list
+    #: Seconds for each call.
+    delay: float = 0
+    #: One byte a token, but for markers.
+    bytewise: bool = False
+    #: By the count of tokens picked so far: an exception to raise, a token to give, or "hang". Each fires once.
+    faults: dict = field(default_factory=dict)
+    picked: int = 0
+    #: Every prefill, as (ids, position), and every plan opened.
+    prefills: list = field(default_factory=list)
+    plans: list = field(default_factory=list)
+    engine: object = None
+
+    async def open_engine(self, files, graph, plan, device):
+        self.plans.append(plan)
+        self.engine = ScriptedEngine(self)
+        return self.engine
+
+
+class ScriptedEngine:
+    def __init__(self, runtime):
+        self.runtime, self.notes, self.cache, self.token = runtime, {}, [], 0
+        self.closed = asyncio.Event()
+        usable = enumerate(runtime.table)
+        self.ids = {text: i for i, text in usable if not runtime.bytewise or len(text) == 1 or text[:1] == b"<"}
+
+    def text(self):
+        return b"".join(self.runtime.table[i] for i in self.cache)
+
+    async def prefill(self, ids, position):
+        assert position <= len(self.cache)
+        self.runtime.prefills.append((list(ids), position))
+        self.cache[position:] = ids
+        await asyncio.sleep(self.runtime.delay)
+
+    async def step(self, position, draw):
+        assert position <= len(self.cache)
+        self.cache[position:] = [self.token]
+        return await self.sample(draw)
+
+    async def sample(self, draw):
+        await asyncio.sleep(self.runtime.delay)
+        asked, found, said = self.text().rpartition("<｜Assistant｜>".encode())
+        if not found:  # the warm-up
+            return 0
+        fault = self.runtime.faults.pop(self.runtime.picked, None)
+        self.runtime.picked += 1
+        if fault == "hang":
+            await self.closed.wait()
+        if self.closed.is_set():
+            raise engine_closed()
+        if isinstance(fault, Exception):
+            raise fault
+        question = asked.rpartition("<｜User｜>".encode())[2].decode(errors="replace")
+        script = next(text for key, text in self.runtime.scripts.items() if key in question).encode()
+        said = said.removeprefix(b"<think>\n")
+        if b"</think>" in said:
+            said, script = (text.partition(b"</think>")[2].lstrip(b"\n") for text in (said, script))
+        rest = script[len(said) : len(said) + 40] or END.encode()
+        self.token = next(self.ids[rest[:n]] for n in range(len(rest), 0, -1) if rest[:n] in self.ids)
+        return self.token if fault is None else fault
+
+    def close(self):
+        self.closed.set()
+
+
+async def scripted_model(models, scripts, *, context=4096, folder=None, **options):
+    """`model.runtime` is the ScriptedRuntime, which takes `options`."""
+    folder = folder or models / TINY
+    runtime = ScriptedRuntime(scripts, token_bytes(folder), **options)
+    model = await Model.open(FolderFiles(folder), runtime, Setup(TINY, "onnx/model_q4.onnx", "cpu", context))
+    model.runtime = runtime
+    return model
