@@ -6,12 +6,24 @@ import os
 from pathlib import Path
 
 from tools import site, typegen, wheels
-from tools.environment import DIST, MODULES, ROOT, VENV_BIN, call, chromium, ensure_node_modules, enter_venv, program
+from tools.environment import (
+    DIST,
+    MODULES,
+    ROOT,
+    VENV_BIN,
+    call,
+    chromium,
+    ensure_node_modules,
+    enter_venv,
+    program,
+)
 from tools.static import StaticServer
 
 
 def run(argv: list[str]) -> int:
-    parser = argparse.ArgumentParser(prog="build.py", description="With no command, writes the site to dist/.")
+    parser = argparse.ArgumentParser(
+        prog="build.py", description="With no command, writes the site to dist/."
+    )
     commands = parser.add_subparsers(dest="command")
     serve = commands.add_parser("serve", help="build the site and serve it on loopback")
     serve.add_argument("--port", type=int, default=8000)
@@ -55,7 +67,9 @@ def _serve(port: int, models: Path | None) -> None:
     try:
         server = StaticServer(mounts, port)
     except OSError as error:
-        raise SystemExit(f"Port {port} cannot be used ({error.strerror}): choose another with --port.") from None
+        raise SystemExit(
+            f"Port {port} cannot be used ({error.strerror}): choose another with --port."
+        ) from None
     print(f"Tabthink is at {server.url}/", flush=True)
     server.serve_forever()
 

@@ -33,7 +33,9 @@ def digest(*parts: bytes | str) -> str:
 
 def program(name: str) -> str:
     """The path of `node` or `npm`."""
-    return shutil.which(name) or sys.exit(f"Tabthink needs `{name}`: install Node.js 20.19 or newer from nodejs.org.")
+    return shutil.which(name) or sys.exit(
+        f"Tabthink needs `{name}`: install Node.js 20.19 or newer from nodejs.org."
+    )
 
 
 def chromium() -> str | None:

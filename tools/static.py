@@ -33,7 +33,9 @@ class StaticServer(ThreadingHTTPServer):
 
     request_queue_size = 128
 
-    def __init__(self, mounts: Mapping[str, Path], port: int = 0, handler: type[StaticHandler] = StaticHandler):
+    def __init__(
+        self, mounts: Mapping[str, Path], port: int = 0, handler: type[StaticHandler] = StaticHandler
+    ):
         super().__init__(("127.0.0.1", port), handler)
         self.mounts = dict(mounts)
         self.url = f"http://127.0.0.1:{self.server_port}"

@@ -55,9 +55,16 @@ class _Writer:
 
 def write() -> None:
     writer = _Writer()
-    modules = [importlib.import_module(f"{protocol.__name__}.{m.name}") for m in pkgutil.iter_modules(protocol.__path__)]
-    classes = [c for m in modules for c in vars(m).values() if isinstance(c, type) and c.__module__ == m.__name__]
-    names = {cls: writer.interface(cls) for cls in classes if is_dataclass(cls) and cls not in (Command, Event)}
+    modules = [
+        importlib.import_module(f"{protocol.__name__}.{m.name}")
+        for m in pkgutil.iter_modules(protocol.__path__)
+    ]
+    classes = [
+        c for m in modules for c in vars(m).values() if isinstance(c, type) and c.__module__ == m.__name__
+    ]
+    names = {
+        cls: writer.interface(cls) for cls in classes if is_dataclass(cls) and cls not in (Command, Event)
+    }
     if len(set(names.values())) != len(names):
         raise SystemExit("Two dataclasses in protocol/ share a name, and TypeScript needs them apart.")
     unions = [
@@ -68,5 +75,10 @@ def write() -> None:
     engine.interface(ports.Plan)
     engine.interface(ports.Draw)
     GENERATED.mkdir(exist_ok=True)
-    for file, lines in (("protocol", [*writer.interfaces.values(), *unions]), ("ports", [*engine.interfaces.values()])):
-        (GENERATED / f"{file}.ts").write_text("\n".join(["// Written by build.py.", *lines, ""]), encoding="utf-8")
+    for file, lines in (
+        ("protocol", [*writer.interfaces.values(), *unions]),
+        ("ports", [*engine.interfaces.values()]),
+    ):
+        (GENERATED / f"{file}.ts").write_text(
+            "\n".join(["// Written by build.py.", *lines, ""]), encoding="utf-8"
+        )

@@ -34,7 +34,9 @@ COMPILER = Path(__file__).with_name("compile.mjs")
 def write() -> None:
     pyodide, ort = (f"runtime/{name}-{_version(name)}/" for name in ("pyodide", "onnxruntime-web"))
     ort_files = [f"ort.{build}.min.mjs" for build in ORT_BUILDS]
-    ort_files += [f"ort-wasm-simd-threaded{kind}.{end}" for kind in ORT_BUILDS.values() for end in ("mjs", "wasm")]
+    ort_files += [
+        f"ort-wasm-simd-threaded{kind}.{end}" for kind in ORT_BUILDS.values() for end in ("mjs", "wasm")
+    ]
     files = {pyodide + name: MODULES / "pyodide" / name for name in PYODIDE_FILES}
     files |= {ort + name: MODULES / "onnxruntime-web/dist" / name for name in ort_files}
 
@@ -52,7 +54,13 @@ def write() -> None:
         shutil.copyfile(source, PUBLIC / path)
     groups = {group: [paths[source] for source in members] for group, members in sources.items()}
     lock = json.loads((MODULES / "pyodide/pyodide-lock.json").read_bytes()) | {"packages": {}}
-    manifest = {"pyodide": pyodide, "ort": ort, "stdlib": groups.pop("stdlib")[0], "groups": groups, "lock": lock}
+    manifest = {
+        "pyodide": pyodide,
+        "ort": ort,
+        "stdlib": groups.pop("stdlib")[0],
+        "groups": groups,
+        "lock": lock,
+    }
     GENERATED.mkdir(exist_ok=True)
     (GENERATED / "runtime.json").write_text(json.dumps(manifest, indent=2))
 
@@ -89,10 +97,18 @@ def _compile(sources: list[Path]) -> dict[Path, Path]:
     """Each archive with bytecode for source. Pyodide compiles it, as bytecode belongs to one Python version."""
     targets = {}
     for source in sources:
-        name = "-".join(source.name.split("-")[:2]) + "-py3-none-any.whl" if source.suffix == ".whl" else source.name
+        name = (
+            "-".join(source.name.split("-")[:2]) + "-py3-none-any.whl"
+            if source.suffix == ".whl"
+            else source.name
+        )
         key = digest(source.read_bytes(), COMPILER.read_bytes(), _version("pyodide"))
         targets[source] = CACHE / "bytecode" / key / name
-    jobs = {source: target.with_suffix(f".{os.getpid()}") for source, target in targets.items() if not target.exists()}
+    jobs = {
+        source: target.with_suffix(f".{os.getpid()}")
+        for source, target in targets.items()
+        if not target.exists()
+    }
     if jobs:
         call(program("node"), COMPILER, *(path for job in jobs.items() for path in job))
     for source, partial in jobs.items():

@@ -57,7 +57,9 @@ class ScriptedEngine:
         self.runtime, self.notes, self.cache, self.token = runtime, {}, [], 0
         self.closed = asyncio.Event()
         usable = enumerate(runtime.table)
-        self.ids = {text: i for i, text in usable if not runtime.bytewise or len(text) == 1 or text[:1] == b"<"}
+        self.ids = {
+            text: i for i, text in usable if not runtime.bytewise or len(text) == 1 or text[:1] == b"<"
+        }
 
     def text(self):
         return b"".join(self.runtime.table[i] for i in self.cache)

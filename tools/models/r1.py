@@ -43,7 +43,11 @@ def write_text_files(folder: Path, graph: onnx.ModelProto, *, words: int, added:
             "model_max_length": 16384,
             "chat_template": template(),
         },
-        "generation_config.json": {"bos_token_id": words, "do_sample": False, "eos_token_id": [words + 2, words]},
+        "generation_config.json": {
+            "bos_token_id": words,
+            "do_sample": False,
+            "eos_token_id": [words + 2, words],
+        },
         "config.json": {
             "architectures": ["Qwen2ForCausalLM"],
             "model_type": "qwen2",

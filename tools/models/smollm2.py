@@ -19,7 +19,9 @@ REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 def write(folder: Path) -> None:
     for name in ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"):
         shutil.copyfile(hf_hub_download(REPOSITORY, name), folder / name)
-    stored = dict(safetensors.deserialize(Path(hf_hub_download(REPOSITORY, "model.safetensors")).read_bytes()))
+    stored = dict(
+        safetensors.deserialize(Path(hf_hub_download(REPOSITORY, "model.safetensors")).read_bytes())
+    )
 
     def trained(name: str) -> Array:
         # numpy has no bfloat16, which is the upper half of a float32.

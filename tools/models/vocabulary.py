@@ -28,7 +28,9 @@ def byte_symbols() -> dict[int, str]:
     """Byte-level BPE writes each byte as a visible character: itself, or else the next free one from U+0100."""
     visible = [byte for byte in range(256) if chr(byte).isprintable() and byte != 32]
     hidden = [byte for byte in range(256) if byte not in visible]
-    return {byte: chr(byte) for byte in visible} | {byte: chr(256 + index) for index, byte in enumerate(hidden)}
+    return {byte: chr(byte) for byte in visible} | {
+        byte: chr(256 + index) for index, byte in enumerate(hidden)
+    }
 
 
 def tokenizer(words: int, added: int) -> dict[str, Any]:
@@ -62,7 +64,9 @@ def tokenizer(words: int, added: int) -> dict[str, Any]:
             "type": "TemplateProcessing",
             "single": [begin, first],
             "pair": [begin, first, begin, second],
-            "special_tokens": {BEGIN: {"id": BEGIN, "ids": [words + markers.index(BEGIN)], "tokens": [BEGIN]}},
+            "special_tokens": {
+                BEGIN: {"id": BEGIN, "ids": [words + markers.index(BEGIN)], "tokens": [BEGIN]}
+            },
         },
         "decoder": byte_level,
         "model": {"type": "BPE", "vocab": vocabulary, "merges": merges},

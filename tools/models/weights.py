@@ -20,7 +20,9 @@ BLOCK = 32
 
 
 def skeleton(name: str) -> onnx.ModelProto:
-    return onnx.load_from_string(gzip.decompress((Path(__file__).parent / f"graphs/{name}.onnx.gz").read_bytes()))
+    return onnx.load_from_string(
+        gzip.decompress((Path(__file__).parent / f"graphs/{name}.onnx.gz").read_bytes())
+    )
 
 
 def fill(model: onnx.ModelProto, source: Source, *, rope_theta: float = 1e4) -> onnx.ModelProto:
@@ -43,7 +45,10 @@ def random_weights(model: onnx.ModelProto, seed: int = 0, *, focus: float = 1.0)
     """Seeded values that keep activations near 1. `focus` sharpens attention, so that positions matter."""
     random = np.random.default_rng(seed)
     widths = {
-        node.input[2]: attribute.i for node in model.graph.node for attribute in node.attribute if attribute.name == "K"
+        node.input[2]: attribute.i
+        for node in model.graph.node
+        for attribute in node.attribute
+        if attribute.name == "K"
     }
 
     def source(name: str, shape: list[int]) -> Array:

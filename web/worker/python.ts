@@ -15,7 +15,9 @@ export const siteUrl = (path: string): string => new URL(path, self.location.hre
 
 export async function startPython(): Promise<Python> {
   const indexURL = siteUrl(runtime.pyodide);
-  const module: { loadPyodide: typeof loadPyodide } = await import(/* @vite-ignore */ `${indexURL}pyodide.mjs`);
+  const module: { loadPyodide: typeof loadPyodide } = await import(
+    /* @vite-ignore */ `${indexURL}pyodide.mjs`
+  );
   const pyodide = await module.loadPyodide({
     indexURL,
     stdLibURL: siteUrl(runtime.stdlib),

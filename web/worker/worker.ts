@@ -8,7 +8,11 @@ function fail(code: string, data: string, cause: unknown): void {
 }
 
 function crash(cause: unknown): void {
-  fail("worker_crashed", "Python stopped working in this tab. Reload the page if it does not recover.", cause);
+  fail(
+    "worker_crashed",
+    "Python stopped working in this tab. Reload the page if it does not recover.",
+    cause,
+  );
 }
 
 async function start(): Promise<(message: string) => void> {

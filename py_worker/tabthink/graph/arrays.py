@@ -21,7 +21,13 @@ class Array:
 
 MAX_ITEMS = 1 << 20
 # A cast to a float leaves an item as it is, so that a label survives it.
-_CASTS: dict[int, Callable[[Any], Any]] = {INT32: int, INT64: int, BOOL: bool, FLOAT: lambda x: x, FLOAT16: lambda x: x}
+_CASTS: dict[int, Callable[[Any], Any]] = {
+    INT32: int,
+    INT64: int,
+    BOOL: bool,
+    FLOAT: lambda x: x,
+    FLOAT16: lambda x: x,
+}
 
 
 def _select(x: Array, picks: Sequence[Iterable[int]], order: Sequence[int] | None = None) -> Array:
@@ -48,7 +54,9 @@ def _expand(x: Array, shape: list[int]) -> Array:
     have, want = ([1] * (rank - len(sizes)) + sizes for sizes in (x.shape, shape))
     if any(1 not in pair and pair[0] != pair[1] for pair in zip(have, want, strict=True)):
         raise ValueError("the shapes do not broadcast")
-    return _select(Array(have, x.items), [[0] * w if h == 1 else range(h) for h, w in zip(have, want, strict=True)])
+    return _select(
+        Array(have, x.items), [[0] * w if h == 1 else range(h) for h, w in zip(have, want, strict=True)]
+    )
 
 
 def _each(function: Callable[..., Any]) -> Callable[..., Array]:
@@ -93,7 +101,9 @@ def _concat(*arrays: Array, axis: int) -> Array:
     return Array(shape, items)
 
 
-def _slice(x: Array, starts: Array, ends: Array, axes: Array | None = None, steps: Array | None = None) -> Array:
+def _slice(
+    x: Array, starts: Array, ends: Array, axes: Array | None = None, steps: Array | None = None
+) -> Array:
     for index, (start, end) in enumerate(zip(starts.items, ends.items, strict=True)):
         axis = axes.items[index] if axes else index
         x = _along(x, axis, range(x.shape[axis])[start : end : steps.items[index] if steps else 1])

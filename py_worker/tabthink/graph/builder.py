@@ -7,10 +7,9 @@ from dataclasses import replace
 
 from tabthink.graph.decoder import Weight
 from tabthink.graph.flow import NotUnderstood
-from tabthink.graph.schema import FLOAT, FLOAT16, INT32, Model, Proto, place_outside
+from tabthink.graph.schema import FLOAT, FLOAT16, INT32, Model, Proto, add_node, place_outside
 from tabthink.ports import Span
 
-_CONTRIBUTED = ("GroupQueryAttention", "MatMulNBits", "SkipSimplifiedLayerNormalization")
 
 
 def rows(weight: Weight, start: int, stop: int) -> Weight:
@@ -47,13 +46,7 @@ class Builder:
 
     def node(self, kind: str, inputs: Sequence[str], outputs: Sequence[str] = (), **attributes: float) -> str:
         """Adds a node, and returns its first output."""
-        outputs = outputs or [self.name()]
-        domain = "com.microsoft" if kind in _CONTRIBUTED else ""
-        node = self._graph.node.add(op_type=kind, domain=domain, name=outputs[0], input=inputs, output=outputs)
-        for name, value in attributes.items():
-            typed = {"type": 1, "f": value} if isinstance(value, float) else {"type": 2, "i": value}
-            node.attribute.add(name=name, **typed)
-        return outputs[0]
+        return add_node(self._graph, kind, inputs, outputs or [self.name()], attributes)
 
     def index(self, value: int, kind: int = INT32) -> str:
         """A constant of one whole number."""

@@ -59,7 +59,9 @@ def _embed(build: Builder, table: Weight, ids: str, max_buffer: int | None) -> s
         return build.node("Gather", [build.weight(table), ids])
     size, zero = build.index(count), build.index(0)
     here = build.node("Less", [ids, size])
-    first = build.node("Gather", [build.weight(rows(table, 0, count)), build.node("Where", [here, ids, zero])])
+    first = build.node(
+        "Gather", [build.weight(rows(table, 0, count)), build.node("Where", [here, ids, zero])]
+    )
     later = build.node("Where", [here, zero, build.node("Sub", [ids, size])])
     rest = _embed(build, rows(table, count, table.shape[0]), later, max_buffer)
     column = build.node("Unsqueeze", [ids, build.index(2, INT64)])
@@ -70,7 +72,9 @@ def _add_and_norm(build: Builder, stream: str, branch: str, norm: Norm) -> tuple
     """The normalised sum, and the sum."""
     weight = build.weight(norm.weight)
     if not branch:
-        return build.node("SimplifiedLayerNormalization", [stream, weight], epsilon=norm.epsilon, axis=-1), stream
+        return build.node(
+            "SimplifiedLayerNormalization", [stream, weight], epsilon=norm.epsilon, axis=-1
+        ), stream
     outputs = [build.name(), "", "", build.name() + ".sum"]
     build.node("SkipSimplifiedLayerNormalization", [stream, branch, weight], outputs, epsilon=norm.epsilon)
     return outputs[0], outputs[3]
@@ -109,7 +113,13 @@ def _project(build: Builder, source: str, linears: list[Linear], output: str = "
 
 
 def _attend(
-    build: Builder, source: str, attention: Attention, cache: list[CacheTensor], *, kv_heads: int, context: int
+    build: Builder,
+    source: str,
+    attention: Attention,
+    cache: list[CacheTensor],
+    *,
+    kv_heads: int,
+    context: int,
 ) -> str:
     if len(set(map(_form, attention.projections))) == 1:
         projected = [_project(build, source, attention.projections), "", ""]

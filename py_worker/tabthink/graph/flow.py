@@ -63,7 +63,9 @@ class Flow:
         value, wanted = self.origin(value), " or ".join(kinds)
         if (node := self.makers.get(value)) is None:
             raise NotUnderstood(f"`{value}` does not come from {wanted}")
-        expect(node.op_type in kinds and node.domain in STANDARD_DOMAINS, node, f"stands where {wanted} should")
+        expect(
+            node.op_type in kinds and node.domain in STANDARD_DOMAINS, node, f"stands where {wanted} should"
+        )
         expect(list(node.output).index(value) == output, node, "is read at an unexpected output")
         return node
 

@@ -15,7 +15,12 @@ _TABLE_INPUTS = {"RotaryEmbedding": 2, "GroupQueryAttention": 7}
 def plain_graph(outline: Outline, *, context: int, widen: bool) -> tuple[bytes, Plan]:
     """Uses the outline up. With `widen`, every float16 in it becomes a float32."""
     graph, data = outline.model.graph, {}
-    tables = {name for node in graph.node if (at := _TABLE_INPUTS.get(node.op_type)) for name in node.input[at : at + 1]}
+    tables = {
+        name
+        for node in graph.node
+        if (at := _TABLE_INPUTS.get(node.op_type))
+        for name in node.input[at : at + 1]
+    }
     for index, tensor in enumerate(graph.initializer):
         if tensor.name in tables:
             context = min(context, tensor.dims[0])

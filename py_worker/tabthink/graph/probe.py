@@ -9,6 +9,7 @@ from typing import Any
 from tabthink.graph.arrays import OPERATORS, Array
 from tabthink.graph.flow import STANDARD_DOMAINS, Flow, NotUnderstood, expect, label
 from tabthink.graph.schema import Proto, attributes, numbers
+from tabthink.graph.signature import Signature
 
 #: A length that reaches these could set a window which a few tokens would never show.
 _MEASURING = ("Add", "Sub", "Greater", "Less", "LessOrEqual", "Range", "Slice")
@@ -38,7 +39,13 @@ class Probe:
         return Array([1, len(self._heads), len(positions), len(self._size)], items)
 
     def _rows(self, positions: range, group: int) -> list[tuple[int, int, int]]:
-        return [(head, at, i) for at in positions for head in self._heads for _ in range(group) for i in self._size]
+        return [
+            (head, at, i)
+            for at in positions
+            for head in self._heads
+            for _ in range(group)
+            for i in self._size
+        ]
 
     def is_causal_mask(self, value: str, heads: int) -> bool:
         mask = self.evaluate(value)
@@ -76,7 +83,11 @@ class Probe:
         return self._results.setdefault((repr(array),), array)
 
     def _run(self, node: Proto) -> Array:
-        expect(node.op_type in OPERATORS and node.domain in STANDARD_DOMAINS, node, "is not part of plain attention")
+        expect(
+            node.op_type in OPERATORS and node.domain in STANDARD_DOMAINS,
+            node,
+            "is not part of plain attention",
+        )
         inputs = [self.evaluate(name) if name else None for name in node.input]
         options: dict[str, Any] = attributes(node)
         if "value" in options:
@@ -85,9 +96,17 @@ class Probe:
         if key not in self._results:
             if node.op_type in _MEASURING:
                 items = (item for array in inputs if array for item in array.items if type(item) is int)
-                expect(all(not self.total < abs(item) < 2**31 - 1 for item in items), node, "may limit attention")
+                expect(
+                    all(not self.total < abs(item) < 2**31 - 1 for item in items), node, "may limit attention"
+                )
             try:
                 self._results[key] = OPERATORS[node.op_type](*inputs, **options)
             except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
                 raise NotUnderstood(f"{label(node)} cannot be followed ({error})") from None
         return self._results[key]
+
+
+def probes(flow: Flow, signature: Signature) -> list[Probe]:
+    """A first chunk and a decode step: the two that every exported graph can run."""
+    steps = ((0, 4), (6, 1))
+    return [Probe(flow, signature.kv_heads, signature.head_size, past=past, new=new) for past, new in steps]

@@ -4,7 +4,7 @@ import math
 
 from tabthink.graph.decoder import Attention, Decoder, Layer, Linear, Norm, Rotary
 from tabthink.graph.flow import Flow, NotUnderstood, expect, label, operands, settings
-from tabthink.graph.probe import Probe
+from tabthink.graph.probe import probes
 from tabthink.graph.scan import Outline
 from tabthink.graph.schema import FLOAT, FLOAT16, Proto
 from tabthink.graph.signature import Signature
@@ -25,9 +25,7 @@ class _Recogniser:
     def __init__(self, flow: Flow, signature: Signature) -> None:
         self._flow, self._signature = flow, signature
         self._presents = {tensor.past: tensor.present for tensor in signature.cache}
-        self._probes = [
-            Probe(flow, signature.kv_heads, signature.head_size, past=past, new=new) for past, new in ((2, 3), (6, 1))
-        ]
+        self._probes = probes(flow, signature)
 
     def decoder(self) -> Decoder:
         head, normed = self._linear("logits")
@@ -39,10 +37,14 @@ class _Recogniser:
         gather = self._flow.maker(min(stream), "Gather")
         settings(gather, axis=0)
         embedding = self._flow.weight(gather.input[0])
-        expect(gather.input[1] == "input_ids" and embedding.type in (FLOAT, FLOAT16), gather, "is no embedding")
+        expect(
+            gather.input[1] == "input_ids" and embedding.type in (FLOAT, FLOAT16), gather, "is no embedding"
+        )
         if self._presents:
             raise NotUnderstood(f"`{min(self._presents)}` belongs to no layer")
-        return Decoder(embedding, layers[::-1], final_norm, head, self._signature.kv_heads, self._signature.head_size)
+        return Decoder(
+            embedding, layers[::-1], final_norm, head, self._signature.kv_heads, self._signature.head_size
+        )
 
     def _layer(self, stream: Stream) -> tuple[Layer, Stream]:
         residual, branch = self._split(stream)
@@ -98,7 +100,9 @@ class _Recogniser:
         """The one norm of `stream` that all of `values` are."""
         norm = self._norm(values[0])[0]
         for value in values:
-            expect(self._norm(value) == (norm, stream), self._flow.makers[value], "is off the residual stream")
+            expect(
+                self._norm(value) == (norm, stream), self._flow.makers[value], "is off the residual stream"
+            )
         return norm
 
     def _linear(self, value: str) -> tuple[Linear, str]:
@@ -134,18 +138,26 @@ class _Recogniser:
         found = {item.name: item for item in node.attribute}
         heads, size, kv_heads = found["num_heads"].i, self._signature.head_size, self._signature.kv_heads
         widths = [heads * size, kv_heads * size, kv_heads * size]
-        expect([linear.outputs for linear in linears] in (widths, [sum(widths)]), node, "has heads of another size")
+        expect(
+            [linear.outputs for linear in linears] in (widths, [sum(widths)]),
+            node,
+            "has heads of another size",
+        )
         expect(rotary.cos.shape[1:] == (size // 2,), node, "rotates only part of each head")
         scale = found["scale"].f if "scale" in found else 0.0
         scale = 0.0 if math.isclose(scale, size**-0.5, rel_tol=1e-6) else scale
         return Attention(list(linears), rotary, heads, scale, output), list(inputs)
 
     def _multi_head(self, node: Proto) -> tuple[list[str], Rotary]:
-        heads = settings(node, free=("num_heads", "scale", "mask_filter_value"), unidirectional=0)["num_heads"]
+        heads = settings(node, free=("num_heads", "scale", "mask_filter_value"), unidirectional=0)[
+            "num_heads"
+        ]
         query, key, value, bias, padding, mask = operands(node, 6)
         expect(mask and not bias and not padding, node, "is masked in an unsupported way")
         key, value = (self._through_cache(node, shared, heads) for shared in (key, value))
-        expect(all(probe.is_causal_mask(mask, heads) for probe in self._probes), node, "has no plain causal mask")
+        expect(
+            all(probe.is_causal_mask(mask, heads) for probe in self._probes), node, "has no plain causal mask"
+        )
         query, key, rotary = self._rotated(query, key)
         return [query, key, value], rotary
 
@@ -186,9 +198,13 @@ class _Recogniser:
         self._claim(node, past_value, node.output[2])
         for probe in self._probes:
             lengths = probe.evaluate(last).items + probe.evaluate(total).items
-            expect(lengths == [probe.total - 1, probe.total], node, "is given other lengths than the sequence's")
+            expect(
+                lengths == [probe.total - 1, probe.total], node, "is given other lengths than the sequence's"
+            )
         if found.get("do_rotary"):
-            rotary = Rotary(self._flow.weight(cos), self._flow.weight(sin), found.get("rotary_interleaved", 0))
+            rotary = Rotary(
+                self._flow.weight(cos), self._flow.weight(sin), found.get("rotary_interleaved", 0)
+            )
         else:
             query, key, rotary = self._rotated(query, key)
         return [query, key, value], rotary

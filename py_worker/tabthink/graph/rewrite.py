@@ -2,6 +2,7 @@
 
 from tabthink.graph.fast import fast_graph
 from tabthink.graph.flow import NotUnderstood
+from tabthink.graph.mask import generalise_mask
 from tabthink.graph.plain import plain_graph
 from tabthink.graph.recognise import recognise
 from tabthink.graph.scan import scan
@@ -10,7 +11,13 @@ from tabthink.ports import Files, Plan
 
 
 async def rewrite(
-    files: Files, path: str, *, context: int, widen: bool = False, max_buffer: int | None = None, plain: bool = False
+    files: Files,
+    path: str,
+    *,
+    context: int,
+    widen: bool = False,
+    max_buffer: int | None = None,
+    plain: bool = False,
 ) -> tuple[bytes, Plan, str]:
     """The graph, its plan, and what was not understood if that made the path plain."""
     outline = await scan(files, path)
@@ -24,4 +31,5 @@ async def rewrite(
         except Exception as error:
             # A graph odd enough to trip the recogniser is not understood either, and may well run as it is.
             problem = f"reading it raised {error!r}"
+    generalise_mask(outline, found)
     return *plain_graph(outline, context=context, widen=widen), problem

@@ -122,7 +122,9 @@ def _external_span(tensor: Proto, files: Files, graph: str) -> Span:
     entries = {entry.key: entry.value for entry in tensor.external_data}
     path = posixpath.normpath(posixpath.join(posixpath.dirname(graph), entries.get("location", "")))
     if path.startswith(("/", "../")) or not files.has(path):
-        raise TabthinkError("bad_model", f"{graph} keeps its weights in {path}, which is not among the model's files.")
+        raise TabthinkError(
+            "bad_model", f"{graph} keeps its weights in {path}, which is not among the model's files."
+        )
     offset = int(entries.get("offset", 0))
     span = Span(path, offset, int(entries.get("length", files.size(path) - offset)))
     if span.offset + span.length > files.size(path):

@@ -4,6 +4,7 @@ Protobuf keeps the fields that are not listed, so a graph is written back whole.
 """
 
 import struct
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
@@ -32,6 +33,7 @@ _MESSAGES = {
     "Shape": "dim:1:Dimension*",
     "Dimension": "dim_value:1:int64 dim_param:2:string",
 }
+_CONTRIBUTED = ("GroupQueryAttention", "MatMulNBits", "SkipSimplifiedLayerNormalization")
 _ATTRIBUTE_FIELDS = {1: "f", 2: "i", 3: "s", 4: "t", 5: "g", 6: "floats", 7: "ints"}
 
 
@@ -57,6 +59,18 @@ Model = _model_class()
 
 def attributes(node: Proto) -> dict[str, Any]:
     return {item.name: getattr(item, _ATTRIBUTE_FIELDS.get(item.type, "type")) for item in node.attribute}
+
+
+def add_node(
+    graph: Proto, operator: str, inputs: Sequence[str], outputs: Sequence[str], options: Mapping[str, float]
+) -> str:
+    """Returns the node's first output."""
+    domain = "com.microsoft" if operator in _CONTRIBUTED else ""
+    node = graph.node.add(op_type=operator, domain=domain, name=outputs[0], input=inputs, output=outputs)
+    for name, value in options.items():
+        typed = {"type": 1, "f": value} if isinstance(value, float) else {"type": 2, "i": value}
+        node.attribute.add(name=name, **typed)
+    return outputs[0]
 
 
 def numbers(tensor: Proto) -> list[Any]:

@@ -43,7 +43,9 @@ def signature(graph: Proto) -> Signature:
     for name, kind in inputs.items():
         if name not in _KNOWN_INPUTS or kind.elem_type not in _INDEX_TYPES:
             raise _refuse(f"it has the input `{name}`")
-    shapes = {(past.elem_type, *(dimension.dim_value for dimension in past.shape.dim[1::2])) for past in pasts}
+    shapes = {
+        (past.elem_type, *(dimension.dim_value for dimension in past.shape.dim[1::2])) for past in pasts
+    }
     cache_type, *sizes = shapes.pop()
     if shapes or len(sizes) != 2 or 0 in sizes or any(tensor.present not in outputs for tensor in cache):
         raise _refuse("its cache is not a key and a value of one shape for each layer")

@@ -34,12 +34,16 @@ async def read_config(files: Files) -> Config:
     elif isinstance(template, list):
         template = {entry["name"]: entry["template"] for entry in template}.get("default")
     if not isinstance(template, str):
-        raise TabthinkError("bad_model", "The model has no chat template.", "Choose one that was trained to chat.")
+        raise TabthinkError(
+            "bad_model", "The model has no chat template.", "Choose one that was trained to chat."
+        )
 
     ends = generation.get("eos_token_id", (await _json(files, "config.json")).get("eos_token_id"))
     sampling = Options()
     if generation.get("do_sample"):
-        sampling = Options(generation.get("temperature", 1.0), generation.get("top_p"), generation.get("top_k"))
+        sampling = Options(
+            generation.get("temperature", 1.0), generation.get("top_p"), generation.get("top_k")
+        )
     return Config(
         template=template,
         special_tokens={

@@ -4,7 +4,10 @@ import re
 
 from tabthink.errors import TabthinkError
 
-_MEMORY = re.compile(r"out.?of.?memory|bad_alloc|MemoryError|(fail\w*|unable) to allocate|allocation failed|\bOOM\b", re.IGNORECASE)
+_MEMORY = re.compile(
+    r"out.?of.?memory|bad_alloc|MemoryError|(fail\w*|unable) to allocate|allocation failed|\bOOM\b",
+    re.IGNORECASE,
+)
 _FREE_MEMORY = "Close other tabs and programs, or choose a smaller context or model, then retry."
 
 

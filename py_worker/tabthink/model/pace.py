@@ -6,6 +6,7 @@ from tabthink.ports import Device, Path
 
 #: Work in flight aims to stay under this many seconds.
 _PATIENCE = 0.08
+_STEPWISE_FIRST_CHUNK = 256
 
 
 @dataclass(slots=True)
@@ -18,6 +19,8 @@ class Pace:
     patience: float = _PATIENCE
     #: Decode steps in flight.
     depth: int = 1
+    #: After cached tokens, the graph takes only one at a time.
+    stepwise: bool = False
     _step_seconds: float = 0.0
 
     @classmethod
@@ -29,6 +32,11 @@ class Pace:
             # It gives logits for every position, 600 KB each, and needs each token back on the CPU.
             return cls(64, 32, 128, max_depth=1, patience=4 * _PATIENCE)
         return cls(128, 32, 512, max_depth=4)
+
+    def next_chunk(self, position: int) -> int:
+        if self.stepwise:
+            return 1 if position else _STEPWISE_FIRST_CHUNK
+        return self.chunk
 
     def prefilled(self, tokens: int, seconds: float) -> None:
         if tokens == self.chunk:

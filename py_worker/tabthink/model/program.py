@@ -29,7 +29,12 @@ async def load_program(files: Files, runtime: Runtime, setup: Setup) -> Program:
     from tabthink.graph.rewrite import rewrite
 
     graph, plan, problem = await rewrite(
-        files, setup.graph, context=setup.context, widen=setup.widen, max_buffer=setup.max_buffer, plain=setup.plain
+        files,
+        setup.graph,
+        context=setup.context,
+        widen=setup.widen,
+        max_buffer=setup.max_buffer,
+        plain=setup.plain,
     )
     await files.keep(key, zlib.compress(json.dumps([encode(plan), problem]).encode() + b"\n" + graph, 1))
     return Program(graph, plan, problem)

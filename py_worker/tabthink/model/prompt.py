@@ -37,7 +37,9 @@ class Prompter:
 
     def render(self, messages: Sequence[Message]) -> Prompt:
         guard = unused_character("".join(message.content for message in messages))
-        shielded = [Message(message.role, self.vocabulary.shield(message.content, guard)) for message in messages]
+        shielded = [
+            Message(message.role, self.vocabulary.shield(message.content, guard)) for message in messages
+        ]
         text = self._template.render(shielded)
         if self.is_r1 and not text.rstrip().endswith((OPEN, CLOSE)):
             text += OPEN + "\n"
@@ -53,7 +55,11 @@ class Prompter:
             starts += [index for index, message in enumerate(messages) if message.role == "user" and index]
 
         def attempt(start: int) -> Prompt | None:
-            kept = [message for index, message in enumerate(messages) if index >= start or message.role == "system"]
+            kept = [
+                message
+                for index, message in enumerate(messages)
+                if index >= start or message.role == "system"
+            ]
             if sum(len(message.content) for message in kept) > context * _CHARACTERS_PER_TOKEN:
                 return None
             prompt = self.render(kept)
@@ -65,7 +71,9 @@ class Prompter:
 
         prompt = attempt(0)
         if not roomy(prompt):
-            prompt = attempt(starts[bisect_left(starts, True, hi=len(starts) - 1, key=lambda s: roomy(attempt(s)))])
+            prompt = attempt(
+                starts[bisect_left(starts, True, hi=len(starts) - 1, key=lambda s: roomy(attempt(s)))]
+            )
         if prompt is None or len(prompt.ids) + _MIN_REPLY > context:
             size = f"takes {len(prompt.ids):,} tokens" if prompt else "is far too long"
             raise TabthinkError(

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from tabthink.errors import TabthinkError
 from tabthink.model.config import Config
-from tabthink.model.prompt import Prompter
 from tabthink.model.pace import Pace
 from tabthink.model.program import load_program
+from tabthink.model.prompt import Prompter
 from tabthink.model.reply import Control
 from tabthink.model.sampling import R1_SAMPLING, Sampler
 from tabthink.model.session import Read, Session
@@ -20,6 +20,7 @@ from tabthink.ports import Files, Runtime
 
 _COUNTING, _COUNTED = "1, 2, 3, 4, 5, 6, 7,", re.compile(r"\s*8\W+9")
 _FAST_PATH_FAULTS = ("engine_failed", "not_finite")
+_SHAPE_FAULT = re.compile(r"broadcast|shape", re.IGNORECASE)
 _SMALLEST_RETRY = 1024
 
 
@@ -28,8 +29,11 @@ class Runner:
         self._files, self._runtime, self._setup, self._config = files, runtime, replace(setup), config
         self._prompter: Prompter | None = None
         self._asked_context = setup.context
+        self._stepwise = False
         self._session: Session | None = None
-        self.status = Status("plain", "The plain path was asked for." if setup.plain else "", setup.context, [], {})
+        self.status = Status(
+            "plain", "The plain path was asked for." if setup.plain else "", setup.context, [], {}
+        )
         #: Called after a restart, which may have changed the status.
         self.on_change: Callable[[], None] = lambda: None
 
@@ -44,7 +48,9 @@ class Runner:
 
     async def prompter(self) -> Prompter:
         if self._prompter is None:
-            self._prompter = Prompter(self._config, Vocabulary(await self._runtime.open_tokenizer(self._files)))
+            self._prompter = Prompter(
+                self._config, Vocabulary(await self._runtime.open_tokenizer(self._files))
+            )
         return self._prompter
 
     def forget(self) -> None:
@@ -97,6 +103,9 @@ class Runner:
             self._setup.plain = True
             self.status.reason = f"The fast path failed. {error.message} {error.details[:300]}".strip()
             return True
+        if error.code == "engine_failed" and not self._stepwise and _SHAPE_FAULT.search(error.details):
+            self._stepwise = True
+            return True
         return False
 
     async def _try_start(self, on_stage: Callable[[str], None]) -> Session:
@@ -106,28 +115,40 @@ class Runner:
         status.path, status.context, status.warnings = program.plan.path, program.plan.context, []
         if setup.context < self._asked_context:
             status.warnings.append(f"Memory ran out, so the context is {status.context:,} tokens.")
+        if self._stepwise:
+            status.warnings.append("This graph reads a long prompt a token at a time, which is slow.")
         if program.problem:
             status.reason = f"The graph is not fully understood: {program.problem}."
 
         on_stage("Loading the weights")
+        pace = replace(Pace.of(setup.device, status.path), stepwise=self._stepwise)
         # The tokenizer is parsed here while the engine, in its own thread, takes in the weights.
-        opening = asyncio.create_task(self._runtime.open_engine(self._files, program.graph, program.plan, setup.device))
+        opening = asyncio.create_task(
+            self._runtime.open_engine(self._files, program.graph, program.plan, setup.device)
+        )
         try:
             await self.prompter()
         finally:
-            session = self._session = Session(await opening, Pace.of(setup.device, status.path))
+            session = self._session = Session(await opening, pace)
         status.notes = session.engine.notes
 
         on_stage("Warming up")
         if not await self._warm_up(session):
             if status.path == "fast":
-                raise TabthinkError("engine_failed", "It did not pass the self-check, which is to go on counting.")
-            status.warnings.append("The model did not pass its self-check on this device: its answers may be wrong.")
+                raise TabthinkError(
+                    "engine_failed", "It did not pass the self-check, which is to go on counting."
+                )
+            status.warnings.append(
+                "The model did not pass its self-check on this device: its answers may be wrong."
+            )
         return session
 
     async def _warm_up(self, session: Session) -> bool:
         """Runs prefill and decode once. False if the model should be able to count, and does not."""
-        vocabulary, begin = (await self.prompter()).vocabulary, self._config.special_tokens.get("bos_token", "")
+        vocabulary, begin = (
+            (await self.prompter()).vocabulary,
+            self._config.special_tokens.get("bos_token", ""),
+        )
         if not self._setup.self_check:
             await _run(session, vocabulary.encode(begin + "1, 2"), 2, Sampler.choose(R1_SAMPLING))
             return True
@@ -136,6 +157,8 @@ class Runner:
 
 
 async def _run(session: Session, prompt: list[int], limit: int, sampler: Sampler) -> list[int]:
-    tokens = [token async for token in session.tokens(prompt, limit, sampler, Control()) if isinstance(token, int)]
+    tokens = [
+        token async for token in session.tokens(prompt, limit, sampler, Control()) if isinstance(token, int)
+    ]
     session.forget()
     return tokens

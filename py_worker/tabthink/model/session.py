@@ -38,7 +38,7 @@ class Session:
         cached = min(_common_length(cache, prompt), len(prompt) - 1)
         del cache[cached:]
         while len(cache) < len(prompt) and not control.stop:
-            chunk, started = prompt[len(cache) : len(cache) + pace.chunk], time.perf_counter()
+            chunk, started = prompt[len(cache) :][: pace.next_chunk(len(cache))], time.perf_counter()
             await self.engine.prefill(chunk, len(cache))
             pace.prefilled(len(chunk), time.perf_counter() - started)
             cache += chunk
@@ -68,4 +68,6 @@ class Session:
 
 
 def _common_length(a: Sequence[int], b: Sequence[int]) -> int:
-    return next((index for index, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
+    return next(
+        (index for index, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b))
+    )

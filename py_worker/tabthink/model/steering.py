@@ -29,7 +29,9 @@ class Steering:
         if self._control.answer_now:
             return Steered("answer_now", "Thinking was ended early, as asked."), 0
         if options.thinking_budget is not None and len(said) >= options.thinking_budget:
-            return Steered("thinking_budget", f"Thinking reached its budget of {options.thinking_budget:,} tokens."), 0
+            return Steered(
+                "thinking_budget", f"Thinking reached its budget of {options.thinking_budget:,} tokens."
+            ), 0
         if options.rescue and room <= self._answer_room:
             return Steered("context_full", "The context was nearly full, so thinking was ended."), 0
         return None

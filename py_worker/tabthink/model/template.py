@@ -50,4 +50,6 @@ class Template:
         try:
             return self._template.render(messages=turns, add_generation_prompt=True)
         except TemplateError as error:
-            raise TabthinkError("bad_history", f"The model's chat template refuses this history: {error}") from None
+            raise TabthinkError(
+                "bad_history", f"The model's chat template refuses this history: {error}"
+            ) from None

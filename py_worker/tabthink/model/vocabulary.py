@@ -14,7 +14,9 @@ class Vocabulary:
         self._added = {token.id: token for token in tokenizer.added}
         self.ids = {token.content: token.id for token in tokenizer.added}
         # Other added tokens, such as runs of spaces, are ordinary text.
-        self._markers = [t.content for t in tokenizer.added if t.special or re.fullmatch(r"<.+>|\[.+]", t.content)]
+        self._markers = [
+            t.content for t in tokenizer.added if t.special or re.fullmatch(r"<.+>|\[.+]", t.content)
+        ]
         self._openers = {marker[0] for marker in self._markers}
         longest_first = sorted(tokenizer.added, key=lambda token: -len(token.content))
         patterns = (r"\s*" * t.lstrip + re.escape(t.content) + r"\s*" * t.rstrip for t in longest_first)
@@ -48,7 +50,9 @@ class Vocabulary:
         text = ""
         for added, run in groupby(ids, self._added.__contains__):
             if added:
-                text += "".join(content for i in run if (content := self._added[i].content) not in self._markers)
+                text += "".join(
+                    content for i in run if (content := self._added[i].content) not in self._markers
+                )
             else:
                 text += self._tokenizer.decode(list(run))
         return text

@@ -39,7 +39,9 @@ class Writer:
             yield piece
         while self._reason is None:
             self._diverged = False
-            async with aclosing(self._runner.tokens(self._ids, most - self._count, sampler, control)) as tokens:
+            async with aclosing(
+                self._runner.tokens(self._ids, most - self._count, sampler, control)
+            ) as tokens:
                 async for token in tokens:
                     if isinstance(token, Read):
                         cached = token.cached if cached is None else cached
@@ -51,7 +53,9 @@ class Writer:
                         break
                 else:
                     self._reason = control.stop or "length"
-        yield Finished(self._reason, prompt_tokens, cached or 0, self._count, self._tps, self._prompt.dropped_messages)
+        yield Finished(
+            self._reason, prompt_tokens, cached or 0, self._count, self._tps, self._prompt.dropped_messages
+        )
 
     def _resume(self, phase: Phase) -> None:
         """Takes up the text so far, exactly as a new request with that prefix would."""

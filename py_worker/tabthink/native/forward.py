@@ -32,7 +32,9 @@ class FastForward:
     def __init__(self, session: Any, plan: Plan) -> None:
         self._session, self._binding = session, session.io_binding()
         self._logits = np.empty((1, 1, plan.vocabulary), plan.logits_type)
-        self._cache = np.zeros((len(plan.cache), 1, plan.kv_heads, plan.context, plan.head_size), plan.cache_type)
+        self._cache = np.zeros(
+            (len(plan.cache), 1, plan.kv_heads, plan.context, plan.head_size), plan.cache_type
+        )
         self._binding.bind_ortvalue_output("logits", ort.OrtValue.ortvalue_from_numpy(self._logits))
         for tensor, array in zip(plan.cache, self._cache, strict=True):
             value = ort.OrtValue.ortvalue_from_numpy(array)
@@ -53,7 +55,9 @@ class PlainForward:
 
     def __init__(self, session: Any, plan: Plan) -> None:
         self._session, self._plan = session, plan
-        self._cache: list[Array] = [np.zeros((1, plan.kv_heads, 0, plan.head_size), plan.cache_type)] * len(plan.cache)
+        self._cache: list[Array] = [np.zeros((1, plan.kv_heads, 0, plan.head_size), plan.cache_type)] * len(
+            plan.cache
+        )
 
     def __call__(self, ids: Sequence[int], position: int) -> Array:
         plan, total = self._plan, position + len(ids)
@@ -66,5 +70,7 @@ class PlainForward:
         feeds = {name: np.array(values[name], kind) for name, kind in plan.inputs.items()}
         for tensor, array in zip(plan.cache, self._cache, strict=True):
             feeds[tensor.past] = np.ascontiguousarray(array[:, :, :position])
-        logits, *self._cache = self._session.run(["logits", *(tensor.present for tensor in plan.cache)], feeds)
+        logits, *self._cache = self._session.run(
+            ["logits", *(tensor.present for tensor in plan.cache)], feeds
+        )
         return np.asarray(logits[0, -1])

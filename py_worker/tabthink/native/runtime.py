@@ -46,7 +46,9 @@ class NativeEngine:
 
     async def open(self, files: Files, graph: bytes, plan: Plan) -> None:
         def start() -> None:
-            self._forward = (FastForward if plan.path == "fast" else PlainForward)(open_session(files, graph, plan), plan)
+            self._forward = (FastForward if plan.path == "fast" else PlainForward)(
+                open_session(files, graph, plan), plan
+            )
 
         await self._submit(start)
 
