@@ -33,7 +33,7 @@ class _Writer:
 
     def interface(self, cls: Any) -> str:
         # An interface named Error would hide JavaScript's.
-        name = "Failure" if cls.__name__ == "Error" else str(cls.__name__)
+        name = "WorkerError" if cls.__name__ == "Error" else str(cls.__name__)
         if cls in self.interfaces:
             return name
         self.interfaces[cls] = ""

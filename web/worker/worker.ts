@@ -1,10 +1,10 @@
 // dist/worker.js: starts Python and passes messages both ways as JSON text.
-import type { Failure } from "../generated/protocol";
+import type { WorkerError } from "../generated/protocol";
 import { host } from "./host";
 import { startPython } from "./python";
 
 function fail(code: string, data: string, cause: unknown): void {
-  self.postMessage({ status: "error", code, data, details: String(cause) } satisfies Failure);
+  self.postMessage({ status: "error", code, data, details: String(cause) } satisfies WorkerError);
 }
 
 function crash(cause: unknown): void {

@@ -11,7 +11,6 @@ from tabthink.graph.schema import FLOAT, FLOAT16, INT32, Model, Proto, add_node,
 from tabthink.ports import Span
 
 
-
 def rows(weight: Weight, start: int, stop: int) -> Weight:
     """A slice along the first axis."""
     width, stop = weight.span.length // weight.shape[0], min(stop, weight.shape[0])

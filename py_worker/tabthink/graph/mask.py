@@ -19,7 +19,11 @@ _LOWEST_FLOAT16 = -65504.0
 def generalise_mask(outline: Outline, signature: Signature) -> None:
     """Changes nothing unless every attention node reads one mask, and that mask is understood."""
     graph, flow = outline.model.graph, Flow(outline)
-    readers = [node for node in graph.node if node.op_type == "MultiHeadAttention" and any(node.input[_MASK_INPUT:][:1])]
+    readers = [
+        node
+        for node in graph.node
+        if node.op_type == "MultiHeadAttention" and any(node.input[_MASK_INPUT:][:1])
+    ]
     masks = {flow.origin(node.input[_MASK_INPUT]) for node in readers}
     # A subgraph reads values that no list of inputs shows, so pruning around one is not safe.
     nested = any(attribute.HasField("g") for node in graph.node for attribute in node.attribute)
@@ -40,15 +44,25 @@ def generalise_mask(outline: Outline, signature: Signature) -> None:
 
 def _add_mask(graph: Proto, output: str, heads: int, kind: int) -> None:
     def constant(kind: int, *values: float, scalar: bool = False) -> str:
-        name, raw = f"{output}.{len(graph.initializer)}", struct.pack(f"<{len(values)}{FORMATS[kind]}", *values)
+        name, raw = (
+            f"{output}.{len(graph.initializer)}",
+            struct.pack(f"<{len(values)}{FORMATS[kind]}", *values),
+        )
         graph.initializer.add(name=name, data_type=kind, dims=[] if scalar else [len(values)], raw_data=raw)
         return name
 
     def node(operator: str, *inputs: str, **options: float) -> str:
         return add_node(graph, operator, inputs, [f"{output}.node{len(graph.node)}"], options)
 
-    second, zero, one = constant(INT64, 1, scalar=True), constant(FLOAT, 0, scalar=True), constant(FLOAT, 1, scalar=True)
-    new, total = (node("Cast", node("Gather", node("Shape", x), second), to=FLOAT) for x in ("input_ids", "attention_mask"))
+    second, zero, one = (
+        constant(INT64, 1, scalar=True),
+        constant(FLOAT, 0, scalar=True),
+        constant(FLOAT, 1, scalar=True),
+    )
+    new, total = (
+        node("Cast", node("Gather", node("Shape", x), second), to=FLOAT)
+        for x in ("input_ids", "attention_mask")
+    )
     keys = node("Range", zero, total, one)
     queries = node("Unsqueeze", node("Range", node("Sub", total, new), total, one), constant(INT64, 0, 1, 3))
     bias = node("Where", node("Less", queries, keys), constant(kind, _LOWEST_FLOAT16), constant(kind, 0))

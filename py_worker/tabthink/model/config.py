@@ -51,6 +51,6 @@ async def read_config(files: Files) -> Config:
             for name, token in tokenizer.items()
             if name.endswith("_token") and isinstance(token, str | dict)
         },
-        end_ids=set(ends) if isinstance(ends, list) else {ends} - {None},
+        end_ids={end for end in (ends if isinstance(ends, list) else [ends]) if end is not None},
         sampling=sampling,
     )
