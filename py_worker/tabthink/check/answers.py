@@ -1,0 +1,129 @@
+"""Checks a reply's final answer against its question. Importing this loads SymPy."""
+
+import re
+from collections.abc import Callable, Iterator
+
+import sympy as sp
+
+from tabthink.check.calculus import check_derivative, check_integral, check_limit
+from tabthink.check.equations import check_equations
+from tabthink.check.expressions import check_expression
+from tabthink.check.final import Final, find_final
+from tabthink.check.formula import Reader
+from tabthink.check.inequalities import check_inequality
+from tabthink.check.notation import join_thousands, same_text, split_outside
+from tabthink.check.question import Task, read_question
+from tabthink.check.relations import read_problem
+from tabthink.check.rivals import rivals
+from tabthink.check.verdict import Unclear, Verdict
+
+_Check = Callable[[Task, str, Reader], Verdict]
+_CALCULUS: dict[str, _Check] = {
+    "derivative": check_derivative,
+    "integral": check_integral,
+    "limit": check_limit,
+}
+# A side of an equality that names the answer and does not state it.
+_NAME = re.compile(r"[A-Za-z]'* ?(?:\([^()]*\))?|(?:∫|lim|d\S* ?/ ?d|\\frac\{d).*|原式")
+
+
+def check_answer(question: str, answer: str) -> Verdict:
+    """The verdict on the final answer in the reply text `answer`. Never raises.
+
+    Oversized input is refused at once, but SymPy can still take very long: run this where it can be killed.
+    """
+    try:
+        task = read_question(question)
+        final = find_final(answer, task)
+        verdict = _decide(task, final)
+        if verdict.verdict in ("contradicted", "incomplete"):
+            _doubt(verdict, task, final)
+    except Unclear as unclear:
+        return Verdict("unchecked", str(unclear))
+    except Exception as error:  # SymPy signals what it cannot do with many types of error
+        return Verdict("unchecked", f"Python could not finish the check ({type(error).__name__}).")
+    return verdict
+
+
+def _decide(task: Task, final: Final) -> Verdict:
+    return _best([_noted(_judge(task, final, reader), note) for reader, note in _conventions(task, final)])
+
+
+def _doubt(verdict: Verdict, task: Task, final: Final) -> None:
+    """Raises Unclear if the fault may lie in how the question or the reply was read."""
+    # Several boxes for one expression may be its factors or its parts.
+    several = task.kind != "solve" and len(final.claims) > 1
+    if not final.firm or several or (verdict.verdict == "incomplete" and final.values_beside):
+        raise Unclear("It is not clear which part of the reply is its final answer.")
+    if any(_decide(*rival).verdict == "confirmed" for rival in rivals(task, final)):
+        raise Unclear("The notation can be read in two ways, and the answer is right for one of them.")
+
+
+def _conventions(task: Task, final: Final) -> Iterator[tuple[Reader, str]]:
+    """A reader for each thing that a bare log, or an angle with no unit, could mean."""
+    bases = [(sp.E, "")]
+    if re.search(r"log(?! ?_)", " ".join([task.body, *final.claims])):
+        bases = [(sp.E, " Here log is read as ln."), (sp.Integer(10), " Here log is read as base 10.")]
+    angles = [(False, "")]
+    asked = task.body + task.given
+    unitless = re.search("sin|cos|tan|cot|sec|csc", asked) and not re.search("[π°]", asked)
+    if unitless and task.kind in ("value", "simplify"):
+        angles.append((True, " Here angles are read as degrees."))
+    for base, base_note in bases:
+        for degrees, angle_note in angles:
+            yield Reader(base, degrees), base_note + angle_note
+
+
+def _noted(verdict: Verdict, note: str) -> Verdict:
+    return Verdict(verdict.verdict, verdict.detail + note)
+
+
+def _best(readings: list[Verdict]) -> Verdict:
+    """The answer gets the benefit of the doubt: it is contradicted only if every reading says so."""
+    order = ["confirmed", "unchecked", "incomplete", "contradicted"]
+    return min(readings, key=lambda reading: order.index(reading.verdict))
+
+
+def _attempt(check: _Check, task: Task, claim: str, reader: Reader) -> Verdict:
+    try:
+        return check(task, claim, reader.fresh())
+    except Unclear as unclear:
+        return Verdict("unchecked", str(unclear))
+
+
+def _judge(task: Task, final: Final, reader: Reader) -> Verdict:
+    if task.kind == "solve":
+        text = ", ".join(final.claims)
+        # 1,200 is one solution or two.
+        readings = dict.fromkeys(
+            [join_thousands(text), re.sub(r"[0-9]+(?:,0[0-9]{2})+", lambda it: join_thousands(it[0]), text)]
+        )
+        verdicts = [_attempt(_check_solutions, task, reading, reader) for reading in readings]
+        first = verdicts[0].verdict
+        return (
+            verdicts[0]
+            if first == "contradicted" and verdicts[-1].verdict == "incomplete"
+            else _best(verdicts)
+        )
+    check = _CALCULUS.get(task.kind, check_expression)
+    verdicts = [
+        _attempt(check, task, side, reader) for claim in final.claims for side in _values(claim, task)
+    ]
+    outcomes = {verdict.verdict for verdict in verdicts}
+    if len(outcomes) == 1 or outcomes == {"confirmed", "incomplete"}:
+        return _best(verdicts[::-1])
+    return Verdict("unchecked", "The reply gives several answers, and Python cannot tell which one is meant.")
+
+
+def _values(claim: str, task: Task) -> list[str]:
+    """The sides of `claim` that state the answer, as 1/3 and 0.333 do in "y = 1/3 ≈ 0.333"."""
+    sides = split_outside(join_thousands(claim), "[=≈]")
+    if len(sides) > 1 and (_NAME.fullmatch(sides[0]) or same_text(sides[0], task.body)):
+        return sides[1:]
+    return sides
+
+
+def _check_solutions(task: Task, text: str, reader: Reader) -> Verdict:
+    problem = read_problem(task, reader)
+    check = check_equations if problem.equations else check_inequality
+    return check(task, problem, text, reader.fresh())

@@ -1,0 +1,160 @@
+"""Finds the final answer in a reply: boxed, or plainly stated at its end. No SymPy."""
+
+import re
+from dataclasses import dataclass
+
+from tabthink.check.notation import FUNCTIONS, SLOT, join_thousands, normalise, same_text, skeleton
+from tabthink.check.question import Task
+from tabthink.check.verdict import Unclear
+
+MAX_REPLY = 100_000
+MAX_ANSWER = 1200
+_CONTEXT = 200
+_NO_ANSWER = "The reply has no final answer that Python can read."
+_JOINT = r"(?:[\s,;.]|\b(?:and|or)\b|[或和与及]者?)"
+_LABEL = r"(?<![\w^/*+-])(?<![-+*/] )([A-Za-zθ](?:_\{?[0-9]\}?)?) ?([=≈<>≤≥])\s*$"
+_BOX = re.compile(r"\\boxed\s*\{")
+_BRACE = re.compile(r"\\.|[{}]")
+_TOUCHES_BEFORE = re.compile(r"(?:[+*/^±<>≤≥≠{(0-9]|\S ?-|-(?! )|\b[Nn]ot|n't|不是|不等于) ?$")
+_TOUCHES_AFTER = re.compile(
+    rf" ?(?:[-+*/^<>≤≥0-9π万亿千百倍]|\\frac|(?:{FUNCTIONS}|[b-z](?! ?[_=])|[mbt]r?illion|thousand|hundred"
+    r"|dozen|per ?cent|is (?:not|wrong))\b)|\("
+)
+_RETRACTED = re.compile(r"\b(?:wait|actually|wrong|incorrect|mistake|correction|instead)\b|不对|错", re.I)
+_NOUNS = {
+    "value": "value|product|sum|quotient|difference",
+    "solve": "solutions?(?: set)?|roots?|zeros",
+    "simplify": "simplified (?:form|expression|fraction)",
+    "factor": "factored form|factori[sz]ation",
+    "expand": "expanded form|expansion",
+    "derivative": "derivative",
+    "integral": "integral|antiderivative",
+    "limit": "limit",
+}
+_THEREFORE = r"(?i)^(?:[#>\s]|- |(?:so|thus|therefore|hence|finally)\b|所以|因此|综上|故|[,:])*"
+
+
+@dataclass(frozen=True, slots=True)
+class Final:
+    """Normalised answers. Unless `firm`, they may be working, so they can confirm but not contradict."""
+
+    claims: tuple[str, ...]
+    firm: bool
+    values_beside: bool = False  # the sentence of the box names values outside it
+
+
+def find_final(reply: str, task: Task) -> Final:
+    """Raises Unclear if the reply states no final answer."""
+    if len(reply) > MAX_REPLY:
+        raise Unclear(f"The reply is longer than the {MAX_REPLY:,} characters that Python checks.")
+    reply = reply.rpartition("</think>")[2]
+    final = _boxed(reply, task) if "\\boxed" in reply else _stated(reply, task)
+    if not all(final.claims):
+        raise Unclear(_NO_ANSWER)
+    if sum(map(len, final.claims)) > MAX_ANSWER or len(final.claims) > 12:
+        raise Unclear("The final answer is too long for Python to check.")
+    return final
+
+
+def _split_at_boxes(reply: str) -> tuple[list[str], list[str]]:
+    """The contents of the boxes, and the texts before, between and after them."""
+    boxes: list[str] = []
+    gaps, at = [], 0
+    while opening := _BOX.search(reply, at):
+        depth = 1
+        for brace in _BRACE.finditer(reply, opening.end(), opening.end() + MAX_ANSWER):
+            depth += {"{": 1, "}": -1}.get(brace[0], 0)
+            if not depth:
+                break
+        if depth or len(boxes) > 40:
+            raise Unclear(_NO_ANSWER)
+        gaps.append(reply[at : opening.start()])
+        boxes.append(reply[opening.end() : brace.start()])
+        at = brace.end()
+    return boxes, [*gaps, reply[at:]]
+
+
+def _boxed(reply: str, task: Task) -> Final:
+    boxes, gaps = _split_at_boxes(reply)
+    if not boxes or _RETRACTED.search(gaps[-1]):
+        raise Unclear(_NO_ANSWER)
+    run: set[str] = set()
+    claims, firm, beside = [], True, False
+    for index, box in enumerate(boxes):
+        box = _claim(re.sub(r"\\q?quad", ";", box) if task.kind == "solve" else box)
+        # The marks keep the spaces at the edges, which tell a touching formula from the next line.
+        before = normalise(gaps[index][-_CONTEXT:] + "¦")[:-1]
+        after = normalise("¦" + gaps[index + 1][:_CONTEXT])[1:]
+        if label := re.search(_LABEL, before):
+            before = before[: label.start()]
+            box = box if re.search("[=<>≤≥]", box) else f"{label[1]} {label[2]} {box}"
+        if tail := re.match(r" ?(?:\+ ?C\b|[%°])", after):
+            box, after = box + tail[0], after[tail.end() :]
+        if _TOUCHES_BEFORE.search(before) or _TOUCHES_AFTER.match(after):
+            raise Unclear("The box does not hold the whole of the final answer.")
+        if re.search(rf"[0-9}}] ?(?:,? ?(?:and|or)|[或和]){_JOINT}*$", before) or (
+            index == len(boxes) - 1 and re.search(r"[0-9]|\b(?:also|other|negative)\b", after)
+        ):
+            firm = False
+        if not re.fullmatch(f"{_JOINT}*", before):
+            run = set()
+            sentence = re.split(r"\n|\.\s", before.rstrip())[-1]
+            formulas = ["".join(it.split()) for it in skeleton(sentence)[1].values()]
+            beside = any(re.search("[0-9]", it) and it not in "".join(task.body.split()) for it in formulas)
+        run.add(box)
+        claims.append(box)
+    # Boxes apart from the closing run of them may hold steps on the way.
+    return Final(tuple(dict.fromkeys(claims)), firm and run == set(claims), beside and task.kind == "solve")
+
+
+def _claim(text: str) -> str:
+    return re.sub(r"(\.[0-9]+)(?:\.\.\.| ?…)", r"\1", normalise(text)).strip(".; \n")
+
+
+def _stated(reply: str, task: Task) -> Final:
+    text = _claim(reply[-MAX_ANSWER:])
+    if listed := re.search(r"\bare:? *((?:\n[\s-]*[a-z]\S{0,4} ?=[^\n]*)+)$", text):
+        text = f"{text[: listed.start(1)]} " + re.sub(r"\n[\s-]*", ", ", listed[1])[2:]
+    text = re.sub(r"(:|\bis|\bare|[是为]|Answer)\s*\n\s*", r"\1 ", text)
+    sentences = [part for part in re.split(r"\n|\.(?:\s|$)", text) if part.strip()]
+    if not sentences or (len(sentences) == 1 and len(reply) > MAX_ANSWER):
+        raise Unclear(_NO_ANSWER)
+    sentence = re.sub(_THEREFORE, "", sentences[-1]).strip()
+    words, formulas = skeleton(sentence)
+    lead = re.match(
+        rf"(?i)(?:(?:the )?(?:final )?(?:answer|result|{_NOUNS[task.kind]})"
+        rf"(?: (?:of|to) (?:the )?(?:equation|inequality|system|expression)? ?(?P<of>{SLOT})?"
+        rf"(?: with respect to {SLOT})?)? ?(?:is|are|(?=:)|(?={SLOT}))|(?P<subject>{SLOT}) (?:is|equals|等于)"
+        rf"|(?:最终)?(?:答案|结果|(?:原?方程组?|不等式)的(?:解集|解|根))[是为]?|解得) ?:? ?"
+        r"(?:the answer is)?(?:approximately|about)?",
+        words,
+    )
+    rest = words[lead.end() :] if lead else words
+    claim = re.sub(SLOT, lambda slot: formulas[slot[0]], rest).strip()
+    if re.search(r"[A-Za-z]{2}|[?\u4e00-\u9fff]", re.sub(r"\b(?:and|or)\b|[或和]", "", rest)) and not special(
+        claim
+    ):
+        raise Unclear(_NO_ANSWER)
+    subject = formulas[lead["of"] or lead["subject"]] if lead and (lead["of"] or lead["subject"]) else ""
+    if subject and not same_text(join_thousands(subject), task.body):
+        return Final((claim,), firm=False)
+    # "The sum is 9" is an aside if no sum was asked for.
+    for noun, signs in {"sum": "[+]", "difference": "-", "product": "[*(]", "quotient": "[/÷]|frac"}.items():
+        if noun in words.lower() and not re.search(signs, task.body):
+            return Final((claim,), firm=False)
+    restated = same_text(join_thousands(claim).partition("=")[0], task.body)
+    return Final((claim,), firm=bool(lead) or len(sentences) == 1 or restated)
+
+
+def special(claim: str) -> str:
+    """Which answer in words `claim` is: none, no real, all or undefined. Empty for any other."""
+    for name, pattern in {
+        "no real": r"(?:there (?:is|are) )?no real (?:solution|root)s?(?: exists?)?|(?:无|没有)实数?[根解]",
+        "none": r"(?:there (?:is|are) )?no (?:solution|root)s?(?: exists?)?|∅|⦃ ?⦄|(?:原?方程组?)?无解|空集",
+        "all": r"all real numbers|(?:[a-z] ?∈ ?)?(?-i:R)|(?:全体|一切|任意)实数",
+        "undefined": r"(?:the limit )?does not exist|dne|undefined|(?:极限)?不存在"
+        r"|(?:the integral )?diverge(?:s|nt)|发散",
+    }.items():
+        if re.fullmatch(pattern, claim, re.IGNORECASE):
+            return name
+    return ""

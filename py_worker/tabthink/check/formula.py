@@ -1,0 +1,259 @@
+"""A syntax tree -> a SymPy expression. Refuses what is ambiguous or huge; no text reaches SymPy's parsers."""
+
+from dataclasses import dataclass, field, replace
+from fractions import Fraction
+
+import sympy as sp
+from sympy import Expr
+
+from tabthink.check.grammar import Node, branches, parse, tokens
+from tabthink.check.verdict import Unclear
+
+MAX_DIGITS = 1000
+_MAX_DEGREE = 200
+_TOO_LARGE = f"The calculation is too large to check: the limit is {MAX_DIGITS:,} digits."
+_CONSTANTS = {"e": sp.E, "i": sp.I, "π": sp.pi}
+_CIRCULAR = {"sin": sp.sin, "cos": sp.cos, "tan": sp.tan, "cot": sp.cot, "sec": sp.sec, "csc": sp.csc}
+_INVERSE = {"arcsin": sp.asin, "arccos": sp.acos, "arctan": sp.atan}
+_HYPERBOLIC = {"sinh": sp.sinh, "cosh": sp.cosh, "tanh": sp.tanh}
+
+
+def symbol(name: str) -> Expr:
+    """The variable that the letter `name` stands for."""
+    return sp.Symbol(name, real=True)
+
+
+def _ambiguous(what: str) -> Unclear:
+    return Unclear(f"The notation is ambiguous ({what}). Brackets would let Python check it.")
+
+
+@dataclass(slots=True)
+class Reader:
+    """Reads formulas under one convention for a bare `log` and for angles with no unit.
+
+    SymPy cancels x/x and sqrt(x)^2 on sight, so `guards` keeps where the formulas read so far are defined:
+    each is an expression and the relation to 0 that it must have.
+    """
+
+    log_base: Expr = sp.E
+    degrees: bool = False
+    values: dict[str, Expr] = field(default_factory=dict)
+    guards: list[tuple[Expr, str]] = field(default_factory=list)
+
+    def fresh(self) -> "Reader":
+        """A reader with the same conventions, and no values or guards."""
+        return replace(self, values={}, guards=[])
+
+    def read(self, text: str) -> Expr:
+        """The finite value of one expression. Raises Unclear otherwise."""
+        return self.build(parse(text))
+
+    def bound(self, text: str) -> Expr:
+        """Like `read`, but also takes ±∞."""
+        infinite = {"∞": sp.oo, "+∞": sp.oo, "-∞": -sp.oo}.get(text.strip("{} ").replace(" ", ""))
+        return self.read(text) if infinite is None else infinite
+
+    def build(self, node: Node) -> Expr:
+        """The value of any node but a function's head."""
+        value = self._build(node)
+        if value.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
+            raise Unclear("The expression is undefined, as in a division by zero.")
+        if any(max(abs(n.p), n.q).bit_length() > MAX_DIGITS * 3.33 for n in value.atoms(sp.Rational)):
+            raise Unclear(_TOO_LARGE)
+        return value
+
+    def _build(self, node: Node) -> Expr:
+        parts, marks = branches(node), tokens(node)
+        match node.data:
+            case "number":
+                return sp.Rational(*Fraction(marks[0]).as_integer_ratio())
+            case "letter":
+                return self.values.get(marks[0], _CONSTANTS.get(marks[0], symbol(marks[0])))
+            case "sum":
+                percents = [any(tokens(it) == ["%"] for it in term.find_data("marked")) for term in parts]
+                if any(percents) and not all(percents):
+                    raise _ambiguous("a percentage of what?")
+                terms = zip(["+", *marks], map(self.build, parts), strict=True)
+                return sp.Add(*(term if sign == "+" else -term for sign, term in terms))
+            case "term":
+                return self._term(parts, marks)
+            case "chain":
+                return sp.Mul(*self._operands(parts))
+            case "raised":
+                return self._power(self.build(parts[0]), self.build(parts[1]))
+            case "marked":
+                return self._marked(self.build(parts[0]), marks[0])
+            case "bars":
+                return sp.Abs(self.build(parts[0]))
+            case "command":
+                return self._command(marks[0], self.build(parts[0]), self.build(parts[1]))
+        return -self.build(parts[0]) if marks == ["-"] else self.build(parts[0])
+
+    def _term(self, parts: list[Node], marks: list[str]) -> Expr:
+        value = self.build(parts[0])
+        for index, mark in enumerate(marks):
+            operand = self.build(parts[index + 1])
+            if mark == "*":
+                value *= operand
+                continue
+            above, below = (branches(branches(part)[0]) for part in parts[index : index + 2])
+            if len(self._operands(below)) > 1 or (
+                index and "/" in (mark, marks[index - 1]) and marks[index - 1] != "*"
+            ):
+                raise _ambiguous("how much is under the division sign?")
+            if mark == "/" and operand.is_number and _may_take_fraction(above, below):
+                raise _ambiguous("is the fraction inside the power or function?")
+            value *= self._power(operand, sp.S.NegativeOne)
+        return value
+
+    def _operands(self, items: list[Node]) -> list[Expr]:
+        """The factors that a row of juxtaposed items stands for."""
+        operands, at = [], 0
+        while at < len(items):
+            item, following = items[at], items[at + 1 : at + 2]
+            if item.data == "head":
+                end = _argument_end(items, at)
+                operands.append(self._call(item, items[at + 1 : end]))
+                at = end
+                continue
+            value = self.build(item)
+            if at and _base(item).data == "number" and items[at - 1].data not in ("group", "command"):
+                raise _ambiguous("a number follows with no operator")
+            if following:
+                _refuse_doubtful_pair(item, following[0])
+            if following and item.data == "number" and tokens(following[0]) == ["\\frac"]:
+                numerals = [_only(side).data == "number" for side in branches(following[0])]
+                if all(numerals):
+                    part = self.build(following[0])
+                    if not (value.is_Integer and 0 < part < 1):
+                        raise _ambiguous("a mixed number or a product?")
+                    value, at = value + part, at + 1
+            operands.append(value)
+            at += 1
+        return operands
+
+    def _call(self, head: Node, items: list[Node]) -> Expr:
+        name, extras = tokens(head)[0], {it.data == "height": self.build(it) for it in branches(head)}
+        base, height = extras.get(False), extras.get(True, sp.S.One)
+        if items[0].data == "raised" and _base(items[0]).data == "group":
+            if name in ("ln", "log", "lg") or height != 1:
+                raise _ambiguous("is the power inside the function?")
+            outer = self.build(branches(items[0])[1])
+            return self._power(self._call(head, [_base(items[0])]), outer)
+        argument = sp.Mul(*map(self.build, items))
+        if height == -1 and "arc" + name in _INVERSE:
+            name, height = "arc" + name, sp.S.One
+        if not (height.is_Integer and height > 0) or (base is not None and name != "log"):
+            raise _ambiguous("a mark on a function")
+        if name in _CIRCULAR:
+            marked = any(tokens(it) == ["°"] for item in items for it in item.find_data("marked"))
+            if self.degrees and argument.is_Rational and not marked:
+                argument *= sp.pi / 180
+            value = _CIRCULAR[name](argument)
+        elif name in ("ln", "log", "lg"):
+            base = {"ln": sp.E, "lg": sp.Integer(10), "log": self.log_base}[name] if base is None else base
+            if any(it.is_number and not it.is_positive for it in (argument, base)):
+                raise Unclear("The logarithm is not a real number.")
+            self.guards += [(argument, ">"), (base, ">"), (base - 1, "≠")]
+            value = sp.log(argument, base)
+        elif name in _HYPERBOLIC:
+            self._power(sp.E, argument)  # for its limits on size
+            value = _HYPERBOLIC[name](argument)
+        elif name in _INVERSE:
+            value = _INVERSE[name](argument)
+        elif name == "exp":
+            value = self._power(sp.E, argument)
+        elif name == "abs":
+            value = sp.Abs(argument)
+        else:
+            value = self._power(argument, sp.Rational(1, 2 if name == "sqrt" else 3))
+        return self._power(value, height)
+
+    def _power(self, base: Expr, exponent: Expr) -> Expr:
+        if exponent == 1:
+            return base
+        if base == 0 and exponent == 0:
+            raise Unclear("0^0 has no agreed value.")
+        if exponent.is_number:
+            # The coefficients of a power of a sum grow as fast as a power of its numbers does.
+            sizes = [max(abs(n.p), n.q) for n in base.atoms(sp.Rational)] + [
+                abs(base) if base.is_number else 1
+            ]
+            digits = abs(exponent).evalf() * sp.log(max(sp.N(size) for size in [*sizes, 1]), 10).evalf()
+            if digits > MAX_DIGITS or abs(exponent).evalf() > (10**6 if base.is_number else _MAX_DEGREE):
+                raise Unclear(_TOO_LARGE)
+        elif any(
+            not (it.exp if it.is_Pow else it.args[0]).is_number
+            for it in exponent.atoms(sp.Pow, sp.exp, sp.sinh, sp.cosh)
+        ) or any(abs(n) > 10**4 for n in exponent.atoms(sp.Rational)):
+            raise Unclear(_TOO_LARGE)
+        if exponent.is_negative:
+            self.guards.append((base, "≠"))
+        if exponent.is_Rational and not exponent.is_Integer:
+            if exponent.q % 2 and base.is_number and base.is_negative:
+                return (-1) ** (exponent.p % 2) * (-base) ** exponent
+            self.guards.append((base, "odd root" if exponent.q % 2 else "≥"))
+        return base**exponent
+
+    def _marked(self, value: Expr, mark: str) -> Expr:
+        if mark != "!":
+            return value / 100 if mark == "%" else value * sp.pi / 180
+        if not (value.is_Integer and value >= 0):
+            raise Unclear("Only the factorial of a whole number is checked.")
+        if value > MAX_DIGITS:
+            raise Unclear(_TOO_LARGE)
+        return sp.factorial(value)
+
+    def _command(self, name: str, first: Expr, second: Expr) -> Expr:
+        if name == "\\root":
+            return self._power(second, 1 / first)
+        if name == "\\binom":
+            return self._marked(first, "!") / self._marked(second, "!") / self._marked(first - second, "!")
+        return first * self._power(second, sp.S.NegativeOne)
+
+
+def _base(item: Node) -> Node:
+    return _base(branches(item)[0]) if item.data in ("raised", "marked") else item
+
+
+def _only(node: Node) -> Node:
+    """`node` without the layers that hold nothing else."""
+    wrapper = node.data in ("sum", "term", "signed", "chain", "exponent") and len(node.children) == 1
+    return _only(branches(node)[0]) if wrapper else node
+
+
+def _argument_end(items: list[Node], at: int) -> int:
+    """Where the argument of the function at `at` ends: sin(x) y, sin 2x, sin x cos x."""
+    end = next((n for n in range(at + 1, len(items)) if items[n].data == "head"), len(items))
+    kinds = [str(_base(item).data) for item in items[at + 1 : end]]
+    if kinds and kinds[0] in ("group", "bars"):
+        return at + 2
+    letters = [tokens(_base(item)) for item in items[at + 1 : end]]
+    scaled = kinds[1:] in (["letter"], ["letter"] * 2) and (kinds[0] != "letter" or letters[0] == ["π"])
+    if len(kinds) == 1 or (scaled and ["e"] not in letters and tokens(items[at])[0] not in ("sqrt", "cbrt")):
+        return end
+    raise _ambiguous("where does the function's argument end?")
+
+
+def _may_take_fraction(above: list[Node], below: list[Node]) -> bool:
+    """Whether a/b could end a bare exponent or argument, as in x^1/2, 8^2/3 and sin π/6."""
+    last = above[-1]
+    if last.data == "raised" and below[0].data == "number":
+        exponent = branches(last)[1]
+        bare = branches(exponent)[0]
+        constant = _base(last).data == "number" or tokens(_base(last)) == ["e"] or tokens(exponent) == ["-"]
+        if bare.data != "group" and (constant or tokens(bare) == ["1"]):
+            return True
+    heads = [n for n, item in enumerate(above) if item.data == "head" and tokens(item)[0] != "sqrt"]
+    return bool(heads) and below[0].data != "head" and above[heads[-1] + 1].data not in ("group", "bars")
+
+
+def _refuse_doubtful_pair(item: Node, following: Node) -> None:
+    if item.data == "letter" and _base(following).data == "group":
+        inside = _only(branches(_base(following))[0])
+        if tokens(item)[0] in "fghFGP" or inside.data in ("number", "letter"):
+            raise _ambiguous("a function or a product?")
+    if item.data == "raised" and _base(following).data == "letter":
+        constant = _base(item).data == "number" or tokens(_base(item)) == ["e"]
+        if constant and branches(branches(item)[1])[0].data != "group":
+            raise _ambiguous("where does the exponent end?")

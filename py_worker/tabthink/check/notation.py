@@ -1,0 +1,161 @@
+"""One spelling for plain text, Unicode and LaTeX, and the line between maths and words. No SymPy."""
+
+import re
+import unicodedata
+from collections.abc import Callable
+
+from tabthink.check.numeric import NUMERAL, plain_digits
+
+FUNCTIONS = "arcsin|arccos|arctan|sinh|cosh|tanh|sqrt|cbrt|sin|cos|tan|cot|sec|csc|exp|abs|log|ln|lg"
+RELATION = "[=≈<>≤≥≠]"
+# A formula in a skeleton: one private-use character, which numbers it.
+SLOT = "[\ue000-\ue0ff]"
+
+_COMMANDS = {
+    "*": "times cdot ast",
+    "÷": "div",
+    "±": "pm",
+    "∓": "mp",
+    "≤": "le leq leqslant",
+    "≥": "ge geq geqslant",
+    "≠": "ne neq",
+    "<": "lt",
+    ">": "gt",
+    "≈": "approx",
+    "→": "to rightarrow",
+    "∞": "infty",
+    "∫": "int",
+    "∈": "in",
+    "∪": "cup",
+    "∅": "emptyset varnothing",
+    "π": "pi",
+    "θ": "theta",
+    "α": "alpha",
+    "β": "beta",
+    "|": "vert lvert rvert mid",
+    "…": "ldots dots cdots",
+    "\\frac": "dfrac tfrac",
+    " lim": "lim",
+    "": "left right big Big bigl bigr Bigl Bigr bigg limits displaystyle",
+    " ": "quad qquad",
+}
+_SYMBOLS = {name: symbol for symbol, names in _COMMANDS.items() for name in names.split()}
+_SYMBOLS |= {name: f" {name} " for name in FUNCTIONS.split("|")}
+_SIGNS = str.maketrans(
+    {"×": "*", "·": "*", "⋅": "*", "∗": "*", "−": "-", "–": "-", "⁄": "/", "⩽": "≤", "⩾": "≥", "′": "'"}
+    | {"’": "'", "、": ",", "。": ". ", "√": " sqrt ", "∛": " cbrt ", "`": " ", "~": " ≈ "}
+)
+
+
+def _plain(text: str) -> str:
+    return unicodedata.normalize("NFKC", text)
+
+
+def _repeating(match: re.Match[str]) -> str:
+    whole, fixed, cycle = match.groups()
+    top = int(whole + fixed + cycle) - int(whole + fixed)
+    return rf"\repeat{{{top}}}{{{'9' * len(cycle)}{'0' * len(fixed)}}}"
+
+
+_Rule = tuple[str, str | Callable[[re.Match[str]], str]]
+# These run before NFKC, which would flatten x² to x2.
+_SHAPES: list[_Rule] = [
+    ("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿˣ]+", lambda m: f"^{{{_plain(m[0])}}}"),
+    ("[₀-₉]+", lambda m: f"_{{{_plain(m[0])}}}"),
+    ("[¼-¾⅐-⅞]", lambda m: r"\frac{{{}}}{{{}}}".format(*_plain(m[0]).split("⁄"))),
+    ("[，；]", lambda m: _plain(m[0]) + " "),
+    ("ℝ", " R "),
+    ("º", "°"),
+    ("[\u02b0-\u02ff\u1d2c-\u1dbf\u2070-\u209f\u2460-\u24ff\ue000-\uf8ff]", "\ufffd"),
+]
+_SPELLINGS: list[_Rule] = [
+    (r"(?<=[0-9])(?:\{,\}|,\\!|\\,)(?=[0-9]{3}(?![0-9]))", ""),
+    (r"\\\\(?:\[[0-9]+\w\w\])?", " ; "),
+    (r"\\left\\\{\s*(?=\\begin)|\\right\.|\\begin\{array\}\{\w+\}|&", " "),
+    (r"\\(?:begin|end)\{(?:cases|aligned|align\*?|array|equation\*?)\}", " "),
+    (r"\\[()\[\],;:! ]|\$\$|\\?\$", " "),
+    (r"(?<=[\w)])\*\*(?=[\w(-])|(?<=[\w)]) \*\* (?=[\w(-])", "^"),
+    (r"\*\*", " "),
+    (r"\\(?:text|textbf|mathrm|mathbf|mathbb|operatorname|mbox)\s*\{([^{}]*)\}", r" \1 "),
+    (r"\^\s*(?:\\circ|\{\s*\\circ\s*\})|(?<=[0-9]) ?(?:degrees?\b|度)", "°"),
+    (r"\\%", "%"),
+    (r"\\\{", "⦃"),
+    (r"\\\}", "⦄"),
+    (r"\\([A-Za-z]+)", lambda m: _SYMBOLS.get(m[1], m[0])),
+    (r"\\frac\s*([0-9])\s*([0-9a-z])", r"\\frac{\1}{\2}"),
+    (r"sqrt\s*\[([^\]]+)\]", r"\\root{\1}"),
+    (r"([0-9]{1,20})\.([0-9]{0,20})\\(?:overline|bar|dot)\{([0-9]{1,20})\}", _repeating),
+    (r"\blog(2|10)(?=\()", r"log_{\1}"),
+    (r"\ba(sin|cos|tan)(?=\()", r"arc\1"),
+    (r"(?<![A-Za-z])pi(?![A-Za-z])", "π"),
+    (r"\btheta\b", "θ"),
+    (r"(?i)\b(?:infinity|inf|oo)\b|无穷大?", "∞"),
+    (r"(?:positive |正)∞", "∞"),
+    (r"(?:negative |minus |负)∞", "-∞"),
+    (r"<=", "≤"),
+    (r">=", "≥"),
+    (r"(?<= )!=", "≠"),
+    (r"->", "→"),
+    (r"==", "="),
+    (r"\+/-", "±"),
+    (r"[^\S\n]+", " "),
+    (r"\bd ([a-zθ])\b", r"d\1"),
+    (r"\{ | \}", lambda m: m[0].strip()),
+]
+_TOKEN = re.compile(r"\\[A-Za-z]+|[A-Za-z]+(?:'s)?|[0-9]*\.[0-9]+|[^A-Za-z]")
+_MATH_SIGN = re.compile(r"\\[A-Za-z]+|[0-9]*\.[0-9]+|[-+*/^_()\[\]{}|!%°'0-9÷±∓=≈<>≤≥≠→∞∫∈∪∅πθαβ⦃⦄]")
+# Letters run together are a product only in the usual alphabets; anything else is a word.
+_PRODUCT = re.compile(r"[A-Za-z]?|(?!by|my)[abcdkmnpqt]?[xyz]{1,3}e?|[abc]{2,3}|d[a-z]|mn|pq|uv|te|[xyb]i")
+
+
+def normalise(text: str) -> str:
+    """`text` with maths delimiters dropped and every sign in one spelling."""
+    for pattern, replacement in _SHAPES:
+        text = re.sub(pattern, replacement, text)
+    text = _plain(text).translate(_SIGNS)
+    for pattern, replacement in _SPELLINGS:
+        text = re.sub(pattern, replacement, text)
+    return text.strip()
+
+
+def join_thousands(text: str) -> str:
+    """Reads 1,234 as one number."""
+    return re.sub(NUMERAL, lambda match: plain_digits(match[0]), text)
+
+
+def is_math(token: str) -> bool:
+    """Whether one run of letters, or one sign, belongs to a formula."""
+    if token.isascii() and token.isalpha():
+        parts = re.split(FUNCTIONS, token)
+        if len(parts) > 1:  # xsinx is maths, but "cost" and "using" are not
+            return all(re.fullmatch("[xyz]?", part) for part in parts)
+        return token == "lim" or (token not in ("I", "do") and bool(_PRODUCT.fullmatch(token)))
+    return bool(_MATH_SIGN.fullmatch(token))
+
+
+def skeleton(text: str) -> tuple[str, dict[str, str]]:
+    """Normalised `text` with each formula replaced by a SLOT character, and the formula of each."""
+    tokens = _TOKEN.findall(text)
+    marks = "".join("m" if is_math(token) else "," if token in " \n,;" else "w" for token in tokens)
+    formulas: dict[str, str] = {}
+    for run in list(re.finditer("m(?:[m,]*m)?", marks))[:255]:
+        slot = chr(0xE000 + len(formulas))
+        formulas[slot] = re.sub(r"[ ,;]*[\n;][\s,;]*", "; ", "".join(tokens[run.start() : run.end()]))
+        tokens[run.start() : run.end()] = [f" {slot} "] + [""] * (len(run[0]) - 1)
+    return " ".join("".join(tokens).split()), formulas
+
+
+def split_outside(text: str, separator: str) -> list[str]:
+    """Splits at the pattern `separator` wherever no bracket is open, and drops empty parts."""
+    parts, depth, start = [], 0, 0
+    for match in re.finditer(rf"([(\[{{⦃])|([)\]}}⦄])|{separator}", text):
+        depth += bool(match[1]) - bool(match[2])
+        if not (match[1] or match[2] or depth):
+            parts.append(text[start : match.start()])
+            start = match.end()
+    return [part.strip() for part in [*parts, text[start:]] if part.strip()]
+
+
+def same_text(a: str, b: str) -> bool:
+    """Whether two formulas differ in no more than spaces, braces and multiplication signs."""
+    return re.sub(r"[\s{}*]", "", a) == re.sub(r"[\s{}*]", "", b)

@@ -1,0 +1,217 @@
+"""The wordings of a question that are understood, in English and Chinese, as regular expressions."""
+
+import re
+
+from tabthink.check.notation import SLOT
+
+COUNTS = {
+    word: count
+    for words in (
+        "zero one two three four five six seven eight nine ten",
+        "零 一 二 三 四 五 六 七 八 九 十",
+        "- first second third fourth fifth",
+        "- 1st 2nd 3rd 4th 5th",
+        "- tenth hundredth thousandth",
+    )
+    for count, word in enumerate(words.split())
+} | {"两": 2, "integer": 0, "whole number": 0, "整数": 0}
+DOMAINS = {
+    "实": "real",
+    "复": "complex",
+    "正": "positive",
+    "负": "negative",
+    "非负": "nonnegative",
+    "整": "integer",
+    "non-negative": "nonnegative",
+}
+
+# Words that change nothing about which answer is right.
+COURTESIES = [
+    r"^(?:(?:question|problem|q)\s*[0-9]*[:.]|[0-9]{1,2}[.)](?= [A-Za-z]{4}))",
+    r"^(?:hi|hello|hey|ok|okay|now|next|quick question|你好)\b[,!.:]*",
+    r"(?:and )?put (?:your|the) (?:final )?answer (?:with)?in (?:\\boxed\s*\{\s*\}|a box)",
+    r"(?:and )?box (?:your|the) (?:final )?answer",
+    r"(?:(?:reason|think|explain|work)(?: it out)? )?step[- ]by[- ]step",
+    r"(?:and )?(?:show(?:ing)?|explain) (?:me )?(?:all )?(?:your |the )?(?:work(?:ing)?|steps|reasoning)",
+    r"\b(?:please|pls|kindly|thanks|thank you|for me|briefly|without (?:using )?a calculator)\b!?",
+    r"\b(?:(?:can|could|would) you|help me(?: to)?|i (?:need|want) (?:you )?to|tell me"
+    r"|how (?:do|can) (?:i|you)|how to)\b",
+    r"\b(?:by|using|with) (?:the )?(?:quadratic formula|factoring|completing the square|substitution"
+    r"|elimination|(?:integration by )?parts|(?:chain|product|quotient|power) rule|l'h[oô]pital's rule)",
+    r"并?(?:将|把)最终答案放在\s*\\boxed\s*\{\s*\}\s*[中里内]",
+    r"请问|请你?|帮我|帮忙|麻烦|谢谢|一下"
+    r"|逐步推理|一步一步地?|并?(?:写出|给出)(?:详细)?(?:过程|步骤)|下列|下面的?|以下",
+    r"用(?:配方|公式|因式分解|代入|消元|加减消元|分部积分)法",
+]
+
+_COUNT = r"[0-9]{1,2}|one|two|three|four|five|six|seven|eight|nine|ten|[一二两三四五六七八九十]"
+_GIVE = (
+    r"(?:(?:and )?(?:give|express|write|leave|state) "
+    r"(?:it|(?:your|the) (?:final )?(?:answers?|results?)) )?"
+)
+_ROUND = (
+    rf"{_GIVE}(?:(?:and )?round(?:ed|ing)?(?: it| (?:your|the) (?:answers?|results?))? "
+    r"|correct |accurate )?to "
+)
+_DOMAIN = r"(?:(?:real|complex|positive|non-?negative|negative|integer)s? ?)+"
+# Each is cut out of the question; its named groups become conditions of the task.
+CONDITIONS = [
+    rf"{_ROUND}(?P<places>{_COUNT}) (?:decimal places?|decimals?|places?|d\.?p\b)",
+    rf"{_ROUND}the nearest (?P<places>integer|whole number|tenth|hundredth|thousandth)\b",
+    rf"{_ROUND}(?P<figures>{_COUNT}) (?:significant (?:figures?|digits?)|sig figs?|s\.?f\b)",
+    rf"(?:结果)?(?:保留|精确到)(?:小数点后)? ?(?P<places>{_COUNT}) ?位(?!有效)(?:小数)?",
+    r"(?:结果)?保留(?P<places>整数)",
+    rf"(?:结果)?保留 ?(?P<figures>{_COUNT}) ?位有效数字",
+    rf"{_GIVE}(?:as an?|in|(?:in)?to an?) (?P<form>decimal|percent)(?:age| form| number)?\b",
+    rf"{_GIVE}(?:as an?|(?:in)?to an?) (?:simplified |common |reduced )?(?P<form>fraction)\b",
+    rf"{_GIVE}(?:in|to) (?:its )?(?P<lowest>simplest form|lowest terms)|(?:and|then) (?P<lowest_>simplify)\b"
+    r"(?: (?:your|the) (?:answer|result))?",
+    r"(?:化[成为]|用|写成)(?P<form>小数|分数|百分数)(?:表示)?",
+    r"(?:with respect to|w\.?r\.?t\.?) (?P<variables>[a-zθ])\b",
+    r"(?:关于|对) ?(?P<variables>[a-z]) ?(?:的(?=方程|不等式)|(?=的|求))",
+    r"(?<=solve )\s*for (?P<variables>[a-zθ](?:(?:, ?| and |, and )[a-z]\b(?= *(?:[:,.\n]|and|in|if)))*)"
+    r"(?= *[:,.\n]| [a-z]{2}| +[0-9a-z(\\])",
+    r"\bfor (?P<variables>[a-zθ](?:(?:, ?| and |, and )[a-z])*)(?= *(?:[.?:]|$|, [a-z]{3}|(?:where|in) ))",
+    rf"\b(?:over|in|for) (?:the )?(?:set of )?(?P<domain>{_DOMAIN})(?:numbers|(?<= )[a-z]\b(?! *[-+*/^=]))?",
+    rf"\b(?:where|if|given that|given|assuming|and) [a-z] is (?:an? )?(?P<domain>{_DOMAIN})(?:number)?",
+    rf"\b(?P<domain>{_DOMAIN})(?=solutions?|roots?|zeros?|zeroes|values?|numbers?|[a-z] such)",
+    r"在(?P<domain>实|复)数范围内",
+    r"(?P<domain>(?:非负|正|负)?(?:实|复|整)|非负|正|负)数?(?=[根解])",
+]
+
+_N = r"[0-9]+(?:\.[0-9]+)?"
+AMBIGUITIES = [
+    (r"^[^!]*[-+*/=][^!]*[0-9]!$", "The final ! may or may not be a factorial."),
+    (r"[0-9](?:\.\.\.|…)", "It is not clear what the dots stand for."),
+    (r"(?:^|[-+*]|is) ?[\[{][-0-9./]+[\]}]", "The brackets may mean the whole or the fractional part."),
+    (r"\b0[xb][0-9]", "The question has a number in another base."),
+    (r"(?<![A-Za-z])[a-z] ?%", "It is not clear whether the answer includes the percent sign."),
+    (r"\^[0-9]{2,}[a-z(].*d[a-z]\b", "It is not clear where the upper bound ends."),
+    (
+        rf"(?:(?<![0-9a-z)])(?<![0-9)] )-|/){_N}"
+        r"(?: squared| cubed| (?:raised )?to the| ?的 ?(?:平方|立方|[0-9]+ ?次))",
+        "It is not clear how much is raised to the power.",
+    ),
+]
+OPERATOR_WORDS = [
+    (rf"(?:the )?square root of ({_N})(?=\s*(?:[?,]|\.(?![0-9])|$))", r"sqrt(\1)"),
+    (rf"(?:the )?cube root of (-?{_N})(?=\s*(?:[?,]|\.(?![0-9])|$))", r"cbrt(\1)"),
+    (rf"log(?:arithm)? base ({_N}) of ({_N})(?=\s*(?:[?,]|\.(?![0-9])|$))", r"log_{\1}(\2)"),
+    (rf"根号 ?({_N})", r" sqrt(\1)"),
+    (rf"({_N}) ?(?:%|percent) of (?={_N}\s*(?:[?,]|\.(?![0-9])|$))", r"\1% * "),
+    (rf"的 ?({_N})%", r" * \1%"),
+    (rf" (?:raised )?to the power (?:of )?(-?{_N})", r"^{\1}"),
+    (r" (?:raised )?to the ([0-9]+)(?:st|nd|rd|th) power", r"^{\1}"),
+    (r" ?的 ?([0-9]+) ?次方", r"^{\1}"),
+    (r" squared\b| ?的平方(?![根和差])", "^{2}"),
+    (r" cubed\b| ?的立方(?![根和差])", "^{3}"),
+    (r"(?<=[0-9]) factorial\b| ?的阶乘", "! "),
+    (r"\b(?:times|multiplied by)\b|乘以?", " * "),
+    (r"\bdivided by\b|除以", " ÷ "),
+    (r"\bplus\b|加上?", " + "),
+    (r"\bminus\b|减去?", " - "),
+    (r" equals (?=[-0-9])", " = "),
+    (r"\b(?:approaches|tends to|goes to)\b|趋(?:近于|向于|于|近|向)", "→"),
+]
+
+# Templates match a whole skeleton: lower-case words without punctuation or articles, and formulas as
+# <name>. A space in a template stands for one space or none.
+_ASK = (
+    "(?:(?:what is|what's|whats|what are|how much is|find|compute|calculate|evaluate|determine|work out"
+    "|give|get|take|solve) )?"
+)
+_THING = "(?:(?:expression|function|polynomial|quadratic|trinomial|fraction|number|binomial|radical) )*"
+_EQUATION = (
+    "(?:(?:linear|quadratic|cubic|rational|radical|exponential|logarithmic|simultaneous|absolute value"
+    "|compound|system(?: of)?|equations?|inequality|inequalities) )*"
+)
+_RELATIONS = (
+    "<body>(?: (?:and|和|且|与) <more>)?(?: and <most>)?"
+    "(?: (?:where|for|with|if|given(?: that)?|such that|其中) <given>"
+    "| (?:in|on|over|for <unknown_> in) (?:interval )?<interval>)?"
+)
+_UNKNOWNS = "(?:values? of |numbers? )?<unknown>(?: and <unknown2>)?"
+_WHEN = "(?:when|at|for|if|where|given(?: that)?) <given>(?: and <given2>)?"
+_DERIVATIVE = "(?:(?P<order>first|second|third|fourth|fifth) )?(?P<partial>partial )?derivative"
+_ZH_ASK = "(?:求解|求出|求值|求|计算|算)?"
+_ZH_WHAT = "(?:的?(?:值|结果))?(?:(?:是|等于|为|得)(?:多少|几|什么)?)?"
+_ZH_EQUATION = "(?:[一二三]元[一二三]次|分式)?(?:方程|不等式)组?"
+_ZH_DERIVATIVE = "(?:(?P<order>[一二三四])阶)?(?:导数|导函数)"
+_SIDE = "(?: from (?P<side>left|right|above|below))?"
+_TEMPLATES = [
+    ("solve", f"solve (?:in |if |given )?{_EQUATION}{_RELATIONS}"),
+    ("solve", f"{_ASK}(?:all )?(?:solutions?(?: set)?) (?:of|to|for) {_EQUATION}{_RELATIONS}"),
+    ("roots", f"{_ASK}(?:all )?(?:roots?|zeros?|zeroes) of {_EQUATION}{_THING}{_RELATIONS}"),
+    (
+        "solve",
+        f"{_ASK}(?:all )?{_UNKNOWNS} (?:if|when|in|given(?: that)?|such that|where|for which|satisfying"
+        f"|(?:that|which) satisf(?:y|ies)) {_EQUATION}{_RELATIONS}",
+    ),
+    ("solve", f"(?:for )?(?:what|which) {_UNKNOWNS} (?:is|does|satisf(?:y|ies)) {_EQUATION}{_RELATIONS}"),
+    ("solve", f"(?:if |given (?:that )?)?{_RELATIONS} (?:then )?(?:solve|(?:what is|find) {_UNKNOWNS})"),
+    ("solve", f"(?:求解|求|解)(?:{_ZH_EQUATION})? {_RELATIONS} (?:的(?:所有|全部)?(?:解集|解|根))?"),
+    ("solve", f"(?:{_ZH_EQUATION})? {_RELATIONS} 的(?:所有|全部)?(?:解集|解|根){_ZH_WHAT}"),
+    ("solve", f"(?:已知|若|如果)? {_RELATIONS} (?:求|则|那么) <unknown> (?:和 <unknown2> )?{_ZH_WHAT}"),
+    ("simplify", f"(?:fully )?(?:simplify|reduce) {_THING}<body>(?: (?:fully|completely))?"),
+    ("simplify", "(?:化简|简化|约分) <body>|<body_> (?:化简|约分)"),
+    ("factor", f"(?:fully |completely )?factor(?:i[sz]e)? {_THING}<body>(?: (?:fully|completely))?"),
+    ("factor", f"{_ASK}(?:(?:prime )?factori[sz]ation|factored form) of <body>"),
+    (
+        "factor",
+        "(?:因式分解|分解因式|分解质因数|分解) <body>"
+        "|[把将对]? <body_> (?:进行)?(?:因式分解|分解因式|分解质因数)",
+    ),
+    ("expand", f"(?:expand|multiply out|{_ASK}(?:expansion|expanded form) of) {_THING}<body>"),
+    ("expand", "展开 <body>|[把将求]? <body_> (?:展开|的展开式)"),
+    ("derivative", f"(?:differentiate|{_ASK}{_DERIVATIVE} of) {_THING}<body>(?: (?:at|when) <given>)?"),
+    ("derivative", f"{_ASK}<mark> (?:if|for|of|when|where|given(?: that)?) {_THING}<body>"),
+    (
+        "derivative",
+        f"(?:if|given(?: that)?|let|for) <body> (?:then )?(?:find|what is|compute) "
+        f"(?:<mark>|(?:its )?{_DERIVATIVE})",
+    ),
+    ("derivative", f"{_ZH_ASK}(?:函数)? <body> (?:在 <given> 处)?的{_ZH_DERIVATIVE}{_ZH_WHAT}"),
+    ("derivative", "求导数? <body>|对?(?:函数)? <body_> 求导数?"),
+    ("derivative", "(?:已知|设|若)(?:函数)? <body> 求 <mark>"),
+    (
+        "integral",
+        f"(?:integrate|{_ASK}(?:definite |indefinite |improper )?(?:integral|antiderivative)(?: of)?) "
+        f"{_THING}<body>"
+        "(?: (?:from|between) <lower> (?:to|and) <upper>| (?:over|on) (?:interval )?<interval>)?",
+    ),
+    ("integral", f"{_ASK}(?:definite )?integral from <lower> to <upper> of <body>"),
+    ("integral", f"{_ZH_ASK}(?:不定|定)?积分 <body>"),
+    (
+        "integral",
+        f"{_ZH_ASK}(?:函数)? <body> (?:从 <lower> 到 <upper> |在(?:区间)? <interval> 上)?"
+        f"的(?:(?:不定|定)?积分|原函数){_ZH_WHAT}",
+    ),
+    ("limit", f"{_ASK}(?:limit|lim)(?: of)? {_THING}<body>(?: (?:as|when) <approach>{_SIDE})?"),
+    ("limit", f"{_ASK}(?:limit|lim) as <approach>{_SIDE} of <body>"),
+    ("limit", f"{_ASK}<body> as <approach>{_SIDE}"),
+    ("limit", f"{_ZH_ASK}极限 <body>"),
+    ("limit", f"{_ZH_ASK} <body> (?:[当在] <approach> 时)?的极限{_ZH_WHAT}"),
+    ("limit", f"{_ZH_ASK}当? <approach> 时 求? <body> 的极限{_ZH_WHAT}"),
+    ("value", f"{_ASK}(?:(?:exact )?(?:value|result) of )?{_THING}<body>(?: {_WHEN})?"),
+    (
+        "value",
+        "(?:if|given(?: that)?|let) <given>(?: and <given2>)? "
+        "(?:what is|find|evaluate|compute) (?:value of )?<body>",
+    ),
+    (
+        "value",
+        "(?:convert|write|express|round) <body>|what does <body_> equal|<body__> (?:is|equals)(?: what)?",
+    ),
+    ("value", f"{_ASK}(?P<operation>sum|product) of <body> and <operand>"),
+    ("value", "(?P<operation>multiply|divide) <body> by <operand>"),
+    ("value", "(?P<operation>add|multiply) <body> and <operand>"),
+    ("value", f"(?:{_ZH_ASK}|[把将]) <body> {_ZH_WHAT}"),
+    ("value", f"(?:当|已知|若) <given> 时? (?:求|计算) <body> {_ZH_WHAT}"),
+]
+
+
+def _pattern(template: str) -> str:
+    return re.sub(r"(?<!\?P)<(\w+)>", rf"(?P<\1>{SLOT})", template).replace(" ", " ?")
+
+
+TEMPLATES = [(kind, _pattern(template)) for kind, template in _TEMPLATES]

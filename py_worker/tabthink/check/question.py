@@ -1,0 +1,222 @@
+"""Reads a question into a task. Every word must be accounted for. No SymPy."""
+
+import re
+from dataclasses import dataclass, replace
+
+from tabthink.check import phrases
+from tabthink.check.notation import RELATION, join_thousands, normalise, skeleton, split_outside
+from tabthink.check.verdict import Unclear
+
+MAX_QUESTION = 600
+_NOT_UNDERSTOOD = "The question is not one that Python understands in full, so the answer was not checked."
+_FORMS = {"小数": "decimal", "分数": "fraction", "百分数": "percent"}
+_OPERATIONS = {"sum": "+", "add": "+", "product": "*", "multiply": "*", "divide": "/"}
+_BOUND = r"(\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}|\([^()]*\)|-?(?:[0-9]+(?:\.[0-9]+)?|[a-zπ∞]))"
+_NAMED = r"(?:y|[fghpFP] ?\( ?([a-zθ]) ?\)) ?= ?"
+_LEIBNIZ = (
+    r"(?:d(?:\^\{?(\d)\}?)? ?[yf]? ?/ ?d([a-zθ])(?:\^\{?\1\}?)?"
+    r"|\\frac\{d(?:\^\{?(\d)\}?)? ?[yf]?\}\{d([a-zθ])(?:\^\{?\3\}?)?\})"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Task:
+    """What is asked, with its formulas still as normalised text. An empty field was not stated."""
+
+    kind: str  # value, simplify, factor, expand, solve, derivative, integral or limit
+    body: str
+    variables: tuple[str, ...] = ()
+    given: str = ""  # values to substitute: "x = 2; y = 3"
+    domain: frozenset[str] = frozenset()
+    every: bool = False  # "all solutions"
+    chinese: bool = False
+    places: int | None = None
+    figures: int | None = None
+    form: str = ""  # decimal, fraction or percent
+    lowest: bool = False
+    order: int = 1
+    bounds: tuple[str, ...] = ()  # of an integral, or the one point of a limit
+    side: str = ""  # "+" or "-"
+
+
+def read_question(question: str) -> Task:
+    """The task that `question` sets. Raises Unclear unless all of it is understood."""
+    if len(question) > MAX_QUESTION:
+        raise Unclear(f"The question is longer than the {MAX_QUESTION} characters that Python checks.")
+    text, conditions = _cut_conditions(join_thousands(normalise(question)))
+    for pattern, reason in phrases.AMBIGUITIES:
+        if re.search(pattern, text):
+            raise Unclear(reason)
+    for pattern, sign in phrases.OPERATOR_WORDS:
+        text = re.sub(pattern, sign, text, flags=re.IGNORECASE)
+    text = re.sub(r"\( *,? *\)|(?<![0-9) !])!|(?<= )!|= *[?_]*[\s,.]*$", " ", text)
+    words, formulas = skeleton(text)
+    words = re.sub(r"\b(?:the|this|these|following|an|below(?= *[:.]))\b|[.,:;?]", " ", words.lower())
+    words = re.sub(" (?=[\u4e00-\u9fff])", "", " ".join(words.split()))
+    for kind, template in phrases.TEMPLATES:
+        if match := re.fullmatch(template, words):
+            parts = {name.rstrip("_"): formulas.get(it, it) for name, it in match.groupdict().items() if it}
+            if task := _task(kind, parts, conditions):
+                every, chinese = (re.search(it, words) for it in (r"\ball\b|所有|全部", "[\u4e00-\u9fff]"))
+                return _admit(replace(task, every=bool(every), chinese=bool(chinese)))
+    raise Unclear(_NOT_UNDERSTOOD)
+
+
+def _cut_conditions(text: str) -> tuple[str, Task]:
+    for pattern in phrases.COURTESIES:
+        text = re.sub(pattern, " ", text, flags=re.IGNORECASE).strip()
+    found: dict[str, str] = {}
+    for pattern in phrases.CONDITIONS:
+        if match := re.search(pattern, text, re.IGNORECASE):
+            text = f"{text[: match.start()]} {text[match.end() :]}"
+            for name, value in match.groupdict().items():
+                if value and found.setdefault(name.rstrip("_"), value) != value:
+                    raise Unclear(_NOT_UNDERSTOOD)
+    domain = re.findall(
+        "non-?negative|real|complex|positive|negative|integer|非负|[实复正负整]",
+        found.get("domain", "").lower(),
+    )
+    form = found.get("form", "").lower()
+    return text.strip(), Task(
+        "",
+        "",
+        variables=tuple(re.findall(r"\b\w\b", found.get("variables", ""))),
+        domain=frozenset(phrases.DOMAINS.get(word, word) for word in domain),
+        places=_count(found.get("places")),
+        figures=_count(found.get("figures")),
+        form=_FORMS.get(form, form),
+        lowest="lowest" in found,
+    )
+
+
+def _count(word: str | None) -> int | None:
+    return None if word is None else int(word) if word.isdigit() else phrases.COUNTS[word.lower()]
+
+
+def _task(kind: str, parts: dict[str, str], conditions: Task) -> Task | None:
+    """None if the formulas do not fit the template that the words matched."""
+    given = "; ".join(parts[name] for name in ("given", "given2") if name in parts)
+    task = replace(conditions, kind=kind, body=parts["body"], given=given)
+    if "operation" in parts:
+        return replace(task, body=f"({task.body}) {_OPERATIONS[parts['operation']]} ({parts['operand']})")
+    if kind in ("value", "simplify", "solve"):
+        notations = {"∫": "integral", "lim": "limit", _LEIBNIZ: "derivative"}
+        kind = next((name for sign, name in notations.items() if re.match(sign, task.body)), kind)
+        if kind == "value" and re.search(RELATION, task.body):
+            kind = "solve"
+        elif kind == "solve" and not re.search(RELATION, task.body) and len(parts) == 1:
+            kind = "value"
+    task = replace(task, kind=kind)
+    match kind:
+        case "solve" | "roots":
+            return _equations(task, parts)
+        case "derivative":
+            return _derivative(task, parts)
+        case "integral":
+            return _integral(task, parts)
+        case "limit":
+            return _limit(task, parts)
+    if (
+        kind == "value"
+        and not given
+        and re.fullmatch(r"[-+*/÷()., 0-9]+(?:[xX] ?[0-9][-+*/÷()., 0-9]*)+", task.body)
+    ):
+        task = replace(task, body=re.sub(r"(?<=[0-9]) ?[xX] ?", " * ", task.body))
+    is_bare = re.fullmatch(r"-?[0-9A-Za-z.]+", task.body) and kind == "value"
+    return None if is_bare and (task == Task(kind, task.body) or (task.body.isalpha() and given)) else task
+
+
+def _about(task: Task, *variables: str | None) -> Task:
+    named = tuple(variable for variable in variables if variable)
+    if named and task.variables and named != task.variables:
+        raise Unclear(_NOT_UNDERSTOOD)
+    return replace(task, variables=named or task.variables)
+
+
+def _equations(task: Task, parts: dict[str, str]) -> Task | None:
+    body = task.body
+    if task.kind == "roots":
+        body = re.sub(f"^{_NAMED}(?=.*[a-z])", "", body)
+        body += "" if "=" in body else " = 0"
+    unknowns = re.findall("[^, ]+", f"{parts.get('unknown', '')} {parts.get('unknown2', '')}")
+    if not re.search(RELATION, body) or not all(re.fullmatch("[A-Za-zθ]", name) for name in unknowns):
+        return None
+    relations = [body, parts.get("more"), parts.get("most"), task.given]
+    if "interval" in parts:
+        relations.append("∈" + parts["interval"])
+    return _about(replace(task, kind="solve", body="; ".join(filter(None, relations)), given=""), *unknowns)
+
+
+def _derivative(task: Task, parts: dict[str, str]) -> Task | None:
+    order, body = _count(parts.get("order")) or 1, task.body
+    if named := re.match(_NAMED, body):
+        task, body = _about(task, named[1]), body[named.end() :]
+    mark = parts.get("mark", "")
+    if leibniz := re.fullmatch(_LEIBNIZ, mark) if mark else re.match(_LEIBNIZ, body):
+        task, order = _about(task, leibniz[2] or leibniz[4]), int(leibniz[1] or leibniz[3] or order)
+        if not mark:
+            body = body[leibniz.end() :].strip()
+            # Does d/dx x^2 + x take in the second term?
+            if re.search("[yf](?!r)", leibniz[0]) or len(split_outside(body, "[-+]")) > 1:
+                return None
+    elif primes := named and re.fullmatch(rf"{named[0][0]}('+) ?(?:\((.+)\))?", mark):
+        order = len(primes[1])
+        if primes[2] and primes[2] != (named[1] or "x"):
+            task = replace(task, given=f"{named[1] or 'x'} = {primes[2]}")
+    elif mark:
+        return None
+    if "y" in body and "partial" not in parts and re.search("[xt]", body) and task.variables != ("y",):
+        raise Unclear("It is not clear whether y depends on the variable.")
+    return replace(task, body=body, order=order)
+
+
+def _integral(task: Task, parts: dict[str, str]) -> Task | None:
+    body, bounds = task.body, [parts[name] for name in ("lower", "upper") if name in parts]
+    if "interval" in parts:
+        bounds = split_outside(parts["interval"][1:-1], ",")
+    if sign := re.match(rf"∫ ?(?:_ ?{_BOUND} ?\^ ?{_BOUND})?", body):
+        body, bounds = body[sign.end() :], bounds + [bound for bound in sign.groups() if bound]
+    if named := re.match(_NAMED, body):
+        task, body = _about(task, named[1]), body[named.end() :]
+    body = re.sub(
+        r"^ ?\\frac\{d([a-z])\}(.*)|^ ?d([a-z]) ?(/.*)",
+        lambda m: rf"\frac{{1}}{m[2]} d{m[1]}" if m[1] else f"1{m[4]} d{m[3]}",
+        body,
+    )
+    if differential := re.search(r"[ *,]*d([a-zθ])$", body):
+        task, body = _about(task, differential[1]), body[: differential.start()]
+    bounds = [re.sub("^[a-z] ?=", "", bound) for bound in bounds]
+    if len(bounds) not in (0, 2) or task.given or "d" in body:
+        return None
+    return replace(task, body=body.strip() or "1", bounds=tuple(bounds))
+
+
+def _limit(task: Task, parts: dict[str, str]) -> Task | None:
+    body, approach = task.body.removeprefix("lim").strip(), parts.get("approach")
+    if approach is None:
+        under = re.match(rf"_? ?{_BOUND}(?<=[)}}])|([a-z] ?→ ?\S+) ", body)
+        if not under:
+            return None
+        body, approach = body[under.end() :], under[2] or under[1][1:-1]
+    target = re.fullmatch(r" ?([a-zθ]) ?→ ?(.+?)(?:\^? ?\{?([-+])\}?)? ?", approach)
+    if not target or task.given:
+        return None
+    side = target[3] or {"left": "-", "below": "-", "right": "+", "above": "+"}.get(parts.get("side", ""), "")
+    body = re.sub(f"^{_NAMED}", "", body.strip())
+    return replace(_about(task, target[1]), body=body, bounds=(target[2],), side=side)
+
+
+def _admit(task: Task) -> Task:
+    """Refuses conditions that the check of this kind of task would ignore."""
+    rounded = task.places is not None or task.figures is not None
+    numeric = task.kind in ("value", "simplify", "limit") or task.bounds or task.given
+    if (
+        (task.domain and task.kind != "solve")
+        or (task.form and not numeric)
+        or (task.form == "decimal" and re.fullmatch("[-+* 0-9]+", task.body))  # from another base
+        or (rounded and not (numeric or task.kind == "solve"))
+        or (task.variables and task.kind in ("value", "simplify", "factor", "expand"))
+        or (task.figures is not None and (task.places is not None or task.figures == 0))
+    ):
+        raise Unclear("The question has a condition that Python does not check.")
+    return task

@@ -1,0 +1,118 @@
+"""Judges one claimed number against the exact one, with rounding and the form that was asked for."""
+
+import math
+import re
+from enum import Enum, auto
+
+import sympy as sp
+from sympy import Expr
+
+from tabthink.check.compare import is_real, is_zero, show_number
+from tabthink.check.question import Task
+from tabthink.check.verdict import Unclear, Verdict
+
+_DECIMAL = re.compile(r"[-+]? ?([0-9]*)(?:\.([0-9]+))? ?(?:\* ?10 ?\^ ?[{(]?(-?[0-9]{1,3})[)}]?)? ?([%°])?")
+_FRACTION = re.compile(r"-? ?(?:[0-9]+ ?)??(?:\\frac\{-?([0-9]+)\}\{([0-9]+)\}|([0-9]+) ?/ ?([0-9]+))")
+
+
+class Fit(Enum):
+    EXACT = auto()
+    ROUNDED = auto()
+    MISROUNDED = auto()  # right, but not to the precision asked for
+    DOUBTFUL = auto()  # a cut or a coarse estimate: neither right nor plainly wrong
+    WRONG = auto()
+
+
+def fit(exact: Expr, claimed: Expr, text: str, task: Task) -> Fit:
+    """How the number `claimed`, written as `text`, fits `exact`."""
+    same = is_zero(exact - claimed)
+    error = abs((exact - claimed).evalf(60))
+    numeral = _DECIMAL.fullmatch(text)
+    asked = _asked_unit(exact, task)
+    if not numeral or not is_real(exact):
+        if same:
+            return Fit.MISROUNDED if asked and not _multiple(exact, asked) else Fit.EXACT
+        return Fit.DOUBTFUL if "." in text and error < abs(exact.evalf()) / 20 else Fit.WRONG
+    whole, decimals = numeral[1], numeral[2] or ""
+    scale = {"%": sp.Rational(1, 100), "°": sp.pi / 180, None: sp.S.One}[numeral[4]]
+    unit = sp.Integer(10) ** (int(numeral[3] or 0) - len(decimals)) * scale
+    slack = 1 + sp.Rational(1, 10**30)  # a tie may go either way
+    nearest = same or error <= unit / 2 * slack
+    if asked:
+        asked = _asked_unit(exact / scale, task) * scale
+        if _multiple(claimed, asked) and error <= asked / 2 * slack:
+            return Fit.EXACT if same else Fit.ROUNDED
+        return Fit.MISROUNDED if nearest else Fit.DOUBTFUL if error < asked / 2 else Fit.WRONG
+    if same:
+        return Fit.EXACT
+    figures = len((whole + decimals).lstrip("0"))
+    if nearest and decimals and figures and (len(decimals) > 1 or figures > 2 or not exact.is_Rational):
+        return Fit.ROUNDED
+    size = abs(exact.evalf(60))
+    cut = error < unit and abs(claimed.evalf(60)) < size
+    zeros = len(whole) - len(whole.rstrip("0"))
+    estimate = not decimals and zeros >= 3 and error <= min(sp.Integer(10) ** zeros / 2, size / 20)
+    # Working with π ≈ 3.14 or √2 ≈ 1.414 moves the last digits.
+    worked = not exact.is_Rational and error < size / 1000
+    worked = worked or (len(decimals) >= 12 and error < size / 10**14)  # floating point
+    if (nearest or cut) and claimed == 0 and not decimals:
+        return Fit.WRONG
+    if nearest or cut or estimate or worked:
+        return Fit.DOUBTFUL
+    return Fit.WRONG
+
+
+def _asked_unit(exact: Expr, task: Task) -> Expr:
+    """The last place asked for; 0 if the question asks for no rounding."""
+    if task.figures is not None and not is_zero(exact):
+        return sp.Integer(10) ** (
+            int(sp.floor(sp.log(abs(exact.evalf(60)), 10).evalf(40))) + 1 - task.figures
+        )
+    return sp.S.Zero if task.places is None else sp.Integer(10) ** -task.places
+
+
+def _multiple(value: Expr, unit: Expr) -> bool:
+    return bool((value / unit).is_Integer)
+
+
+def judge_number(subject: str, exact: Expr, claimed: Expr, text: str, task: Task) -> Verdict:
+    """The verdict on `claimed` as the value of `subject`."""
+    value = show_number(exact)
+    found = f"Python finds that {value if value.startswith(subject + ' ') else f'{subject} is {value}'}"
+    result = fit(exact, claimed, text, task)
+    if result is Fit.WRONG:
+        # The unit may be understood: 25 for 25%, 30 for 30°.
+        units = [sp.Rational(1, 100)] * (task.form == "percent" or "%" in task.body)
+        units += [sp.pi / 180] * bool(re.search(r"arc|\^ ?[{(]?-1|°", task.body))
+        if all(fit(exact / unit, claimed, text, task) is Fit.WRONG for unit in units):
+            return Verdict(
+                "contradicted", f"{found}, not {show_number(claimed) if '.' not in text else text}."
+            )
+    if result in (Fit.WRONG, Fit.DOUBTFUL):
+        raise Unclear(f"{found}. The answer {text} may be an estimate of it, or in another unit.")
+    if result is Fit.MISROUNDED:
+        return Verdict("incomplete", f"{found}. The answer agrees, but is not rounded as the question asks.")
+    if fault := _fault_of_form(text, task):
+        return Verdict("incomplete", f"{found}. The answer equals it, but {fault}.")
+    return Verdict(
+        "confirmed", f"{found}, which is {text} as rounded." if result is Fit.ROUNDED else f"{found}."
+    )
+
+
+def _fault_of_form(text: str, task: Task) -> str:
+    fraction = _FRACTION.fullmatch(text)
+    has_form = {
+        "": True,
+        "decimal": (_DECIMAL.fullmatch(text) or "\\repeat" in text) and "%" not in text,
+        "fraction": "." not in text and "%" not in text and "\\repeat" not in text,
+        "percent": text.endswith("%"),
+    }[task.form]
+    if not has_form:
+        return f"is not written as a {task.form}"
+    if task.lowest or task.kind == "simplify":
+        if fraction and math.gcd(*(int(part) for part in fraction.groups() if part)) > 1:
+            return "is not in lowest terms"
+        radicands = re.findall(r"sqrt ?[{(]?([0-9]{1,9})(?![0-9.]| ?[-+*/^a-z])", text)
+        if any(power > 1 for n in radicands for power in sp.factorint(int(n)).values()):
+            return "its square root can be simplified"
+    return ""
