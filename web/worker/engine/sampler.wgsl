@@ -1,0 +1,243 @@
+// Temperature, top-k and top-p over a row of logits, by the rules of native/sampler.py, with no sort.
+//
+// A token's depth is (peak - logit) / temperature, and its weight is exp(-depth). Its key is its depth in
+// 20 bits. A histogram of the upper ten, then one of the lower ten within a single bin, finds the deepest key
+// that top-k or top-p keeps. Sums are integers, or are taken in a fixed order, so a seed repeats exactly.
+
+struct Params { temperature: f32, top_p: f32, random: f32, top_k: u32, offset: u32 }
+struct Block { peak: f32, token: u32, broken: u32, mass: f32 }
+// `rest` is what is left of the goal on reaching `index`.
+struct Found { index: u32, rest: f32 }
+
+override VOCABULARY: u32;
+override HALF: bool;
+override BLOCKS: u32 = (VOCABULARY + BINS - 1u) / BINS;
+
+const THREADS = 256u;
+const BINS = 1024u;
+const KEYS = BINS * BINS;
+// Tokens deeper than this are never picked: each is 1e14 times less likely than the first.
+const MAX_DEPTH = 32.0;
+const KEY_DEPTH = MAX_DEPTH / f32(KEYS);
+// A bin's mass is counted in these parts of the weight at its top.
+const UNIT = 4096.0;
+const LOWEST = -3e38;
+// Where each histogram starts.
+const COUNTS = 0u;
+const MASSES = BINS;
+const FINE_K = 2u * BINS;
+const FINE_P = 3u * BINS;
+
+@group(0) @binding(0) var<uniform> params: Params;
+@group(0) @binding(1) var<storage, read> logits: array<u32>;
+@group(0) @binding(2) var<storage, read_write> blocks: array<Block>;
+@group(0) @binding(3) var<storage, read_write> histograms: array<atomic<u32>, 4096>;
+// The token to feed next, and the token to report, which is -1 if the logits were not finite.
+@group(0) @binding(4) var<storage, read_write> picked: array<i32>;
+@group(0) @binding(5) var<storage, read_write> reported: array<i32>;
+
+var<workgroup> bests: array<Block, THREADS>;
+var<workgroup> sums: array<f32, THREADS>;
+var<workgroup> rests: array<f32, BINS>;
+var<workgroup> chosen: atomic<u32>;
+var<workgroup> tallies: array<atomic<u32>, 2048>;
+
+// The logit, and 1 if it is NaN or +infinity. WGSL may assume that neither exists, so bits are compared.
+fn read(token: u32) -> vec2f {
+  if (token >= VOCABULARY) { return vec2f(LOWEST, 0); }
+  let at = params.offset + token;
+  if (HALF) {
+    let bits = (logits[at / 2u] >> (16u * (at % 2u))) & 0xffffu;
+    if ((bits & 0x7c00u) == 0x7c00u) { return vec2f(LOWEST, f32(bits != 0xfc00u)); }
+    return vec2f(unpack2x16float(bits).x, 0);
+  }
+  let bits = logits[at];
+  if ((bits & 0x7f800000u) == 0x7f800000u) { return vec2f(LOWEST, f32(bits != 0xff800000u)); }
+  return vec2f(bitcast<f32>(bits), 0);
+}
+
+fn key_of(token: u32, peak: f32) -> u32 {
+  let gap = peak - read(token).x;
+  if (gap >= MAX_DEPTH * params.temperature) { return KEYS; }
+  return u32(gap / params.temperature / KEY_DEPTH);
+}
+
+fn weight_of(key: u32) -> f32 { return exp(-f32(key) * KEY_DEPTH); }
+
+fn better(a: Block, b: Block) -> Block {
+  let second = b.peak > a.peak || (b.peak == a.peak && b.token < a.token);
+  return Block(max(a.peak, b.peak), select(a.token, b.token, second), a.broken | b.broken, 0);
+}
+
+fn best_of(thread: u32, own: Block) -> Block {
+  bests[thread] = own;
+  for (var span = THREADS / 2u; span > 0u; span /= 2u) {
+    workgroupBarrier();
+    if (thread < span) { bests[thread] = better(bests[thread], bests[thread + span]); }
+  }
+  return workgroupUniformLoad(&bests[0]);
+}
+
+fn best_overall(thread: u32) -> Block {
+  var own = Block(LOWEST, 0u, 0u, 0);
+  for (var block = thread; block < BLOCKS; block += THREADS) {
+    own = better(own, Block(blocks[block].peak, blocks[block].token, blocks[block].broken, 0));
+  }
+  return best_of(thread, own);
+}
+
+// Each thread holds four of 1,024 values, in order. Returns the sum before this thread's, and the sum of all.
+fn scan(thread: u32, values: vec4f) -> vec2f {
+  workgroupBarrier();
+  sums[thread] = dot(values, vec4f(1));
+  for (var span = 1u; span < THREADS; span *= 2u) {
+    workgroupBarrier();
+    let earlier = select(0.0, sums[max(thread, span) - span], thread >= span);
+    workgroupBarrier();
+    sums[thread] += earlier;
+  }
+  workgroupBarrier();
+  return vec2f(select(0.0, sums[max(thread, 1u) - 1u], thread > 0u), sums[THREADS - 1u]);
+}
+
+// The value at which the running sum reaches `share` of the whole plus `amount`; the last, if it never does.
+// Values of zero are never found.
+fn find(thread: u32, values: vec4f, share: f32, amount: f32) -> Found {
+  let scanned = scan(thread, values);
+  if (thread == 0u) { atomicStore(&chosen, 0u); }
+  workgroupBarrier();
+  var rest = max(share * scanned.y + amount, 1e-30) - scanned.x;
+  var last = 0u;
+  for (var i = 0u; i < 4u; i++) {
+    rests[4u * thread + i] = rest;
+    if (rest > 0 && values[i] > 0) { last = 4u * thread + i; }
+    rest -= values[i];
+  }
+  if (last > 0u) { atomicMax(&chosen, last); }
+  workgroupBarrier();
+  let index = atomicLoad(&chosen);
+  return Found(index, rests[index]);
+}
+
+fn bins(start: u32, thread: u32) -> vec4f {
+  var values: vec4f;
+  for (var i = 0u; i < 4u; i++) { values[i] = f32(atomicLoad(&histograms[start + 4u * thread + i])); }
+  return values;
+}
+
+// The masses of the keys in `bin`, from their counts at `start`, down to the key `deepest`.
+fn fine_masses(start: u32, thread: u32, bin: u32, deepest: u32) -> vec4f {
+  let keys = bin * BINS + 4u * thread + vec4u(0, 1, 2, 3);
+  return select(vec4f(0), bins(start, thread) * exp(-vec4f(keys) * KEY_DEPTH), keys <= vec4u(deepest));
+}
+
+fn bin_of_k(thread: u32) -> Found { return find(thread, bins(COUNTS, thread), 0, f32(params.top_k)); }
+
+fn key_of_k(thread: u32) -> u32 {
+  if (params.top_k == 0u) { return KEYS - 1u; }
+  let bin = bin_of_k(thread);
+  return bin.index * BINS + find(thread, bins(FINE_K, thread), 0, bin.rest).index;
+}
+
+fn bin_of_p(thread: u32, deepest: u32) -> Found {
+  let indices = 4u * thread + vec4u(0, 1, 2, 3);
+  var masses = bins(MASSES, thread) / UNIT * exp(-vec4f(indices * BINS) * KEY_DEPTH);
+  if (params.top_k > 0u) {
+    let edge = vec4u(deepest / BINS);
+    let kept = scan(thread, fine_masses(FINE_K, thread, edge.x, deepest)).y;
+    masses = select(select(masses, vec4f(kept), indices == edge), vec4f(0), indices > edge);
+  }
+  return find(thread, masses, params.top_p, 0);
+}
+
+fn deepest_key(thread: u32) -> u32 {
+  let deepest = key_of_k(thread);
+  if (params.top_p >= 1) { return deepest; }
+  let bin = bin_of_p(thread, deepest);
+  return bin.index * BINS + find(thread, fine_masses(FINE_P, thread, bin.index, deepest), 0, bin.rest).index;
+}
+
+fn count_within(bin: u32, start: u32, first: u32, peak: f32) {
+  for (var token = first; token < first + 4u; token++) {
+    let key = key_of(token, peak);
+    if (key / BINS == bin) { atomicAdd(&histograms[start + key % BINS], 1u); }
+  }
+}
+
+fn kept_weights(first: u32, peak: f32, deepest: u32) -> vec4f {
+  var weights: vec4f;
+  for (var i = 0u; i < 4u; i++) {
+    let key = key_of(first + i, peak);
+    weights[i] = select(0.0, weight_of(key), key <= deepest);
+  }
+  return weights;
+}
+
+// The entry points, in the order that they run. All but the last take a workgroup for each block of 1,024 tokens.
+
+@compute @workgroup_size(THREADS)
+fn peaks(@builtin(local_invocation_index) thread: u32, @builtin(global_invocation_id) id: vec3u) {
+  for (var bin = id.x; bin < 4u * BINS; bin += BLOCKS * THREADS) { atomicStore(&histograms[bin], 0u); }
+  var own = Block(LOWEST, 0u, 0u, 0);
+  for (var token = 4u * id.x; token < 4u * id.x + 4u; token++) {
+    let logit = read(token);
+    own = better(own, Block(logit.x, token, u32(logit.y), 0));
+  }
+  let best = best_of(thread, own);
+  if (thread == 0u) { blocks[id.x / THREADS] = best; }
+}
+
+@compute @workgroup_size(THREADS)
+fn coarse(@builtin(local_invocation_index) thread: u32, @builtin(global_invocation_id) id: vec3u) {
+  let peak = best_overall(thread).peak;
+  for (var token = 4u * id.x; token < 4u * id.x + 4u; token++) {
+    let key = key_of(token, peak);
+    if (key < KEYS) {
+      atomicAdd(&tallies[COUNTS + key / BINS], 1u);
+      atomicAdd(&tallies[MASSES + key / BINS], u32(weight_of(key % BINS) * UNIT + 0.5));
+    }
+  }
+  workgroupBarrier();
+  for (var bin = thread; bin < 2u * BINS; bin += THREADS) {
+    let tally = atomicLoad(&tallies[bin]);
+    if (tally > 0u) { atomicAdd(&histograms[bin], tally); }
+  }
+}
+
+@compute @workgroup_size(THREADS)
+fn fine_k(@builtin(local_invocation_index) thread: u32, @builtin(global_invocation_id) id: vec3u) {
+  let peak = best_overall(thread).peak;
+  count_within(bin_of_k(thread).index, FINE_K, 4u * id.x, peak);
+}
+
+@compute @workgroup_size(THREADS)
+fn fine_p(@builtin(local_invocation_index) thread: u32, @builtin(global_invocation_id) id: vec3u) {
+  let peak = best_overall(thread).peak;
+  count_within(bin_of_p(thread, key_of_k(thread)).index, FINE_P, 4u * id.x, peak);
+}
+
+@compute @workgroup_size(THREADS)
+fn weigh(@builtin(local_invocation_index) thread: u32, @builtin(global_invocation_id) id: vec3u) {
+  let peak = best_overall(thread).peak;
+  let mass = scan(thread, kept_weights(4u * id.x, peak, deepest_key(thread))).y;
+  if (thread == 0u) { blocks[id.x / THREADS].mass = mass; }
+}
+
+@compute @workgroup_size(THREADS)
+fn pick(@builtin(local_invocation_index) thread: u32) {
+  let best = best_overall(thread);
+  var token = best.token;
+  if (params.temperature > 0) {
+    var masses: vec4f;
+    for (var i = 0u; i < 4u; i++) {
+      if (4u * thread + i < BLOCKS) { masses[i] = blocks[4u * thread + i].mass; }
+    }
+    let block = find(thread, masses, params.random, 0);
+    let weights = kept_weights(block.index * BINS + 4u * thread, best.peak, deepest_key(thread));
+    token = block.index * BINS + find(thread, weights, 0, block.rest).index;
+  }
+  if (thread == 0u) {
+    picked[0] = i32(token);
+    reported[0] = select(i32(token), -1, best.broken != 0u || best.peak == LOWEST);
+  }
+}

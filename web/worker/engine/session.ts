@@ -1,0 +1,53 @@
+// Loads the build of ONNX Runtime that suits the browser, and opens the graph with it.
+import type * as Ort from "onnxruntime-web";
+import type { Plan } from "../../generated/ports";
+import runtime from "../../generated/runtime.json";
+import { siteUrl } from "../site";
+import { weightsOf } from "./weights";
+
+export interface Opened {
+  ort: typeof Ort;
+  session: Ort.InferenceSession;
+  gpu?: GPUDevice;
+  notes: Record<string, string>;
+}
+
+// The top-level option would capture prefill too.
+const CAPTURE = {
+  "ep.webgpuexecutionprovider.enableGraphCapture": "1",
+  "ep.webgpuexecutionprovider.maxNumPendingDispatches": "64",
+};
+
+/** `fail` hears of faults that no call reports: ONNX Runtime only logs a lost device or a GPU out of memory. */
+export async function openSession(
+  graph: Uint8Array,
+  plan: Plan,
+  device: "webgpu" | "wasm",
+  fail: (cause: unknown, lost?: boolean) => void,
+): Promise<Opened> {
+  const build = device === "wasm" ? "wasm" : "Suspending" in WebAssembly ? "jspi" : "webgpu";
+  const [ort, externalData] = await Promise.all([
+    import(/* @vite-ignore */ siteUrl(`${runtime.ort}ort.${build}.min.mjs`)) as Promise<typeof Ort>,
+    weightsOf(plan),
+  ]);
+  ort.env.wasm.wasmPaths = siteUrl(runtime.ort);
+  ort.env.wasm.numThreads = 1;
+  ort.env.logLevel = "error";
+  const notes = { runtime: `ONNX Runtime Web ${ort.env.versions.web}`, build: build === "webgpu" ? "asyncify" : build };
+  const common = { externalData, logSeverityLevel: 3 } as const;
+  if (device === "wasm") {
+    return { ort, notes, session: await ort.InferenceSession.create(graph, { ...common, executionProviders: [device] }) };
+  }
+
+  const session = await ort.InferenceSession.create(graph, {
+    ...common,
+    executionProviders: [{ name: device, validationMode: "disabled" }],
+    preferredOutputLocation: "gpu-buffer",
+    extra: plan.path === "fast" ? CAPTURE : {},
+  });
+  // Tensors on a device of our own would fail to bind.
+  const gpu = (await ort.env.webgpu.device) as GPUDevice;
+  gpu.lost.then((info) => fail(info.message || info.reason, true));
+  gpu.addEventListener("uncapturederror", ({ error }) => fail(`${error.constructor.name}: ${error.message}`));
+  return { ort, session, gpu, notes };
+}
