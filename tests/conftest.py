@@ -19,3 +19,8 @@ def models():
         if not (folder / "local/smollm2-135m").exists():
             write_models(folder)
     return folder
+
+
+def pytest_collection_modifyitems(items):
+    """Browser tests go last: once Playwright's event loop runs in a process, async tests cannot."""
+    items.sort(key=lambda item: "browser" in item.path.relative_to(ROOT).parts)

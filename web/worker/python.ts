@@ -1,6 +1,7 @@
 // Starts Pyodide from the site's own files.
 import type { loadPyodide, PyodideAPI } from "pyodide";
 import runtime from "../generated/runtime.json";
+import { siteUrl } from "./site";
 
 export type Group = Exclude<keyof typeof runtime.groups, "boot" | "installer">;
 
@@ -9,9 +10,6 @@ export interface Python {
   /** Installs a group of wheels, once. */
   require(group: Group): Promise<void>;
 }
-
-/** Workers stand at the top of the site, so their own address is its base. */
-export const siteUrl = (path: string): string => new URL(path, self.location.href).href;
 
 export async function startPython(): Promise<Python> {
   const indexURL = siteUrl(runtime.pyodide);

@@ -14,6 +14,9 @@ from tabthink.model.failures import engine_closed, engine_failure
 from tabthink.ports import Device, Draw, Files, Plan
 from tabthink.protocol.codec import encode
 
+_TRIAL_POSITION = 72
+_TRIAL_STEPS = 4
+
 
 class BrowserEngine:
     def __init__(self) -> None:
@@ -30,6 +33,22 @@ class BrowserEngine:
             for span in spans:
                 span["path"] = files.locate(span["path"])
         self.notes = await self._send({"op": "open", "plan": located, "device": device}, to_js(graph))
+        if device == "webgpu" and plan.path == "fast":
+            await self._choose_decode(plan)
+
+    async def _choose_decode(self, plan: Plan) -> None:
+        """Decodes from the tape (see tape.ts) only if it gives the runtime's very logits, and sooner."""
+        # Past the first tile of attention, with a real prompt behind it. This also compiles prefill's kernels.
+        position = min(_TRIAL_POSITION, plan.context - 1)
+        await self.prefill(list(range(position)), 0)
+        trial = await self._send({"op": "trial", "position": position, "steps": _TRIAL_STEPS})
+        taped = trial["differing"] == 0 and trial["tape"] < trial["runtime"]
+        await self._send({"op": "use_tape", "on": taped})
+        times = f"{trial['tape'] * 1000:.1f} ms a step against the runtime's {trial['runtime'] * 1000:.1f}"
+        same = "other" if trial["differing"] else "the same"
+        self.notes["decode"] = (
+            f"{'tape' if taped else 'graph capture'} (the tape gave {same} logits in {times})"
+        )
 
     def prefill(self, ids: Sequence[int], position: int) -> Awaitable[None]:
         return self._send({"op": "prefill", "ids": ids, "position": position})

@@ -21,9 +21,8 @@ def fast_graph(decoder: Decoder, *, context: int, widen: bool, max_buffer: int |
     for index, layer in enumerate(decoder.layers):
         pair = [CacheTensor(f"past.{index}.{part}", f"present.{index}.{part}") for part in ("key", "value")]
         for tensor in pair:
-            shape: list[int | str] = [1, decoder.kv_heads, "capacity", decoder.head_size]
-            build.input(tensor.past, build.precision, shape)
-            build.output(tensor.present, shape)
+            build.input(tensor.past, build.precision, [1, decoder.kv_heads, "past", decoder.head_size])
+            build.output(tensor.present, [1, decoder.kv_heads, "present", decoder.head_size])
         cache += pair
         normed, stream = _add_and_norm(build, stream, branch, layer.attention_norm)
         branch = _attend(build, normed, layer.attention, pair, kv_heads=decoder.kv_heads, context=context)
@@ -46,6 +45,7 @@ def fast_graph(decoder: Decoder, *, context: int, widen: bool, max_buffer: int |
         head_size=decoder.head_size,
         vocabulary=decoder.head.outputs,
         context=context,
+        inputs=dict.fromkeys(("ids", "end", "total", "last"), "int32"),
         heads=max(layer.attention.heads for layer in decoder.layers),
     )
     return build.model.SerializeToString(), plan

@@ -24,7 +24,12 @@ class NativeTokenizer:
     def __init__(self, path: str) -> None:
         definition = json.loads(Path(path).read_bytes())
         self.added = decode(list[AddedToken], definition.get("added_tokens", []), "added_tokens")
-        bare: dict[str, object] = {"added_tokens": [], "post_processor": None, "truncation": None, "padding": None}
+        bare: dict[str, object] = {
+            "added_tokens": [],
+            "post_processor": None,
+            "truncation": None,
+            "padding": None,
+        }
         self._tokenizer = tokenizers.Tokenizer.from_str(json.dumps(definition | bare)).compile()
 
     def encode(self, text: str) -> list[int]:

@@ -2,7 +2,15 @@
 import type { Draw } from "../../generated/ports";
 import { NOT_FINITE } from "./messages";
 
-const sum = (values: Float64Array) => values.reduce((total, value) => total + value, 0);
+/** The index at which the running sum of `weights` reaches `share` of the whole. Zeros are never found. */
+function reach(weights: Float64Array, share: number): number {
+  let rest = share * weights.reduce((total, weight) => total + weight);
+  for (let index = 0; index < weights.length; index++) {
+    rest -= weights[index];
+    if (rest <= 0 && weights[index] > 0) return index;
+  }
+  return weights.findLastIndex((weight) => weight > 0);
+}
 
 export function sampleOnCpu(logits: Float32Array, { temperature, topK, topP, random }: Draw): number {
   const peak = logits.reduce((a, b) => Math.max(a, b));
@@ -12,12 +20,7 @@ export function sampleOnCpu(logits: Float32Array, { temperature, topK, topP, ran
   const weights = Float64Array.from(logits, (logit) => Math.exp((logit - peak) / temperature));
   const ranked = weights.toSorted().reverse();
   let least = topK > 0 && topK < ranked.length ? ranked[topK - 1] : 0;
-  if (topP < 1) {
-    let wanted = topP * sum(ranked.filter((weight) => weight >= least));
-    least = ranked.find((weight) => (wanted -= weight) <= 0) ?? least;
-  }
-  const kept = weights.map((weight) => (weight >= least ? weight : 0));
-  let target = random * sum(kept);
-  const token = kept.findIndex((weight) => (target -= weight) < 0);
-  return token < 0 ? logits.indexOf(peak) : token;
+  const keep = (values: Float64Array) => values.map((weight) => (weight >= least ? weight : 0));
+  if (topP < 1) least = ranked[reach(keep(ranked), topP)];
+  return reach(keep(weights), random);
 }

@@ -31,7 +31,11 @@ export class GpuSampler {
     this.scratch = [storage(gpu, 16 * this.blocks), storage(gpu, 16 * BLOCK)];
     const kinds = ["uniform", "read-only-storage", "storage", "storage", "storage", "storage"] as const;
     this.layout = gpu.createBindGroupLayout({
-      entries: kinds.map((type, binding) => ({ binding, visibility: GPUShaderStage.COMPUTE, buffer: { type } })),
+      entries: kinds.map((type, binding) => ({
+        binding,
+        visibility: GPUShaderStage.COMPUTE,
+        buffer: { type },
+      })),
     });
     const module = gpu.createShaderModule({ code });
     const layout = gpu.createPipelineLayout({ bindGroupLayouts: [this.layout] });

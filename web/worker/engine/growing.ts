@@ -30,9 +30,13 @@ export class GrowingEngine implements Engine {
     const borrowed: GPUBuffer[] = [];
     const feeds = this.inputs(ids, position);
     plan.cache.forEach(({ past }, index) => {
-      feeds[past] = cache[index]?.dims[2] === position ? cache[index] : this.shorten(cache[index], position, borrowed);
+      feeds[past] =
+        cache[index]?.dims[2] === position ? cache[index] : this.shorten(cache[index], position, borrowed);
     });
-    const outputs = await this.opened.session.run(feeds, ["logits", ...plan.cache.map(({ present }) => present)]);
+    const outputs = await this.opened.session.run(feeds, [
+      "logits",
+      ...plan.cache.map(({ present }) => present),
+    ]);
     for (const tensor of [...cache, this.logits]) tensor?.dispose();
     for (const buffer of borrowed) buffer.destroy();
     this.cache = plan.cache.map(({ present }) => outputs[present]);

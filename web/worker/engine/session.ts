@@ -33,10 +33,17 @@ export async function openSession(
   ort.env.wasm.wasmPaths = siteUrl(runtime.ort);
   ort.env.wasm.numThreads = 1;
   ort.env.logLevel = "error";
-  const notes = { runtime: `ONNX Runtime Web ${ort.env.versions.web}`, build: build === "webgpu" ? "asyncify" : build };
+  const notes = {
+    runtime: `ONNX Runtime Web ${ort.env.versions.web}`,
+    build: build === "webgpu" ? "asyncify" : build,
+  };
   const common = { externalData, logSeverityLevel: 3 } as const;
   if (device === "wasm") {
-    return { ort, notes, session: await ort.InferenceSession.create(graph, { ...common, executionProviders: [device] }) };
+    return {
+      ort,
+      notes,
+      session: await ort.InferenceSession.create(graph, { ...common, executionProviders: [device] }),
+    };
   }
 
   const session = await ort.InferenceSession.create(graph, {
