@@ -1,0 +1,170 @@
+"""check, load, and the commands that manage stored models."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
+
+from tabthink.errors import TabthinkError
+from tabthink.library.device import explain_choice, require_webgpu, warnings_of
+from tabthink.library.library import Library, Wanted
+from tabthink.library.manifest import Manifest
+from tabthink.model.model import Model
+from tabthink.model.setup import DEFAULT_CONTEXT, MAX_CONTEXT, MIN_CONTEXT, Setup
+from tabthink.ports import Runtime
+from tabthink.protocol.loading import (
+    Check,
+    Checked,
+    DeleteModel,
+    ListModels,
+    Load,
+    Loading,
+    LoadStopped,
+    Ready,
+    StopLoad,
+    Survey,
+    Unloaded,
+)
+from tabthink.worker import Worker
+
+
+@dataclass(slots=True)
+class _Open:
+    wanted: Wanted
+    manifest: Manifest
+    setup: Setup
+    model: Model
+
+
+class Loader:
+    """The model in use goes on answering while the next one downloads."""
+
+    def __init__(
+        self, worker: Worker, runtime: Runtime, library: Library, probe: Callable[[], Awaitable[Checked]]
+    ) -> None:
+        self._worker = worker
+        self._runtime = runtime
+        self._library = library
+        self._probe = probe
+        self._open: _Open | None = None
+        #: The newest load until it starts to open its model, which cannot be stopped; and that model's id.
+        self._load: asyncio.Task[object] | None = None
+        self._load_id: str | None = None
+        self._survey: asyncio.Task[object] | None = None
+        worker.slot.watchers.append(self._notice_unload)
+        worker.on(Check, self._check)
+        worker.on(Survey, self._offer)
+        worker.on(Load, self._load_model)
+        worker.on(StopLoad, self._stop)
+        worker.on(ListModels, self._list)
+        worker.on(DeleteModel, self._delete)
+
+    async def _check(self, _: Check) -> None:
+        browser = await self._probe()
+        self._worker.post(browser)
+        require_webgpu(browser)
+
+    async def _offer(self, command: Survey) -> None:
+        if self._survey is not None:
+            self._survey.cancel()
+        self._survey = asyncio.current_task()
+        self._worker.post(await self._library.offer(self._library.resolve(command, await self._probe())))
+
+    async def _load_model(self, command: Load) -> None:
+        context = DEFAULT_CONTEXT if command.context is None else command.context
+        if not MIN_CONTEXT <= context <= MAX_CONTEXT:
+            limits = f"between {MIN_CONTEXT} and {MAX_CONTEXT:,}"
+            raise TabthinkError("bad_option", f"`context` must be {limits} tokens, not {context}.")
+        previous, self._load, self._load_id = self._load, asyncio.current_task(), None
+        slot, post, this = self._worker.slot, self._worker.post, self._load
+        try:
+            await _end(previous)
+            wanted = self._library.resolve(command, await self._probe())
+            manifest = await self._library.obtain(wanted, post, self._note_id)
+            self._note_id(manifest.id)
+            setup = wanted.target.setup(manifest.model, manifest.graph, manifest.dtype, context)
+            if slot.turn.locked():
+                post(Loading("Waiting for the model in use to finish", "queued"))
+            async with slot.turn:
+                self._load = None
+                await self._replace(wanted, manifest, replace(setup, plain=command.path == "plain"))
+        finally:
+            if self._load is this:
+                self._load = None
+
+    def _note_id(self, id: str) -> None:
+        self._load_id = id
+
+    async def _replace(self, wanted: Wanted, manifest: Manifest, setup: Setup) -> None:
+        slot, post = self._worker.slot, self._worker.post
+        if self._open is None or (self._open.manifest, self._open.setup) != (manifest, setup):
+            post(Loading("Starting the model", "opening"))
+            if slot.replier is not None:
+                slot.replace(None)
+            model = await Model.open(
+                self._library.store.files(manifest),
+                self._runtime,
+                replace(setup),
+                on_stage=lambda stage: post(Loading(stage, "opening")),
+                on_change=self._announce,
+            )
+            self._open = _Open(wanted, manifest, setup, model)
+            slot.replace(model)
+        self._announce()
+
+    def _announce(self) -> None:
+        if self._open is None:
+            return
+        wanted, manifest, status = self._open.wanted, self._open.manifest, self._open.model.status
+        notes = explain_choice(wanted.browser, wanted.choice.device, self._open.setup)
+        if manifest.commit:
+            notes["commit"] = manifest.commit
+        hashed = any(file.sha256 for file in manifest.files)
+        notes["download"] = "verified by SHA-256" if hashed else "checked by size: no hash was listed"
+        self._worker.post(
+            Ready(
+                model=manifest.model,
+                device=wanted.device,
+                dtype=manifest.dtype,
+                path=status.path,
+                reason=status.reason,
+                context=status.context,
+                warnings=warnings_of(wanted.browser, wanted.device) + status.warnings,
+                notes=notes | status.notes,
+                hub=manifest.hub,
+                id=manifest.id,
+            )
+        )
+
+    def _notice_unload(self) -> None:
+        if self._open is not None and self._worker.slot.replier is not self._open.model:
+            self._open = None
+            self._worker.post(Unloaded())
+
+    async def _stop(self, _: object) -> None:
+        load, self._load = self._load, None
+        if load is not None:
+            await _end(load)
+            if self._load is None:
+                self._worker.post(LoadStopped())
+
+    async def _list(self, _: object) -> None:
+        self._worker.post(await self._library.models(await self._probe()))
+
+    async def _delete(self, command: DeleteModel) -> None:
+        slot = self._worker.slot
+        if self._load_id == command.id:
+            await self._stop(command)
+        # Another model's reply is no reason to wait; this model's reply, or its opening, is.
+        if self._open is None or self._open.manifest.id == command.id:
+            async with slot.turn:
+                if self._open is not None and self._open.manifest.id == command.id:
+                    slot.replace(None)
+        await self._library.delete(command.id)
+        await self._list(command)
+
+
+async def _end(task: asyncio.Task[object] | None) -> None:
+    """Cancelling is safe here, unlike in a reply: the library's adapters abort what they started."""
+    if task is not None:
+        task.cancel()
+        await asyncio.wait([task])

@@ -1,0 +1,106 @@
+"""Brings a manifest's files to the disk: resumed, retried and verified."""
+
+from collections.abc import Callable
+from functools import partial
+
+from tabthink.errors import TabthinkError
+from tabthink.library.backoff import Backoff, raise_if_transient
+from tabthink.library.contents import fault_in
+from tabthink.library.hub import refusal
+from tabthink.library.manifest import Manifest, RemoteFile
+from tabthink.library.meter import Meter
+from tabthink.library.ports import DiskFull, Head, Network, Sink, Transient
+from tabthink.library.sizes import in_words
+from tabthink.library.store import Store, no_space
+
+
+class _Spoiled(Exception):
+    """The bytes on disk are not the file's. The argument follows the file's name in a sentence."""
+
+
+class Download:
+    """Cancel `run` to pause: all that has arrived stays on disk."""
+
+    def __init__(
+        self, network: Network, store: Store, meter: Meter, backoff: Backoff, on_flow: Callable[[], None]
+    ) -> None:
+        """`on_flow` is called at the start, and when bytes come again after a failure."""
+        self._network = network
+        self._store = store
+        self._meter = meter
+        self._backoff = backoff
+        self._on_flow = on_flow
+
+    async def run(self, manifest: Manifest) -> None:
+        try:
+            stored = await self._store.begin(manifest)
+            self._on_flow()
+            self._meter.start(manifest, stored.sizes)
+            for file in manifest.files:
+                if not file.verified:
+                    await self._fetch(manifest, file)
+                    file.verified = True
+                    await self._store.save(manifest)
+                self._meter.done(file.path)
+        except DiskFull:
+            size = in_words(manifest.total)
+            raise no_space(f"Storage ran out before all {size} of {manifest.model} had arrived.") from None
+
+    async def _fetch(self, manifest: Manifest, file: RemoteFile) -> None:
+        files, disk = self._store.files(manifest), self._store.disk
+        place = files.locate(file.path)
+        try:
+            async with disk.append(place) as sink:
+                while sink.size() < file.size:
+                    try:
+                        await self._transfer(file, sink)
+                    except Transient as failure:
+                        await self._backoff.wait(failure, "What has arrived is kept: load again to go on.")
+                if sink.size() > file.size:
+                    raise _Spoiled("is longer than it was listed")
+                if file.sha256 and sink.sha256() != file.sha256.lower():
+                    raise _Spoiled("does not have the SHA-256 that was listed")
+            if fault := await fault_in(file.path, file.size, partial(files.read, file.path)):
+                raise _Spoiled(fault)
+        except _Spoiled as fault:
+            await disk.remove(place)
+            message = f"{file.path} from {self._backoff.host} {fault}, so it was not kept."
+            raise TabthinkError("bad_download", message, "Try again.") from None
+
+    async def _transfer(self, file: RemoteFile, sink: Sink) -> None:
+        """One request. It starts at the listed URL each time, since the CDN's signed ones expire."""
+        start = sink.size()
+        async with self._network.request(file.url, start=start) as response:
+            head = response.head
+            self._check(file, head, start)
+            if head.status == 200:
+                sink.clear()
+            more = True
+            while more and sink.size() <= file.size:
+                try:
+                    more = await response.pour(sink, file.size)
+                finally:
+                    if self._meter.advance(file.path, sink.size()) and self._backoff.failures:
+                        self._backoff.failures = 0
+                        self._on_flow()
+        if sink.size() < file.size:
+            # A browser reports a body that is cut short of its length, so this one was whole.
+            if head.status == 200 and head.length is not None:
+                raise _Spoiled("is shorter than it was listed")
+            if head.status == 200 or sink.size() == start:
+                raise Transient("the connection closed early")
+
+    def _check(self, file: RemoteFile, head: Head, start: int) -> None:
+        """Refuses an answer before it can spoil the bytes that are already there."""
+        raise_if_transient(head)
+        if head.status == 416 or (file.modified or "") not in (
+            "",
+            head.headers.get("last-modified", file.modified),
+        ):
+            raise _Spoiled("changed while it was being fetched")
+        if head.status == 206:
+            fitting = head.headers.get("content-range", f"bytes {start}-").startswith(f"bytes {start}-")
+        else:
+            fitting = head.status == 200 and (start == 0 or head.length in (None, file.size))
+        if head.is_page or not fitting:
+            raise refusal(self._backoff.host, file.path, head.status)

@@ -1,0 +1,177 @@
+"""Lists a model's files: by a hub's API, by asking a static mirror for each, or from a folder."""
+
+import json
+from collections.abc import Sequence
+from contextlib import suppress
+from urllib.parse import quote
+
+from tabthink.errors import TabthinkError
+from tabthink.library.address import host_of
+from tabthink.library.backoff import Backoff, raise_if_transient
+from tabthink.library.catalog import DEFAULT_HUB
+from tabthink.library.manifest import FOLDER, Manifest, RemoteFile
+from tabthink.library.ports import Network, Transient, Unreachable
+from tabthink.library.selection import GRAPHS, OPTIONAL, REQUIRED, check_chat_model, select_files
+from tabthink.library.sizes import in_words
+from tabthink.protocol.loading import Dtype, LocalFile
+
+#: The most that is read into memory: a listing or a configuration file.
+SMALL_FILE = 16_000_000
+MOST_DATA_FILES = 64
+
+
+class Repository:
+    """One model on one hub."""
+
+    def __init__(self, network: Network, hub: str, model: str, dtypes: Sequence[Dtype]) -> None:
+        self._network = network
+        self._hub = hub
+        self._host = host_of(hub)
+        self._model = model
+        self._dtypes = dtypes
+
+    async def manifest(self, backoff: Backoff, folder: Sequence[LocalFile] | None = None) -> Manifest:
+        """The files to fetch. Whatever is no chat model is refused here, from its small files alone."""
+        while True:
+            try:
+                commit, files = (None, self._in_folder(folder)) if self._hub == FOLDER else await self._list()
+                return await self._choose(commit, {file.path: file for file in files})
+            except Transient as failure:
+                advice = "Check the connection."
+                if self._hub != DEFAULT_HUB:
+                    advice += " Check the model's name too; a mirror on another host must send CORS headers."
+                await backoff.wait(failure, advice)
+
+    async def _choose(self, commit: str | None, files: dict[str, RemoteFile]) -> Manifest:
+        selection = select_files(self._model, files, self._dtypes)
+        config = await self._read(files["config.json"].url)
+        settings = files.get("tokenizer_config.json")
+        check_chat_model(self._model, config, await self._read(settings.url) if settings else None, files)
+        chosen = [files[path] for path in selection.paths]
+        return Manifest(self._model, self._hub, selection.dtype, selection.graph, chosen, commit)
+
+    def _in_folder(self, folder: Sequence[LocalFile] | None) -> list[RemoteFile]:
+        if folder is None:
+            message = f"{self._model} came from a folder, and is not stored in this browser."
+            raise TabthinkError("model_not_found", message, "Choose the folder again.")
+        return [RemoteFile(file.path, file.url, file.size, modified=file.modified) for file in folder]
+
+    async def _list(self) -> tuple[str | None, list[RemoteFile]]:
+        silence: Unreachable | None = None
+        # Twice: one dropped connection must not make a hub pass for a mirror, which has no hashes.
+        for _ in range(2):
+            try:
+                if listed := await self._by_api():
+                    return listed
+                silence = None
+                break
+            except Unreachable as failure:
+                silence = failure
+        if self._hub != DEFAULT_HUB:
+            for layout in ("resolve/main/", ""):
+                base = f"{self._hub}/{quote(self._model)}/{layout}"
+                try:
+                    config = await self._probe(base, "config.json")
+                except Unreachable as failure:
+                    silence = failure
+                    continue
+                if config:
+                    return None, await self._by_probing(base, config)
+        raise silence or TabthinkError(
+            "model_not_found",
+            f"{self._host} has no public model named {self._model}.",
+            "Check the name and the hub.",
+        )
+
+    async def _by_api(self) -> tuple[str, list[RemoteFile]] | None:
+        name = quote(self._model)
+        async with self._network.request(
+            f"{self._hub}/api/models/{name}/revision/main?blobs=true"
+        ) as response:
+            raise_if_transient(response.head)
+            if response.head.status != 200:
+                return None
+            body = await response.read(SMALL_FILE)
+        try:
+            info = json.loads(body)
+            commit = str(info["sha"])
+            files = []
+            for sibling in info["siblings"]:
+                path, lfs = sibling["rfilename"], sibling.get("lfs") or {}
+                url = f"{self._hub}/{name}/resolve/{quote(commit)}/{quote(path)}"
+                files.append(
+                    RemoteFile(path, url, int(lfs.get("size") or sibling["size"]), lfs.get("sha256"))
+                )
+        except (ValueError, TypeError, KeyError, AttributeError):
+            return None
+        return commit, files
+
+    async def _by_probing(self, base: str, config: RemoteFile) -> list[RemoteFile]:
+        files = [config]
+
+        async def find(path: str) -> bool:
+            # Many servers send a 404 without CORS headers, which looks like a dead line. It counts as
+            # a 404 if it happens twice and the line is alive.
+            for _ in range(2):
+                with suppress(Unreachable):
+                    if file := await self._probe(base, path):
+                        files.append(file)
+                    return file is not None
+                await self._probe(base, config.path)
+            return False
+
+        for path in REQUIRED[1:] + OPTIONAL:
+            await find(path)
+        for dtype in self._dtypes:
+            if await find(graph := f"onnx/{GRAPHS[dtype]}"):
+                if await find(f"{graph}_data"):
+                    for part in range(1, MOST_DATA_FILES):
+                        if not await find(f"{graph}_data_{part}"):
+                            break
+                else:
+                    await find(f"{graph}.data")
+                break
+        return files
+
+    async def _probe(self, base: str, path: str) -> RemoteFile | None:
+        url = base + path
+        # Asking for a range turns compression off, so the length is the file's own.
+        for method in ("HEAD", "GET"):
+            async with self._network.request(url, method=method, start=0) as response:
+                head = response.head
+            raise_if_transient(head)
+            if head.status not in (405, 501):
+                break
+        if head.status not in (200, 206) or head.is_page:
+            return None
+        whole = head.headers.get("content-range", "").rpartition("/")[2]
+        size = int(whole) if whole.isdecimal() else head.length
+        if size is None:
+            size = len(await self._read(url))
+        return RemoteFile(path, url, size, modified=head.headers.get("last-modified"))
+
+    async def _read(self, url: str) -> bytes:
+        name = url.rpartition("/")[2]
+        async with self._network.request(url) as response:
+            raise_if_transient(response.head)
+            if response.head.status != 200 or response.head.is_page:
+                raise refusal(self._host, name, response.head.status)
+            body = await response.read(SMALL_FILE)
+        if len(body) > SMALL_FILE:
+            raise TabthinkError(
+                "bad_download",
+                f"{name} is larger than {in_words(SMALL_FILE)}.",
+                "Only weights may be, and the server must give their Content-Length.",
+            )
+        return body
+
+
+def refusal(host: str, path: str, status: int) -> TabthinkError:
+    """The error for an answer that is not the file."""
+    if status in (401, 403):
+        advice = "The model may be private or gated. Download it yourself, and load its folder."
+        return TabthinkError("forbidden", f"{host} refused {path} (status {status}).", advice)
+    if status in (200, 206):
+        advice = "If this network wants you to sign in, do that; then try again."
+        return TabthinkError("bad_download", f"{host} sent something else than {path}.", advice)
+    return TabthinkError("bad_download", f"{host} answered {status} for {path}.", "Try again later.")

@@ -1,0 +1,102 @@
+"""What the library needs from its surroundings: a network, a disk and locks.
+
+Any call may be cancelled: an adapter then stops the work that it started.
+"""
+
+from collections.abc import Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass
+from typing import Literal, Protocol
+
+
+class Transient(Exception):
+    """A failure that may pass, in words. `wait` is how many seconds the other side asked for."""
+
+    def __init__(self, why: str, wait: float = 0.0) -> None:
+        super().__init__(why)
+        self.wait = wait
+
+
+class Unreachable(Transient):
+    """No answer came. A browser reports an answer that lacks CORS headers in the same way."""
+
+
+class DiskFull(Exception):
+    """A write went past the quota."""
+
+
+@dataclass(slots=True)
+class Head:
+    status: int
+    #: Those that the browser shows, named in lower case.
+    headers: dict[str, str]
+
+    @property
+    def length(self) -> int | None:
+        text = self.headers.get("content-length", "")
+        return int(text) if text.isdecimal() else None
+
+    @property
+    def is_page(self) -> bool:
+        """A sign-in page, or a site's answer to every path that it does not know."""
+        return self.headers.get("content-type", "").startswith("text/html")
+
+
+class Sink(Protocol):
+    """A file that grows at its end."""
+
+    def size(self) -> int: ...
+
+    def clear(self) -> None: ...
+
+    def sha256(self) -> str:
+        """Of the whole file. Ask once, at the end."""
+
+
+class Response(Protocol):
+    head: Head
+
+    async def read(self, limit: int) -> bytes:
+        """The body, cut a little after `limit` bytes."""
+
+    async def pour(self, sink: Sink, limit: int) -> bool:
+        """Appends what arrives in the next moment, stopping once the sink holds more than `limit` bytes.
+
+        False at the end of the body.
+        """
+
+
+class Network(Protocol):
+    def request(
+        self, url: str, *, method: Literal["GET", "HEAD"] = "GET", start: int | None = None
+    ) -> AbstractAsyncContextManager[Response]:
+        """Follows redirects. A connection that fails or falls silent raises Unreachable."""
+
+
+class Disk(Protocol):
+    """Files by their paths from the root. Folders appear as they are needed."""
+
+    async def names(self, folder: str) -> list[str]: ...
+
+    async def size(self, path: str) -> int | None: ...
+
+    async def read(self, path: str, offset: int = 0, length: int | None = None) -> bytes | None: ...
+
+    async def write(self, path: str, data: bytes) -> None:
+        """Replaces the file wholly or not at all."""
+
+    async def remove(self, path: str) -> None:
+        """Removes a file or a folder, if it is there."""
+
+    def append(self, path: str) -> AbstractAsyncContextManager[Sink]: ...
+
+    async def free(self) -> int:
+        """The browser's estimate, which may be too high."""
+
+    async def fits(self, path: str, size: int) -> bool:
+        """Tries whether a scratch file at `path` can grow to `size`."""
+
+
+class Locks(Protocol):
+    async def take(self, name: str) -> Callable[[], None] | None:
+        """Gives the function that releases the lock, or None if some tab holds it."""

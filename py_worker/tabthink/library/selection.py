@@ -1,0 +1,75 @@
+"""Which of a repository's files to use, and whether they make a chat model. For any kind of host."""
+
+import json
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from tabthink.errors import TabthinkError
+from tabthink.protocol.loading import Dtype
+
+REQUIRED = ("config.json", "tokenizer.json")
+OPTIONAL = ("generation_config.json", "tokenizer_config.json", "chat_template.jinja")
+GRAPHS: dict[Dtype, str] = {
+    "q4f16": "model_q4f16.onnx",
+    "q4": "model_q4.onnx",
+    "fp16": "model_fp16.onnx",
+    "fp32": "model.onnx",
+}
+
+
+@dataclass(slots=True)
+class Selection:
+    dtype: Dtype
+    graph: str
+    #: Every file to fetch: the small ones, then the graph and its external data.
+    paths: list[str]
+
+
+def select_files(model: str, paths: Collection[str], dtypes: Sequence[Dtype]) -> Selection:
+    """Takes the first of `dtypes` that the repository has. Raises `not_a_model` if files are lacking."""
+    for name in REQUIRED:
+        if name not in paths:
+            raise _refusal(model, f"it has no {name}")
+    small = [name for name in REQUIRED + OPTIONAL if name in paths]
+    for dtype in dtypes:
+        for graph in (f"onnx/{GRAPHS[dtype]}", GRAPHS[dtype]):
+            if graph in paths:
+                external = re.compile(re.escape(graph) + r"[._]data(_\d+)?")
+                return Selection(dtype, graph, [*small, graph, *sorted(filter(external.fullmatch, paths))])
+    raise _refusal(model, "it has no " + " or ".join(f"onnx/{GRAPHS[dtype]}" for dtype in dtypes))
+
+
+def check_chat_model(
+    model: str, config: bytes, tokenizer_config: bytes | None, paths: Collection[str]
+) -> None:
+    """Raises `not_a_model` unless the two files describe a decoder that has a chat template."""
+    settings = _object(model, "config.json", config)
+    kinds = settings.get("architectures")
+    if isinstance(kinds, list) and kinds and not str(kinds[0]).endswith(("ForCausalLM", "LMHeadModel")):
+        raise _refusal(model, f"it is a {str(kinds[0])[:80]}, not a decoder that writes text")
+    if settings.get("is_encoder_decoder"):
+        raise _refusal(model, "it has an encoder")
+    if "chat_template.jinja" in paths:
+        return
+    if not _object(model, "tokenizer_config.json", tokenizer_config or b"{}").get("chat_template"):
+        raise _refusal(model, "it has no chat template")
+
+
+def _object(model: str, name: str, data: bytes) -> dict[str, Any]:
+    try:
+        value = json.loads(data)
+    except ValueError as error:
+        raise _refusal(model, f"its {name} is not JSON ({error})") from None
+    if not isinstance(value, dict):
+        raise _refusal(model, f"its {name} is not a JSON object")
+    return value
+
+
+def _refusal(model: str, why: str) -> TabthinkError:
+    return TabthinkError(
+        "not_a_model",
+        f"{model} is not an ONNX chat model: {why}.",
+        "Choose a text-generation model that was exported for Transformers.js.",
+    )

@@ -1,0 +1,211 @@
+"""Checking the device, and fetching, opening and managing models."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from tabthink.protocol.message import Command, Event
+
+BrowserDevice = Literal["webgpu", "wasm"]
+Dtype = Literal["q4f16", "q4", "fp16", "fp32"]
+Stage = Literal["listing", "other_tab", "downloading", "retrying", "queued", "opening"]
+
+
+@dataclass(slots=True)
+class Check(Command):
+    """Answered by `checked`, and then by an `error` if there is no WebGPU."""
+
+    type = "check"
+
+
+@dataclass(slots=True)
+class LocalFile:
+    """A file of a folder on disk: its path in the folder, and a `blob:` URL that reads it."""
+
+    path: str
+    url: str
+    size: int
+    modified: str = ""
+
+
+@dataclass(slots=True)
+class Choice:
+    """Which model to run, and how. What is left out is chosen for the device."""
+
+    model: str | None = None
+    hub: str | None = None
+    device: BrowserDevice | None = None
+    dtype: Dtype | None = None
+    context: int | None = None
+    path: Literal["fast", "plain"] | None = None
+    #: Copy the model from these files. Its hub is then `folder`.
+    files: list[LocalFile] | None = None
+
+
+@dataclass(slots=True)
+class Load(Choice, Command):
+    """Ends in `ready`, `load_stopped` or `error`. It replaces, in silence, a load that still downloads."""
+
+    type = "load"
+
+
+@dataclass(slots=True)
+class Survey(Choice, Command):
+    """Asks what the same `load` would download. Only the newest is answered, by `offer` or `error`."""
+
+    type = "survey"
+
+
+@dataclass(slots=True)
+class StopLoad(Command):
+    """Stops a download. What has arrived is kept for the next `load`."""
+
+    type = "stop_load"
+
+
+@dataclass(slots=True)
+class ListModels(Command):
+    type = "list_models"
+
+
+@dataclass(slots=True)
+class DeleteModel(Command):
+    """Stops the model's download or unloads it, and removes its files. Answered by `models`."""
+
+    type = "delete_model"
+    id: str
+
+
+@dataclass(slots=True)
+class Checked(Event):
+    """What the browser offers."""
+
+    status = "checked"
+    webgpu: bool = False
+    adapter: str = ""
+    #: The adapter imitates a GPU on the CPU.
+    software: bool = False
+    f16: bool = False
+    #: The largest buffer that a shader can bind, in bytes.
+    max_buffer: int = 0
+    jspi: bool = False
+    #: The page is on HTTPS or loopback. Elsewhere a browser hides WebGPU and storage.
+    secure: bool = True
+
+
+@dataclass(slots=True)
+class Offer(Event):
+    status = "offer"
+    id: str
+    model: str
+    hub: str
+    device: BrowserDevice
+    total: int
+    #: Bytes already in this browser.
+    loaded: int
+    #: Loading it needs no network.
+    complete: bool
+
+
+@dataclass(slots=True)
+class Loading(Event):
+    status = "loading"
+    data: str
+    stage: Stage
+
+
+@dataclass(slots=True)
+class Initiate(Event):
+    status = "initiate"
+    file: str
+    progress: float
+    loaded: int
+    total: int
+
+
+@dataclass(slots=True)
+class Progress(Event):
+    status = "progress"
+    file: str
+    progress: float
+    loaded: int
+    total: int
+    #: Bytes a second, and the time left for all files, once they can be told.
+    rate: float | None = None
+    seconds_left: float | None = None
+
+
+@dataclass(slots=True)
+class Done(Event):
+    status = "done"
+    file: str
+    progress: float
+    loaded: int
+    total: int
+
+
+@dataclass(slots=True)
+class LoadStopped(Event):
+    status = "load_stopped"
+
+
+@dataclass(slots=True)
+class Ready(Event):
+    """Posted after the warm-up, and again whenever one of its fields changes."""
+
+    status = "ready"
+    model: str
+    device: BrowserDevice
+    dtype: Dtype
+    path: Literal["fast", "plain"]
+    #: Why the path is plain; empty on the fast path.
+    reason: str
+    context: int
+    warnings: list[str]
+    #: What was chosen and why, for diagnostics.
+    notes: dict[str, str]
+    hub: str
+    #: The model's id in `models`.
+    id: str
+
+
+@dataclass(slots=True)
+class Unloaded(Event):
+    """The model of the last `ready` has left memory."""
+
+    status = "unloaded"
+
+
+@dataclass(slots=True)
+class CatalogModel:
+    model: str
+    title: str
+    licence: str
+    #: The size of the weights that this device would download.
+    size: int
+    thinks: bool
+    #: Small enough for the CPU.
+    small: bool
+    #: This project has run the published file.
+    tested: bool
+
+
+@dataclass(slots=True)
+class StoredModel:
+    id: str
+    model: str
+    hub: str
+    dtype: Dtype
+    total: int
+    loaded: int
+    complete: bool
+
+
+@dataclass(slots=True)
+class Models(Event):
+    status = "models"
+    #: The hub that the catalog is on.
+    hub: str
+    #: Bytes that the browser says this site may still store.
+    free: int
+    catalog: list[CatalogModel] = field(default_factory=list)
+    stored: list[StoredModel] = field(default_factory=list)

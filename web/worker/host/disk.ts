@@ -1,0 +1,95 @@
+/** The origin's private file system, by path. Where a browser withholds it, it reads as empty and full. */
+
+import { Sink } from "./sink";
+
+const root = (): Promise<FileSystemDirectoryHandle | undefined> =>
+  navigator.storage?.getDirectory?.().catch(() => undefined) ?? Promise.resolve(undefined);
+
+async function folderAt(parts: string[], create = false): Promise<FileSystemDirectoryHandle> {
+  let folder = await root();
+  if (!folder) throw new DOMException("This window has no file system.", "NotFoundError");
+  for (const part of parts) folder = await folder.getDirectoryHandle(part, { create });
+  return folder;
+}
+
+async function parentOf(path: string, create = false): Promise<[FileSystemDirectoryHandle, string]> {
+  const parts = path.split("/");
+  const name = parts.pop() as string;
+  return [await folderAt(parts, create), name];
+}
+
+async function fileAt(path: string, create = false): Promise<FileSystemFileHandle> {
+  const [folder, name] = await parentOf(path, create);
+  return folder.getFileHandle(name, { create });
+}
+
+async function ifThere<T>(work: () => Promise<T>): Promise<T | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    if ((error as Error).name !== "NotFoundError") throw error;
+  }
+}
+
+export const disk = {
+  async names(path: string): Promise<string> {
+    const names: string[] = [];
+    await ifThere(async () => {
+      for await (const name of (await folderAt(path.split("/"))).keys()) names.push(name);
+    });
+    return JSON.stringify(names);
+  },
+
+  size: (path: string) => ifThere(async () => (await (await fileAt(path)).getFile()).size),
+
+  read: (path: string, offset: number, length?: number) =>
+    ifThere(async () => {
+      const file = await (await fileAt(path)).getFile();
+      const part = file.slice(offset, length === undefined ? undefined : offset + length);
+      return new Uint8Array(await part.arrayBuffer());
+    }),
+
+  async write(path: string, data: Uint8Array<ArrayBuffer>): Promise<void> {
+    const stream = await (await fileAt(path, true)).createWritable();
+    await stream.write(data);
+    await stream.close();
+  },
+
+  remove: (path: string) =>
+    ifThere(async () => {
+      const [folder, name] = await parentOf(path);
+      await folder.removeEntry(name, { recursive: true });
+    }),
+
+  append: async (path: string): Promise<Sink> => Sink.open(await fileAt(path, true)),
+
+  async free(): Promise<number> {
+    if (!(await root())) return 0;
+    const { quota = 0, usage = 0 } = await navigator.storage.estimate();
+    return Math.max(0, quota - usage);
+  },
+
+  async fits(path: string, size: number): Promise<boolean> {
+    let file: FileSystemSyncAccessHandle | undefined;
+    try {
+      file = await (await fileAt(path, true)).createSyncAccessHandle();
+      file.truncate(size);
+      return true;
+    } catch (error) {
+      // A private window keeps files in memory, and reports running out of it as an invalid state.
+      if (file || (error as Error).name === "QuotaExceededError") return false;
+      throw error;
+    } finally {
+      file?.close();
+      await disk.remove(path);
+    }
+  },
+
+  /** Gives the function that releases the lock, or nothing if some tab holds it. */
+  lock: (name: string) =>
+    new Promise<(() => void) | undefined>((resolve, reject) => {
+      const hold = (lock: Lock | null) =>
+        lock ? new Promise<void>((release) => resolve(() => release())) : resolve(undefined);
+      navigator.locks.request(name, { ifAvailable: true }, hold).catch(reject);
+    }),
+};
