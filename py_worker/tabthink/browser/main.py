@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import tabthink_host as host
 
+from tabthink.browser import library
 from tabthink.browser.runtime import BrowserRuntime
 from tabthink.handlers.bare import BareReplies
 from tabthink.protocol.codec import encode
@@ -14,6 +15,7 @@ from tabthink.worker import Worker
 def start() -> Callable[[str], None]:
     """Returns the function that takes each message, as JSON text."""
     worker = Worker(lambda event: host.post(json.dumps(encode(event))))
-    runtime = BrowserRuntime()  # noqa: F841
+    runtime = BrowserRuntime()
     BareReplies(worker)
+    library.attach(worker, runtime)
     return lambda message: worker.receive(json.loads(message))
