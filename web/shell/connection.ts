@@ -42,7 +42,7 @@ export function onRestart(listener: () => void): () => void {
 
 function start(): Worker {
   startedAt = performance.now();
-  const started = new Worker(new URL("worker.js", document.baseURI), { type: "module" });
+  const started = new Worker(new URL("../worker/worker.ts", import.meta.url), { type: "module" });
   const receive = (event: Event) => {
     if (started !== worker) return;
     if (event.status === "error" && event.code === "worker_crashed") restart();
