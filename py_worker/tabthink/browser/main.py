@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import tabthink_host as host
 
-from tabthink.browser import library
+from tabthink.browser import chats, library
 from tabthink.browser.runtime import BrowserRuntime
 from tabthink.handlers.bare import BareReplies
 from tabthink.protocol.codec import encode
@@ -18,4 +18,5 @@ def start() -> Callable[[str], None]:
     runtime = BrowserRuntime()
     BareReplies(worker)
     library.attach(worker, runtime)
+    chats.attach(worker)
     return lambda message: worker.receive(json.loads(message))

@@ -1,8 +1,11 @@
 // What Python sees as the module `tabthink_host`.
+import * as chats from "./chats";
 import { device } from "./device";
 import { disk } from "./disk";
 import * as engine from "./engine";
 import { network } from "./network";
+import * as tabs from "./tabs";
 import * as tokenizer from "./tokenizer";
+import * as uploads from "./uploads";
 
-export const host = { device, disk, network, engine, tokenizer };
+export const host = { device, disk, network, engine, tokenizer, chats, tabs, uploads };

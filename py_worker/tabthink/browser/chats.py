@@ -1,0 +1,111 @@
+"""The chats' ports over IndexedDB, Web Locks, BroadcastChannel and blobs."""
+
+import io
+import json
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, BinaryIO, cast
+
+import tabthink_host as host
+from pyodide.ffi import JsException, create_proxy
+
+from tabthink.chat.ports import Json, Record
+from tabthink.errors import TabthinkError
+from tabthink.handlers.chats import StoredChats
+from tabthink.worker import Worker
+
+
+def attach(worker: Worker) -> None:
+    StoredChats(worker, BrowserStore(), BrowserTabs(), BrowserUploads())
+
+
+@contextmanager
+def _storage() -> Iterator[None]:
+    try:
+        yield
+    except JsException as error:
+        if error.name == "QuotaExceededError":
+            advice = "Delete a model or some chats, or free some disk space."
+            raise TabthinkError("storage_full", "The browser's storage is full.", advice) from None
+        advice = "Check that this site may store data."
+        raise TabthinkError(
+            "storage_failed", "The browser's storage failed.", advice, details=str(error)
+        ) from None
+
+
+@contextmanager
+def _reading() -> Iterator[None]:
+    try:
+        yield
+    except JsException as error:
+        raise TabthinkError(
+            "bad_import", "The file cannot be read.", "Choose it again.", details=str(error)
+        ) from None
+
+
+class BrowserStore:
+    async def heads(self) -> list[Json]:
+        with _storage():
+            return cast(list[Json], json.loads(await host.chats.heads()))
+
+    async def read(self, chat: str) -> Record | None:
+        with _storage():
+            return cast(Record | None, json.loads(await host.chats.read(chat)))
+
+    async def write(self, records: Sequence[Record]) -> None:
+        with _storage():
+            await host.chats.write(json.dumps(records))
+
+    async def delete(self, chat: str) -> None:
+        with _storage():
+            await host.chats.remove(chat)
+
+    async def search(self, terms: Sequence[str]) -> dict[str, str]:
+        with _storage():
+            return cast(dict[str, str], json.loads(await host.chats.search(json.dumps(terms))))
+
+
+class BrowserTabs:
+    async def lock(self, chat: str, wait: float | None) -> Callable[[], None] | None:
+        with _storage():
+            return cast(Callable[[], None] | None, await host.tabs.lock(chat, wait and round(1000 * wait)))
+
+    def tell(self, chat: str, listed: bool) -> None:
+        host.tabs.tell(chat, listed)
+
+    def listen(self, listener: Callable[[str, bool], None]) -> None:
+        host.tabs.listen(create_proxy(listener))
+
+
+class _Blob(io.RawIOBase):
+    def __init__(self, upload: Any) -> None:
+        self._upload = upload
+        self._size = int(upload.size)
+        self._position = 0
+
+    def seekable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        position = offset + (0, self._position, self._size)[whence]
+        if position < 0:
+            raise OSError("a position before the start of the file")
+        self._position = position
+        return position
+
+    def read(self, size: int = -1) -> bytes:
+        left = self._size - self._position
+        if (length := left if size < 0 else min(size, left)) <= 0:
+            return b""
+        with _reading():
+            data: bytes = self._upload.read(self._position, length).to_bytes()
+        self._position += len(data)
+        return data
+
+
+class BrowserUploads:
+    async def open(self, url: str) -> BinaryIO:
+        if not url.startswith("blob:"):
+            raise TabthinkError("bad_import", "`url` must be the `blob:` URL of a file.")
+        with _reading():
+            return cast(BinaryIO, _Blob(await host.uploads.open(url)))

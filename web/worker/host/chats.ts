@@ -1,0 +1,95 @@
+// The chats' database. Values cross to Python as JSON text.
+import { type DBSchema, type IDBPDatabase, openDB } from "idb";
+
+interface Schema extends DBSchema {
+  heads: { key: string; value: { id: string } };
+  messages: { key: [string, number]; value: { chat: string; id: number } };
+  texts: { key: string; value: { id: string; text: string } };
+}
+
+interface ChatRecord {
+  head: { id: string };
+  messages: { id: number }[];
+  text: string | null;
+}
+
+const STORES = ["heads", "messages", "texts"] as const;
+const EXCERPT_BEFORE = 16;
+const EXCERPT_AFTER = 100;
+
+let opened: Promise<IDBPDatabase<Schema>> | undefined;
+
+function database(): Promise<IDBPDatabase<Schema>> {
+  const forget = () => {
+    opened = undefined;
+  };
+  opened ??= openDB<Schema>("tabthink-chats", 1, {
+    upgrade(made) {
+      made.createObjectStore("heads", { keyPath: "id" });
+      made.createObjectStore("messages", { keyPath: ["chat", "id"] });
+      made.createObjectStore("texts", { keyPath: "id" });
+    },
+    // Another tab wants to upgrade or delete the database, and would wait for ever.
+    blocking(_, __, event) {
+      (event.target as IDBDatabase).close();
+      forget();
+    },
+    terminated: forget,
+  });
+  opened.catch(forget);
+  return opened;
+}
+
+const messagesOf = (chat: string) => IDBKeyRange.bound([chat, 0], [chat, Number.POSITIVE_INFINITY]);
+
+export async function heads(): Promise<string> {
+  return JSON.stringify(await (await database()).getAll("heads"));
+}
+
+export async function read(chat: string): Promise<string> {
+  const transaction = (await database()).transaction(["heads", "messages"]);
+  const [head, messages] = await Promise.all([
+    transaction.objectStore("heads").get(chat),
+    transaction.objectStore("messages").getAll(messagesOf(chat)),
+    transaction.done,
+  ]);
+  return JSON.stringify(head ? { head, messages, text: null } : null);
+}
+
+export async function write(records: string): Promise<void> {
+  const transaction = (await database()).transaction(STORES, "readwrite");
+  const requests: Promise<unknown>[] = [];
+  for (const { head, messages, text } of JSON.parse(records) as ChatRecord[]) {
+    requests.push(transaction.objectStore("heads").put(head));
+    for (const message of messages) {
+      requests.push(transaction.objectStore("messages").put({ ...message, chat: head.id }));
+    }
+    if (text !== null) requests.push(transaction.objectStore("texts").put({ id: head.id, text }));
+  }
+  transaction.commit();
+  await Promise.all([...requests, transaction.done]);
+}
+
+export async function remove(chat: string): Promise<void> {
+  const transaction = (await database()).transaction(STORES, "readwrite");
+  await Promise.all([
+    transaction.objectStore("heads").delete(chat),
+    transaction.objectStore("messages").delete(messagesOf(chat)),
+    transaction.objectStore("texts").delete(chat),
+    transaction.done,
+  ]);
+}
+
+/** Scans here, so that the text of all chats never enters Python's heap. */
+export async function search(json: string): Promise<string> {
+  const terms: string[] = JSON.parse(json);
+  const found: [string, string][] = [];
+  for (const { id, text } of await (await database()).getAll("texts")) {
+    const lower = text.toLowerCase();
+    if (!terms.every((term) => lower.includes(term))) continue;
+    const at = lower.indexOf(terms[0]);
+    const excerpt = text.slice(Math.max(0, at - EXCERPT_BEFORE), at + EXCERPT_AFTER).toWellFormed();
+    found.push([id, at > EXCERPT_BEFORE ? `…${excerpt}` : excerpt]);
+  }
+  return JSON.stringify(Object.fromEntries(found));
+}
