@@ -1,0 +1,96 @@
+import type { ChatMessage } from "../../generated/protocol";
+import { usePart } from "../cell";
+import { send } from "../connection";
+import { Markdown } from "../markdown/Markdown";
+import { state, unfinished } from "../state";
+import { CopyButton } from "../ui/CopyButton";
+import { Icon, IconButton } from "../ui/Icon";
+import { focusComposer } from "./Composer";
+import { ReplyNotes } from "./ReplyNotes";
+import { t } from "./strings";
+import { Thinking } from "./Thinking";
+import type { StepProps } from "./Transcript";
+import { Versions } from "./Versions";
+
+const CONTINUABLE: ChatMessage["state"][] = ["length", "interrupted", "timeout", "cut", "error"];
+
+export function Reply(props: StepProps) {
+  const { chat, step, last, canAsk, away } = props;
+  const { message } = step;
+  const live = unfinished(message);
+  const thought = message.reasoning?.trim();
+
+  function ask(type: "chat_continue" | "chat_regenerate") {
+    send({ type, data: { chat, message: message.id } });
+    // The button goes away while the reply runs.
+    if (matchMedia("(hover: hover)").matches) focusComposer();
+  }
+
+  const worded = (
+    type: "chat_continue" | "chat_regenerate",
+    icon: "play" | "redo",
+    label: string,
+    look: string,
+  ) => (
+    <button type="button" class={`button small ${look}`} disabled={!canAsk} onClick={() => ask(type)}>
+      <Icon name={icon} />
+      {label}
+    </button>
+  );
+
+  return (
+    <article class="message assistant" aria-label={t.speakers.assistant} aria-busy={live}>
+      {thought && <Thinking key={`thought ${message.id}`} message={message} away={away} />}
+      {message.content && <Markdown key={message.id} text={message.content} open={live} />}
+      {message.state === "queued" && <Queued chat={chat} />}
+      {message.state === "running" && !thought && !message.content && (
+        <p class="note">
+          <span class="pulse" />
+          {t.reading}
+        </p>
+      )}
+      <ReplyNotes message={message} />
+      <div class="actions">
+        <Versions {...props} />
+        {last &&
+          CONTINUABLE.includes(message.state) &&
+          worded("chat_continue", "play", t.continue, "primary")}
+        {last && !live && worded("chat_regenerate", "redo", t.regenerate, "quiet")}
+        {!last && (
+          <IconButton
+            icon="redo"
+            label={t.rewrite}
+            disabled={!canAsk}
+            onClick={() => ask("chat_regenerate")}
+          />
+        )}
+        {(message.content || thought) && <CopyButton text={message.content || (thought ?? "")} />}
+        <Stats message={message} />
+      </div>
+    </article>
+  );
+}
+
+function Queued({ chat }: { chat: string }) {
+  const ahead = usePart(state, (now) => Math.max(0, now.activity.queued.indexOf(chat)));
+  return (
+    <p class="note">
+      <span class="pulse waiting" />
+      {t.queued(ahead)}
+    </p>
+  );
+}
+
+function Stats({ message: { stats, model } }: { message: ChatMessage }) {
+  if (!stats?.tokens) return null;
+  const parts = [
+    t.tokens(stats.tokens),
+    stats.tps > 0 && t.speed(stats.tps.toFixed(stats.tps < 100 ? 1 : 0)),
+    stats.promptTokens && t.cached(stats.cachedTokens ?? 0, stats.promptTokens),
+  ];
+  return (
+    <span class="stats" title={model}>
+      {parts.filter(Boolean).join(" · ")}
+    </span>
+  );
+}

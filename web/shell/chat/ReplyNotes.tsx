@@ -1,0 +1,47 @@
+import type { ChatMessage } from "../../generated/protocol";
+import { FailureText } from "../FailureText";
+import { Icon } from "../ui/Icon";
+import { t } from "./strings";
+
+/** Why a reply is not whole, if it is not and has no failure to tell of. */
+export function endingOf({ state, content }: ChatMessage): string | undefined {
+  if (state === "stop" && !content.trim()) return t.noAnswer;
+  return state && (t.endings as Partial<Record<string, string>>)[state];
+}
+
+/** What befell a reply: what it was not shown, how it was steered, and how it ended. */
+export function ReplyNotes({ message }: { message: ChatMessage }) {
+  const dropped = message.stats?.droppedMessages;
+  const ending = endingOf(message);
+  const notes = new Set(message.notices?.map(({ kind, text }) => t.notices[kind] ?? text));
+  if (dropped) notes.add(t.dropped(dropped));
+  return (
+    <>
+      {[...notes].map((note) => (
+        <p key={note} class="note">
+          <Icon name="info" />
+          {note}
+        </p>
+      ))}
+      {message.corrections?.map(({ expression, wrong, right }) => (
+        <p class="note corrected">
+          <Icon name="check" />
+          <span>
+            {t.corrected} <strong>{`${expression} = ${right}`}</strong> {t.insteadOf(wrong)}
+          </span>
+        </p>
+      ))}
+      {ending && (
+        <p class={message.state === "interrupted" ? "note" : "note warning"}>
+          <Icon name={message.state === "interrupted" ? "pause" : "alert"} />
+          {ending}
+        </p>
+      )}
+      {message.failure && (
+        <div class="notice danger">
+          <FailureText failure={message.failure} />
+        </div>
+      )}
+    </>
+  );
+}

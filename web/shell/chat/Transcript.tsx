@@ -1,0 +1,107 @@
+import { useLayoutEffect, useMemo } from "preact/hooks";
+import type { ChatStep } from "../../generated/protocol";
+import { usePart } from "../cell";
+import { send } from "../connection";
+import { ModelGate, useModelReady } from "../models";
+import { state, unfinished, writing } from "../state";
+import { IconButton } from "../ui/Icon";
+import { useFollowing } from "./following";
+import { Question } from "./Question";
+import { Reply } from "./Reply";
+import { t } from "./strings";
+
+export interface StepProps {
+  chat: string;
+  step: ChatStep;
+  last: boolean;
+  /** Another tab is writing here. */
+  readOnly: boolean;
+  /** A new reply can be asked for now. */
+  canAsk: boolean;
+  /** The reader has scrolled up, so nothing should fold by itself. */
+  away: boolean;
+}
+
+export function Transcript({ chat }: { chat: string }) {
+  const snapshot = usePart(state, (now) => now.snapshot);
+  const firstKept = usePart(state, (now) => now.usage?.firstKept);
+  const busy = usePart(state, writing);
+  const ready = useModelReady();
+  const { scroller, away, jump } = useFollowing();
+  const steps = snapshot?.steps ?? [];
+  const tail = steps.at(-1)?.message;
+  const readOnly = snapshot?.elsewhere ?? false;
+  const canAsk = ready && !busy && !readOnly;
+
+  const started = unfinished(tail) && !readOnly && tail?.id;
+  useLayoutEffect(() => {
+    if (started) jump();
+  }, [started]);
+
+  const line = <p class="left-out">{t.leftOut}</p>;
+  return (
+    <div class="transcript">
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
+      <section ref={scroller} class="scroller" aria-label={t.transcript} tabIndex={0}>
+        <div class="column">
+          {!snapshot?.head && <p class="muted absent">{snapshot ? t.missing : t.opening}</p>}
+          {steps.map((step, at) => (
+            // Keyed by place, so that stepping between versions leaves the keyboard on its button.
+            <>
+              {step.message.id === firstKept && line}
+              <Step
+                chat={chat}
+                step={step}
+                last={at === steps.length - 1}
+                readOnly={readOnly}
+                canAsk={canAsk}
+                away={away && unfinished(step.message)}
+              />
+            </>
+          ))}
+          {firstKept === 0 && line}
+          {tail?.role === "user" && (
+            <button
+              type="button"
+              class="button small get-reply"
+              disabled={!canAsk}
+              onClick={() => send({ type: "chat_regenerate", data: { chat, message: tail.id } })}
+            >
+              {t.getReply}
+            </button>
+          )}
+          <Gate />
+        </div>
+      </section>
+      {away && (
+        <div class="jump">
+          <IconButton
+            icon="down"
+            label={t.jump}
+            onClick={() => {
+              jump();
+              scroller.current?.focus();
+            }}
+          />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Step(props: StepProps) {
+  const View = props.step.message.role === "assistant" ? Reply : Question;
+  return useMemo(() => <View {...props} />, Object.values(props));
+}
+
+/** Apart, so that no delta draws it again. */
+function Gate() {
+  return useMemo(
+    () => (
+      <div class="gate">
+        <ModelGate />
+      </div>
+    ),
+    [],
+  );
+}

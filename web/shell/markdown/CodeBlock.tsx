@@ -1,0 +1,46 @@
+import { useEffect, useRef, useState } from "preact/hooks";
+import { CopyButton } from "../ui/CopyButton";
+import { Text } from "./Text";
+
+/** Colouring more than this would hold up the page. */
+const LONGEST_HIGHLIGHTED = 20_000;
+
+interface Props {
+  code: string;
+  language: string;
+  /** The fence is still being written. */
+  open: boolean;
+}
+
+export function CodeBlock({ code, language, open }: Props) {
+  const coloured = useRef<HTMLSpanElement>(null);
+  const [colouredCode, setColouredCode] = useState<string | null>(null);
+  useEffect(() => {
+    if (open || !language || code.length > LONGEST_HIGHLIGHTED) return;
+    import("./highlight").then(
+      ({ highlight }) => {
+        const fragment = highlight(code, language);
+        if (!fragment) return;
+        coloured.current?.replaceChildren(fragment);
+        setColouredCode(code);
+      },
+      // Plain code is still code.
+      () => {},
+    );
+  }, [code, language, open]);
+  return (
+    <div class="code">
+      <div class="code-head">
+        <span>{language}</span>
+        <CopyButton text={code} worded />
+      </div>
+      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
+      <pre tabIndex={0}>
+        <code>
+          <span ref={coloured} hidden={colouredCode !== code} />
+          {colouredCode !== code && <Text text={code} />}
+        </code>
+      </pre>
+    </div>
+  );
+}

@@ -1,0 +1,91 @@
+/** Markdown as elements. No HTML is ever parsed from the text, so nothing in it can run or be fetched. */
+
+import "./markdown.css";
+import type { MarkedToken, Token, Tokens } from "marked";
+import { type ComponentChildren, h } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { type Block, BlockReader } from "./blocks";
+import { CodeBlock } from "./CodeBlock";
+import { type Span, unmask } from "./formulas";
+import { Inline } from "./Inline";
+
+/** With `open`, more text may follow. */
+export function Markdown({ text, open }: { text: string; open: boolean }) {
+  const [{ reader, drawn }] = useState(() => ({
+    reader: new BlockReader(),
+    drawn: new WeakMap<Block, ComponentChildren>(),
+  }));
+  return useMemo(() => {
+    const blocks = reader.read(text, open);
+    // Preact skips an element that it has seen before, so a settled block costs nothing.
+    const elements = blocks.map((block, at) => {
+      if (!drawn.has(block))
+        drawn.set(block, draw(block.token, block.spans, open && at === blocks.length - 1));
+      return drawn.get(block);
+    });
+    return <div class="prose">{elements}</div>;
+  }, [text, open]);
+}
+
+function drawAll(tokens: Token[], spans: Span[], open: boolean): ComponentChildren[] {
+  return tokens.map((token, at) => draw(token as MarkedToken, spans, open && at === tokens.length - 1));
+}
+
+function draw(token: MarkedToken, spans: Span[], open: boolean): ComponentChildren {
+  switch (token.type) {
+    case "space":
+      return null;
+    case "hr":
+      return <hr />;
+    case "heading":
+      // A reply's outline must not outrank or skip the page's, so the depth sets only the size.
+      return h("h2", { class: `depth-${token.depth}` }, <Inline text={token.text} spans={spans} />);
+    case "code":
+      return (
+        <CodeBlock code={unmask(token.text, spans)} language={token.lang?.split(/\s/)[0] ?? ""} open={open} />
+      );
+    case "blockquote":
+      return <blockquote>{drawAll(token.tokens, spans, open)}</blockquote>;
+    case "list":
+      return h(
+        token.ordered ? "ol" : "ul",
+        token.ordered ? { start: Number(token.start) } : null,
+        token.items.map((item, at) => (
+          <li>{drawAll(item.tokens, spans, open && at === token.items.length - 1)}</li>
+        )),
+      );
+    case "checkbox":
+      return <span class="task">{token.checked ? "☑" : "☐"}</span>;
+    case "table":
+      return table(token, spans);
+    default:
+      return (
+        <p>
+          <Inline text={"text" in token ? token.text : token.raw} spans={spans} />
+        </p>
+      );
+  }
+}
+
+function table(token: Tokens.Table, spans: Span[]) {
+  const row = (cells: Tokens.TableCell[]) => (
+    <tr>
+      {cells.map(({ text, header, align }) =>
+        h(
+          header && text ? "th" : "td",
+          { class: align },
+          <Inline text={text.replace(/<br ?\/?>/g, "\n")} spans={spans} />,
+        ),
+      )}
+    </tr>
+  );
+  return (
+    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it
+    <div class="table" tabIndex={0}>
+      <table>
+        <thead>{row(token.header)}</thead>
+        <tbody>{token.rows.map(row)}</tbody>
+      </table>
+    </div>
+  );
+}

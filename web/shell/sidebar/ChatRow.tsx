@@ -1,0 +1,100 @@
+import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
+import type { ChatEntry } from "../../generated/protocol";
+import { exportChats, linkTo } from "../actions";
+import { send } from "../connection";
+import { language } from "../language";
+import { cancels, submits } from "../ui/keys";
+import { Menu, type MenuItem } from "../ui/Menu";
+import { t } from "./strings";
+
+interface Props {
+  entry: ChatEntry;
+  current: boolean;
+  activity: "running" | "queued" | null;
+  onPick: () => void;
+}
+
+export function ChatRow({ entry: { id: chat, title, excerpt }, current, activity, onPick }: Props) {
+  const [renaming, setRenaming] = useState(false);
+  const row = useRef<HTMLLIElement>(null);
+  const pick = useRef(onPick);
+  pick.current = onPick;
+
+  function remove() {
+    // The row is about to go, and would take the keyboard's place with it.
+    const neighbour = row.current?.nextElementSibling ?? row.current?.previousElementSibling;
+    (neighbour?.querySelector("a") ?? document.querySelector<HTMLElement>(".new-chat"))?.focus();
+    send({ type: "chat_delete", data: { chat } });
+  }
+
+  function endRenaming(name: string | null, refocus: boolean) {
+    if (name !== null && name !== title) send({ type: "chat_change", data: { chat, title: name } });
+    setRenaming(false);
+    if (refocus) row.current?.querySelector("a")?.focus();
+  }
+
+  // The list is drawn again whenever a reply starts or ends; most rows have nothing new.
+  return useMemo(() => {
+    const items: MenuItem[] = [
+      { icon: "edit", label: t.rename, act: () => setRenaming(true) },
+      { icon: "download", label: t.exportMarkdown, act: () => exportChats("markdown", chat) },
+      { icon: "download", label: t.exportJson, act: () => exportChats("json", chat) },
+      { icon: "trash", label: t.delete, act: remove },
+    ];
+    if (activity)
+      items.unshift({
+        icon: "close",
+        label: t.cancelReply,
+        act: () => send({ type: "chat_stop", data: { chat } }),
+      });
+    return (
+      <li ref={row} class={current ? "chat-row current" : "chat-row"}>
+        <a href={linkTo(chat)} aria-current={current ? "page" : undefined} onClick={() => pick.current()}>
+          <span id={`title-${chat}`} class="title">
+            {title}
+          </span>
+          {activity && <span class="badge">{t[activity]}</span>}
+          {excerpt && <small>{excerpt}</small>}
+        </a>
+        <Menu icon="more" label={t.actions} describedBy={`title-${chat}`} items={items} />
+        {renaming && <TitleBox title={title} onEnd={endRenaming} />}
+      </li>
+    );
+  }, [chat, title, excerpt, current, activity, renaming, language.value]);
+}
+
+function TitleBox({
+  title,
+  onEnd,
+}: {
+  title: string;
+  onEnd: (title: string | null, refocus: boolean) => void;
+}) {
+  const box = useRef<HTMLInputElement>(null);
+  const ended = useRef(false);
+  useLayoutEffect(() => {
+    box.current?.focus();
+    box.current?.select();
+  }, []);
+
+  function end(name: string | null, refocus: boolean) {
+    if (ended.current) return;
+    ended.current = true;
+    onEnd(name, refocus);
+  }
+
+  return (
+    <input
+      ref={box}
+      class="input"
+      aria-label={t.title}
+      defaultValue={title}
+      onBlur={(event) => end(event.currentTarget.value, false)}
+      onKeyDown={(event) => {
+        if (!submits(event) && !cancels(event)) return;
+        event.preventDefault();
+        end(cancels(event) ? null : event.currentTarget.value, true);
+      }}
+    />
+  );
+}

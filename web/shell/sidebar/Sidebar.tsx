@@ -1,0 +1,70 @@
+import "./sidebar.css";
+import type { ComponentChildren } from "preact";
+import { useState } from "preact/hooks";
+import { exportChats, importChats, listChats, PAGE_OF_CHATS } from "../actions";
+import { t as shared } from "../strings";
+import { Icon, IconButton } from "../ui/Icon";
+import { Menu } from "../ui/Menu";
+import { AppearanceDialog } from "./AppearanceDialog";
+import { ChatList } from "./ChatList";
+import { t } from "./strings";
+
+interface Props {
+  /** The first stop for a keyboard. */
+  skip: ComponentChildren;
+  onHide: () => void;
+  onNewChat: () => void;
+  onPick: () => void;
+}
+
+export function Sidebar({ skip, onHide, onNewChat, onPick }: Props) {
+  const [choosing, setChoosing] = useState(false);
+  return (
+    <nav aria-label={t.chats}>
+      {skip}
+      <div class="sidebar-head">
+        <span class="wordmark">Tabthink</span>
+        <IconButton icon="menu" label={t.hide} onClick={onHide} />
+      </div>
+      <button type="button" class="button new-chat" onClick={onNewChat}>
+        <Icon name="plus" />
+        {shared.newChat}
+      </button>
+      <div class="search">
+        <Icon name="search" />
+        <input
+          type="search"
+          aria-label={t.search}
+          placeholder={t.search}
+          onInput={(event) => listChats({ query: event.currentTarget.value, limit: PAGE_OF_CHATS })}
+        />
+      </div>
+      <ChatList onPick={onPick} />
+      <div class="sidebar-foot">
+        <label class="button quiet small">
+          <Icon name="upload" />
+          {t.import}
+          <input
+            type="file"
+            class="visually-hidden"
+            accept=".json,.jsonl,.zip"
+            onChange={({ currentTarget }) => {
+              for (const file of currentTarget.files ?? []) importChats(file);
+              currentTarget.value = "";
+            }}
+          />
+        </label>
+        <Menu
+          icon="download"
+          label={t.exportAll}
+          items={[
+            { icon: "file", label: t.exportJson, act: () => exportChats("json") },
+            { icon: "file", label: t.exportMarkdown, act: () => exportChats("markdown") },
+          ]}
+        />
+        <IconButton icon="globe" label={t.appearance} onClick={() => setChoosing(true)} />
+      </div>
+      {choosing && <AppearanceDialog onClose={() => setChoosing(false)} />}
+    </nav>
+  );
+}
