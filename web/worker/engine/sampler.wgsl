@@ -43,7 +43,7 @@ var<workgroup> chosen: atomic<u32>;
 var<workgroup> tallies: array<atomic<u32>, 2048>;
 
 // The logit, and 1 if it is NaN or +infinity. WGSL may assume that neither exists, so bits are compared.
-fn read(token: u32) -> vec2f {
+fn logit_of(token: u32) -> vec2f {
   if (token >= VOCABULARY) { return vec2f(LOWEST, 0); }
   let at = params.offset + token;
   if (HALF) {
@@ -57,7 +57,7 @@ fn read(token: u32) -> vec2f {
 }
 
 fn key_of(token: u32, peak: f32) -> u32 {
-  let gap = peak - read(token).x;
+  let gap = peak - logit_of(token).x;
   if (gap >= MAX_DEPTH * params.temperature) { return KEYS; }
   return u32(gap / params.temperature / KEY_DEPTH);
 }
@@ -180,7 +180,7 @@ fn peaks(@builtin(local_invocation_index) thread: u32, @builtin(global_invocatio
   for (var bin = id.x; bin < 4u * BINS; bin += BLOCKS * THREADS) { atomicStore(&histograms[bin], 0u); }
   var own = Block(LOWEST, 0u, 0u, 0);
   for (var token = 4u * id.x; token < 4u * id.x + 4u; token++) {
-    let logit = read(token);
+    let logit = logit_of(token);
     own = better(own, Block(logit.x, token, u32(logit.y), 0));
   }
   let best = best_of(thread, own);
