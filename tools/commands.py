@@ -88,4 +88,9 @@ def _test(arguments: list[str]) -> None:
     site.build()
     if chromium() is None:
         call(VENV_BIN / "playwright", "install", "chromium")
-    call(VENV_BIN / "python", "-m", "pytest", *(arguments or ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder", "-q"]))
+    call(
+        VENV_BIN / "python",
+        "-m",
+        "pytest",
+        *(arguments or ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder", "-q"]),
+    )

@@ -146,7 +146,9 @@ def test_the_sampler_has_the_reference_distribution(page, site, tmp_path, provid
         requests += [{"op": "sample", "draw": draw} for draw in (draws if row < 3 else draws[:2])]
 
     tokens = iter(
-        t for t in drive(page, site, tmp_path / "lookup.onnx", provider, requests, plain=True) if t is not None
+        t
+        for t in drive(page, site, tmp_path / "lookup.onnx", provider, requests, plain=True)
+        if t is not None
     )
     for logits in rows[:3]:
         assert next(tokens) == logits.argmax()

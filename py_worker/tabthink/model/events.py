@@ -3,6 +3,7 @@
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
+from tabthink.model.prompt import CLOSE
 from tabthink.model.reply import Corrected, Delta, Finished, Message, Piece, Steered
 from tabthink.protocol.generation import Complete, Correction, Notice, Start, Turn, Update
 from tabthink.protocol.message import Event
@@ -11,13 +12,15 @@ BARE_LIMIT = 2048
 
 
 def messages_of(turns: Sequence[Turn]) -> list[Message]:
-    """Takes the reasoning off assistant turns that mark where it ends."""
+    """Takes the reasoning off assistant turns that mark where it ends, by index or by tag."""
     messages = []
     for turn in turns:
         content = turn.content
         if turn.role == "assistant" and turn.answer_index and turn.answer_index > 0:
             units = content.encode("utf-16-le", "surrogatepass")
             content = units[2 * turn.answer_index :].decode("utf-16-le", "ignore")
+        elif turn.role == "assistant" and CLOSE in content:
+            content = content.partition(CLOSE)[2].lstrip("\n")
         messages.append(Message(turn.role, content))
     return messages
 
