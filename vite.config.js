@@ -1,10 +1,15 @@
+import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
+import { pwa } from "./tools/pwa.mjs";
+
+const dist = fileURLToPath(new URL("dist", import.meta.url));
 
 export default defineConfig({
   root: "web",
   base: "./",
   publicDir: "../.build/public",
-  build: { outDir: "../dist", emptyOutDir: true, target: "es2022" },
+  plugins: [pwa(dist)],
+  build: { outDir: dist, emptyOutDir: true, target: "es2022" },
   // Workers keep their names, at the top of the site: worker.js is a published address.
   worker: { format: "es", rolldownOptions: { output: { entryFileNames: "[name].js" } } },
 });

@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
-from tabthink.errors import TabthinkError
 from tabthink.library.device import explain_choice, require_webgpu, warnings_of
 from tabthink.library.library import Library, Wanted
 from tabthink.library.manifest import Manifest
 from tabthink.model.model import Model
-from tabthink.model.setup import DEFAULT_CONTEXT, MAX_CONTEXT, MIN_CONTEXT, Setup
+from tabthink.model.setup import Setup
 from tabthink.ports import Runtime
 from tabthink.protocol.loading import (
     Check,
@@ -49,6 +48,7 @@ class Loader:
         #: The newest load until it starts to open its model, which cannot be stopped; and that model's id.
         self._load: asyncio.Task[object] | None = None
         self._load_id: str | None = None
+        self._ticket: int | None = None
         self._survey: asyncio.Task[object] | None = None
         worker.slot.watchers.append(self._notice_unload)
         worker.on(Check, self._check)
@@ -70,10 +70,6 @@ class Loader:
         self._worker.post(await self._library.offer(self._library.resolve(command, await self._probe())))
 
     async def _load_model(self, command: Load) -> None:
-        context = DEFAULT_CONTEXT if command.context is None else command.context
-        if not MIN_CONTEXT <= context <= MAX_CONTEXT:
-            limits = f"between {MIN_CONTEXT} and {MAX_CONTEXT:,}"
-            raise TabthinkError("bad_option", f"`context` must be {limits} tokens, not {context}.")
         previous, self._load, self._load_id = self._load, asyncio.current_task(), None
         slot, post, this = self._worker.slot, self._worker.post, self._load
         try:
@@ -81,12 +77,14 @@ class Loader:
             wanted = self._library.resolve(command, await self._probe())
             manifest = await self._library.obtain(wanted, post, self._note_id)
             self._note_id(manifest.id)
-            setup = wanted.target.setup(manifest.model, manifest.graph, manifest.dtype, context)
+            setup = wanted.target.setup(manifest.model, manifest.graph, manifest.dtype, wanted.context)
             if slot.turn.locked():
                 post(Loading("Waiting for the model in use to finish", "queued"))
             async with slot.turn:
                 self._load = None
                 await self._replace(wanted, manifest, replace(setup, plain=command.path == "plain"))
+                self._ticket = command.ticket
+                self._announce()
         finally:
             if self._load is this:
                 self._load = None
@@ -109,7 +107,6 @@ class Loader:
             )
             self._open = _Open(wanted, manifest, setup, model)
             slot.replace(model)
-        self._announce()
 
     def _announce(self) -> None:
         if self._open is None:
@@ -132,6 +129,7 @@ class Loader:
                 notes=notes | status.notes,
                 hub=manifest.hub,
                 id=manifest.id,
+                ticket=self._ticket,
             )
         )
 
@@ -141,10 +139,10 @@ class Loader:
             self._worker.post(Unloaded())
 
     async def _stop(self, _: object) -> None:
-        load, self._load = self._load, None
-        if load is not None:
+        if (load := self._load) is not None:
+            first = not load.cancelling()
             await _end(load)
-            if self._load is None:
+            if first and self._load is None:
                 self._worker.post(LoadStopped())
 
     async def _list(self, _: object) -> None:
@@ -166,5 +164,7 @@ class Loader:
 async def _end(task: asyncio.Task[object] | None) -> None:
     """Cancelling is safe here, unlike in a reply: the library's adapters abort what they started."""
     if task is not None:
-        task.cancel()
+        # A second cancellation would cut its cleaning up short.
+        if not task.cancelling():
+            task.cancel()
         await asyncio.wait([task])

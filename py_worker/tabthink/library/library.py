@@ -16,6 +16,7 @@ from tabthink.library.manifest import FOLDER, Manifest, id_of
 from tabthink.library.meter import Meter
 from tabthink.library.ports import Disk, Locks, Network
 from tabthink.library.store import ROOT, Store, Stored
+from tabthink.model.setup import DEFAULT_CONTEXT, MAX_CONTEXT, MIN_CONTEXT
 from tabthink.protocol.loading import (
     BrowserDevice,
     CatalogModel,
@@ -43,6 +44,7 @@ class Wanted:
     device: BrowserDevice
     target: Target
     dtypes: list[Dtype]
+    context: int
 
     def require_fit(self, size: int) -> None:
         require_fit(self.model, size, self.browser, self.choice.device)
@@ -65,12 +67,16 @@ class Library:
         self._sleep = sleep
 
     def resolve(self, choice: Choice, browser: Checked) -> Wanted:
+        context = DEFAULT_CONTEXT if choice.context is None else choice.context
+        if not MIN_CONTEXT <= context <= MAX_CONTEXT:
+            limits = f"between {MIN_CONTEXT} and {MAX_CONTEXT:,}"
+            raise TabthinkError("bad_option", f"`context` must be {limits} tokens, not {context}.")
         hub = FOLDER if choice.files is not None else hub_url(choice.hub, self._site)
         model = (choice.model or "Model")[:100] if hub == FOLDER else model_name(choice.model)
         device = choose_device(browser, choice.device)
         target = target_of(browser, device)
         dtypes = [choice.dtype] if choice.dtype else target.dtypes()
-        return Wanted(choice, browser, model, hub, device, target, dtypes)
+        return Wanted(choice, browser, model, hub, device, target, dtypes, context)
 
     async def offer(self, wanted: Wanted) -> Offer:
         """Asks the hub only about a model that is neither stored, wholly or in part, nor in the catalog."""
@@ -86,7 +92,9 @@ class Library:
         loaded, complete = (stored.loaded, stored.complete) if stored else (0, False)
         wanted.require_fit(total)
         id = id_of(wanted.hub, wanted.model, dtype)
-        return Offer(id, wanted.model, wanted.hub, wanted.device, total, loaded, complete)
+        return Offer(
+            id, wanted.model, wanted.hub, wanted.device, total, loaded, complete, wanted.choice.ticket
+        )
 
     async def obtain(self, wanted: Wanted, post: Post, on_listed: Callable[[str], None]) -> Manifest:
         """The stored model, downloaded first if need be. `on_listed` is told the id before any write."""

@@ -39,6 +39,8 @@ class Choice:
     path: Literal["fast", "plain"] | None = None
     #: Copy the model from these files. Its hub is then `folder`.
     files: list[LocalFile] | None = None
+    #: Comes back in `offer` or `ready`, to tell choices apart.
+    ticket: int | None = None
 
 
 @dataclass(slots=True)
@@ -104,6 +106,7 @@ class Offer(Event):
     loaded: int
     #: Loading it needs no network.
     complete: bool
+    ticket: int | None = None
 
 
 @dataclass(slots=True)
@@ -166,6 +169,7 @@ class Ready(Event):
     hub: str
     #: The model's id in `models`.
     id: str
+    ticket: int | None = None
 
 
 @dataclass(slots=True)

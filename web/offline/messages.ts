@@ -1,0 +1,9 @@
+/**
+ * What a page asks a service worker, each answered with true or false on the port that comes with it.
+ * An old page asks a new worker too, so these keep their meanings.
+ *
+ * - `stored`: is every file that this browser needs in the cache?
+ * - `repair`: fetch those that are not, and say whether that worked.
+ * - `take_over`: become the active version, unless another tab runs the old one.
+ */
+export type Question = "stored" | "repair" | "take_over";

@@ -1,0 +1,116 @@
+import { useState } from "preact/hooks";
+import type { Choice } from "../../generated/protocol";
+import { Icon } from "../ui/Icon";
+import { choiceOfFolder } from "./choice";
+import { choose, currentChoice, type State } from "./state";
+import { t } from "./texts";
+
+const DEFAULT_CONTEXT = 8192;
+const CONTEXTS = [2048, 4096, DEFAULT_CONTEXT, 16384, 32768];
+
+function onSubmit(act: () => void) {
+  return (event: Event) => {
+    event.preventDefault();
+    act();
+  };
+}
+
+export function AnotherModel({ state }: { state: State }) {
+  const last = currentChoice(state).hub;
+  const [model, setModel] = useState("");
+  const [hub, setHub] = useState(last === "folder" ? "" : (last ?? ""));
+  const plain = { class: "input", autocapitalize: "off", spellcheck: false } as const;
+  return (
+    <form onSubmit={onSubmit(() => choose({ model, hub }))}>
+      <h3>{t.another}</h3>
+      <div class="model-fields">
+        <label class="field">
+          {t.repository}
+          <input
+            {...plain}
+            value={model}
+            placeholder={state.library?.catalog[0]?.model}
+            onInput={(event) => setModel(event.currentTarget.value)}
+          />
+          <small>{t.repositoryHint}</small>
+        </label>
+        <label class="field">
+          {t.hub}
+          <input
+            {...plain}
+            inputmode="url"
+            value={hub}
+            placeholder={state.library?.hub}
+            onInput={(event) => setHub(event.currentTarget.value)}
+          />
+          <small>{t.hubHint}</small>
+        </label>
+      </div>
+      <div class="row">
+        <button type="submit" class="button">
+          {t.lookUp}
+        </button>
+        <label class="button quiet model-folder">
+          <Icon name="folder" />
+          {t.pickFolder}
+          <input
+            type="file"
+            class="visually-hidden"
+            ref={(input) => input?.setAttribute("webkitdirectory", "")}
+            onChange={({ currentTarget: { files } }) => files?.length && choose(choiceOfFolder([...files]))}
+          />
+        </label>
+      </div>
+    </form>
+  );
+}
+
+export function RunSettings({ state }: { state: State }) {
+  const choice = currentChoice(state);
+  const asked = typeof choice.context === "number" ? choice.context : DEFAULT_CONTEXT;
+  const [context, setContext] = useState(asked);
+  const [device, setDevice] = useState<string>(choice.device ?? "");
+  const changed = context !== (choice.context ?? DEFAULT_CONTEXT) || device !== (choice.device ?? "");
+  const apply = () => choose({ ...choice, context, device: (device || undefined) as Choice["device"] });
+  return (
+    <form onSubmit={onSubmit(apply)}>
+      <h3>{t.running}</h3>
+      <div class="model-fields">
+        <label class="field">
+          {t.context}
+          <select
+            class="input"
+            value={context}
+            onChange={(event) => setContext(Number(event.currentTarget.value))}
+          >
+            {[...new Set([...CONTEXTS, asked])]
+              .sort((a, b) => a - b)
+              .map((size) => (
+                <option key={size} value={size}>
+                  {t.tokens(size.toLocaleString("en"))}
+                </option>
+              ))}
+          </select>
+          <small>{t.contextHint}</small>
+        </label>
+        <label class="field">
+          {t.device}
+          <select class="input" value={device} onChange={(event) => setDevice(event.currentTarget.value)}>
+            <option value="">{t.automatic}</option>
+            <option value="webgpu" disabled={!state.browser?.webgpu}>
+              GPU (WebGPU)
+            </option>
+            <option value="wasm">CPU (WebAssembly)</option>
+          </select>
+        </label>
+      </div>
+      {changed && (
+        <div class="row">
+          <button type="submit" class="button primary">
+            {t.apply}
+          </button>
+        </div>
+      )}
+    </form>
+  );
+}

@@ -1,0 +1,26 @@
+import { choose, type State } from "./state";
+import { t } from "./texts";
+import { bytes } from "./words";
+
+/** Says how to get WebGPU, and offers what works without it. */
+export function NoWebGpu({ state: { library, offer, pending } }: { state: State }) {
+  const [smallest] = library?.catalog.toSorted((a, b) => a.size - b.size) ?? [];
+  const hub = pending?.hub === "folder" ? undefined : pending?.hub;
+  return (
+    <div class="notice warning model-notice">
+      <strong>{t.noWebgpu}</strong>
+      <p>{t.getWebgpu}</p>
+      <div class="row">
+        {smallest && !offer && (
+          <button
+            type="button"
+            class="button"
+            onClick={() => choose({ model: smallest.model, hub, device: undefined })}
+          >
+            {t.useCpu(smallest.title, bytes(smallest.size))}
+          </button>
+        )}
+      </div>
+    </div>
+  );
+}

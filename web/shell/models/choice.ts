@@ -1,0 +1,51 @@
+/** Which model the page asks for: the address says, or else the last visit. */
+
+import type { Choice } from "../../generated/protocol";
+import { keep, recall } from "../preferences";
+
+const PARAMETERS = ["model", "hub", "device", "dtype", "context", "path"] as const;
+
+function remembered(): Choice {
+  try {
+    return { ...JSON.parse(recall("model") ?? "{}") };
+  } catch {
+    return {};
+  }
+}
+
+/** Values go to the worker as they were typed, and it names a bad one. */
+export function firstChoice(): Choice {
+  const query = new URLSearchParams(location.search);
+  const given: Record<string, string | number> = {};
+  for (const name of PARAMETERS) {
+    const value = query.get(name)?.trim();
+    if (value) given[name] = name === "context" && /^\d+$/.test(value) ? Number(value) : value;
+  }
+  const last = remembered();
+  return { ...("model" in given || "hub" in given ? { context: last.context } : last), ...given };
+}
+
+export function remember(choice: Choice | undefined): void {
+  keep("model", choice ? JSON.stringify({ ...choice, files: undefined, ticket: undefined }) : "");
+}
+
+/** After a choice made in the page, a reload must not bring back the one in the address. */
+export function clearAddress(): void {
+  const url = new URL(location.href);
+  for (const name of PARAMETERS) url.searchParams.delete(name);
+  history.replaceState(history.state, "", url);
+}
+
+/** The files of a picked folder, as URLs that the worker can read. */
+export function choiceOfFolder(picked: File[]): Choice {
+  return {
+    model: picked[0]?.webkitRelativePath.split("/")[0],
+    hub: "folder",
+    files: picked.map((file) => ({
+      path: file.webkitRelativePath.replace(/^[^/]*\//, ""),
+      url: URL.createObjectURL(file),
+      size: file.size,
+      modified: String(file.lastModified),
+    })),
+  };
+}
