@@ -86,10 +86,13 @@ function Stats({ message: { stats, model } }: { message: ChatMessage }) {
   const parts = [
     t.tokens(stats.tokens),
     stats.tps > 0 && t.speed(stats.tps.toFixed(stats.tps < 100 ? 1 : 0)),
-    stats.promptTokens && t.cached(stats.cachedTokens ?? 0, stats.promptTokens),
+    stats.promptTokens && t.cached(stats.cachedTokens ?? 0),
   ];
   return (
-    <span class="stats" title={model}>
+    <span
+      class="stats"
+      title={[model, stats.promptTokens && t.prompt(stats.promptTokens)].filter(Boolean).join(" · ")}
+    >
       {parts.filter(Boolean).join(" · ")}
     </span>
   );
