@@ -117,6 +117,7 @@ def _judge(task: Task, final: Final, reader: Reader) -> Verdict:
 
 def _values(claim: str, task: Task) -> list[str]:
     """The sides of `claim` that state the answer, as 1/3 and 0.333 do in "y = 1/3 ≈ 0.333"."""
+    claim = re.sub(r"(?:, ?| for | where )[a-z] ?≠ ?[-±0-9, ]+$", "", claim)  # x - 3, x ≠ -3
     sides = split_outside(join_thousands(claim), "[=≈]")
     if len(sides) > 1 and (_NAME.fullmatch(sides[0]) or same_text(sides[0], task.body)):
         return sides[1:]

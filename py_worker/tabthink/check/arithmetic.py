@@ -23,7 +23,8 @@ _SETTLED = re.compile(
 _EXCUSE_END = re.compile(r"=|[.。!]\s[^=]*?[.。!]\s")
 _EXCUSE = re.compile(
     r"\b(?:false|untrue|not|no|nope|never|cannot|contradict\w*|impossible|absurd|nonsense|wrong|incorrect"
-    r"|invalid|fails?|inconsistent|extraneous|reject\w*|remainder)\b|n't|≠|\\neq?\b|不|矛盾|错|无解|舍",
+    r"|invalid|fails?|inconsistent|extraneous|reject\w*|remainder|carry\w*|borrow\w*)"
+    r"\b|n't|≠|\\neq?\b|不|矛盾|错|无解|舍",
     re.IGNORECASE,
 )
 

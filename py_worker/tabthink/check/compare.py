@@ -19,6 +19,7 @@ _SAMPLES = [
     sp.Rational(n, 1009)
     for n in (1319, 2741, 431, 797, 4127, 137, 7451, 13171, 37313, -571, -1747, -3389, -9133, -41231)
 ]
+_FAR = sp.Rational(10**9, 1009)
 
 
 def show(value: Expr) -> str:
@@ -39,6 +40,8 @@ def show_number(value: Expr) -> str:
     if value.is_Integer or not value.is_number or value.is_infinite:
         return show(value)
     decimal = _decimal(value)
+    if not value.is_Rational and len(show(value)) > 50:
+        return f"about {decimal}"
     exact = value.is_Rational and Fraction(decimal) == Fraction(value.p, value.q)
     return decimal if exact and value.q > 20 else f"{show(value)} {'=' if exact else '≈'} {decimal}"
 
@@ -95,7 +98,9 @@ def defined(guards: Guards, point: Point) -> bool:
     )
 
 
-def _points(names: list[Expr]) -> Iterator[Point]:
+def _points(names: list[Expr], *, far: bool) -> Iterator[Point]:
+    if far:
+        yield from ({name: sign * _FAR * (n + 1) for n, name in enumerate(names)} for sign in (1, -1))
     for index in range(len(_SAMPLES)):
         for stride in (1, 5)[: len(names)]:
             yield {
@@ -113,7 +118,14 @@ def counterexample(expected: Expr, claimed: Expr, guards: Guards) -> str | None:
     guards = [guard for guard in dict.fromkeys(guards) if guard[0].free_symbols <= set(names)]
     if expected == claimed:
         return None
-    points = [point for point in _points(names) if defined(guards, point)] if names else [{}] * 3
+    # |x + 50| turns beyond the usual samples, but an exponential cannot be evaluated far out.
+    whole = expected - claimed
+    far = (
+        whole.has(sp.Abs)
+        and not whole.has(sp.exp, sp.sinh, sp.cosh)
+        and all(it.exp.is_number for it in whole.atoms(sp.Pow))
+    )
+    points = [point for point in _points(names, far=far) if defined(guards, point)] if names else [{}] * 3
     differing = [point for point in points if not is_zero(expected - claimed, point)]
     if len(points) < 3 or 0 < len(differing) < len(points):
         raise Unclear("The two expressions agree for some values only, so it depends on what is assumed.")

@@ -13,13 +13,17 @@ _LEFT_REVERSED = re.compile(
     r"(?:semit\\|todc\\|vid\\|carf[dt]?\\|tfel\\|thgir\\|(?<=[0-9])(?:\},\{|,\\|!\\,|[.,])(?=[0-9])"
     r"|(?<=[0-9])\$\\?(?!\$)|(?<= )x(?= [0-9)])|\((?!\\)|[-+*/^)!{}0-9 ×·⋅÷−–⁰¹²³⁴⁵⁶⁷⁸⁹])*"
 )
+# Only one operation in words: "2 plus 3 times 4" is often read from left to right.
+_IN_WORDS = re.compile(r"(?<=[0-9]) (times|multiplied by|divided by|plus|minus) (?=[0-9][0-9,.]* ?\Z)")
+_SIGNS = {"times": "×", "multiplied by": "×", "divided by": "÷", "plus": "+", "minus": "-"}
 _OPERATION = re.compile(r"[0-9)}!] *(?:[-+*/^×·⋅÷−–x(⁰¹²³⁴⁵⁶⁷⁸⁹]|\\times|\\cdot|\\div)|frac|!")
 # What may stand before a whole expression. A list of the safe, since "half of", "log" and "x" are endless.
 _OPENING = re.compile(
     r"(?:^|\\[(\[]|\$\$|\\\\|[;，；：。→⇒•]|(?<![<>!=])=|(?<![0-9])[:,]|(?<!\.)[.?]"
     r"|(?:step \d+:|= *-?[0-9.,]+(?:,|,? and)|, and)"
     r"|\b(?:so|then|is|are|was|be|thus|hence|therefore|gets?|gives?|us|ha(?:ve|s|d)|compute|calculate|now"
-    r"|since|because|but|that|that's|it's|equals|makes?|costs?|total|first|next|finally|know|yields|becomes)"
+    r"|since|because|but|that|that's|it's|equals|makes?|costs?|total|first|next|finally|know|yields|becomes"
+    r"|find|think|see|obtain|check|okay|well|wait)"
     r"|所以|因此|因为|那么|计算|得到|等于|[是为得即有则共])[ *]*\Z",
     re.IGNORECASE,
 )
@@ -69,11 +73,14 @@ def read_left(before: str) -> Left | None:
     before = before.removesuffix("&")
     if before.endswith("!"):
         return None
+    word = _IN_WORDS.search(before, max(0, len(before) - 60))
+    if word:
+        before = f"{before[: word.start()]} {_SIGNS[word[1]]} {before[word.end() :]}"
     run = _LEFT_REVERSED.match(before[: -_MAX_LEFT - 1 : -1])
     if not run or run.end() >= _MAX_LEFT - 8:
         return None
     head, text = before[: len(before) - run.end()], run[0][::-1].strip()
-    if not _OPERATION.search(text):
+    if not _OPERATION.search(text) or (word and len(_OPERATION.findall(text)) > 1):
         return None
     above, _, line = head.rpartition("\n")
     if not line and (above.rstrip().endswith((*"+-×÷/(", "\\times", "\\cdot")) and above[-3:] != "---"):

@@ -33,7 +33,7 @@ def check_equations(task: Task, problem: Problem, text: str, reader: Reader) -> 
                 "confirmed", "The two sides are the same expression, so every number is a solution."
             )
         raise Unclear("The two sides are the same expression wherever they are defined.")
-    claims = [] if words in ("none", "no real") else _read_claims(text, problem.unknowns, asked)
+    claims = [] if words in ("none", "no real") else _read_claims(text, problem.unknowns, asked, reader)
     points = [{name: reader.read(value) for name, value in claim.items()} for claim in claims]
     if not all(value.is_number for point in points for value in point.values()):
         raise Unclear(_UNREADABLE)
@@ -41,7 +41,7 @@ def check_equations(task: Task, problem: Problem, text: str, reader: Reader) -> 
         raise Unclear("It is not clear whether the answer is in degrees.")
     rational = all(it.difference.is_rational_function() for it in problem.equations)
     is_complex = "complex" in task.domain or (not task.domain and not all(map(_is_real, points)))
-    if is_complex and not rational:
+    if not rational and (is_complex or any(it.difference.has(sp.I) for it in problem.equations)):
         raise Unclear("Python checks complex solutions of polynomial and rational equations only.")
     every = _solutions(task, problem)
     solutions = every if is_complex else list(filter(_is_real, every))
@@ -65,8 +65,11 @@ def check_equations(task: Task, problem: Problem, text: str, reader: Reader) -> 
     if missing := [solution for index, solution in enumerate(solutions) if index not in matched]:
         if not claims:
             return Verdict("contradicted", found)
+        if "complex" in task.domain and all(map(_is_real, missing)) and not any(map(_is_real, points)):
+            raise Unclear(f"{found} The question may want only those that are not real.")
         return Verdict("incomplete", f"{found} The answer leaves out {'; '.join(map(show_point, missing))}.")
-    if any(not set(asked) <= set(claim) for claim in claims):
+    stated = {it.left for it in problem.equations if it.right.is_number}
+    if any(not set(asked) - stated <= set(claim) for claim in claims):
         return Verdict("incomplete", f"{found} The answer does not give every unknown.")
     if Fit.MISROUNDED in fits:
         return Verdict("incomplete", f"{found} The answer agrees, but is not rounded as the question asks.")
@@ -80,7 +83,7 @@ def _is_real(point: Point) -> bool:
     return all(map(is_real, point.values()))
 
 
-def _read_claims(text: str, unknowns: list[Expr], asked: list[Expr]) -> list[Claim]:
+def _read_claims(text: str, unknowns: list[Expr], asked: list[Expr], reader: Reader) -> list[Claim]:
     text = re.sub(r"\((?:double|repeated) root\)|\(二?重根\)", "", text)
     text = re.sub(r"(?:[a-z] ?∈ ?)?⦃([^⦃⦄]*)⦄", r"\1", text)
     claims: list[Claim] = []
@@ -93,9 +96,14 @@ def _read_claims(text: str, unknowns: list[Expr], asked: list[Expr]) -> list[Cla
             if re.search(r"[a-z]", re.sub(r"\\[a-z]+|sqrt|ln|log", "", labels[0])):
                 raise Unclear(_UNREADABLE)
             names = []
-        letters = re.findall(r"\b[a-z]\b|(?<=[0-9])[a-z]\b", " ".join(labels[1:]))
-        if not set(map(symbol, names)) <= set(unknowns) or set(map(symbol, letters)) & set(unknowns):
+        if not set(map(symbol, names)) <= set(unknowns):
             raise Unclear(_UNREADABLE)
+        # In x = √2 ≈ 1.41 the last side is judged, so the others must say the same.
+        for side in labels[bool(names) :]:
+            if not re.fullmatch(r"[a-z]_\{?[0-9]\}?", side):
+                first, last = (reader.read(it.replace("±", "+")) for it in (side, value))
+                if not (first - last).is_number or abs(first - last).evalf() > abs(last).evalf() / 50:
+                    raise Unclear("The answer gives two different values for one solution.")
         values = split_outside(value[1:-1], ",") if re.fullmatch(r"\(.*,.*\)", value) else [value]
         if len(values) > 1:
             order = list(map(symbol, names)) or order

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from tabthink.check.notation import FUNCTIONS, SLOT, join_thousands, normalise, same_text, skeleton
-from tabthink.check.question import Task
+from tabthink.check.question import Task, spell_operators
 from tabthink.check.verdict import Unclear
 
 MAX_REPLY = 100_000
@@ -96,6 +96,12 @@ def _boxed(reply: str, task: Task) -> Final:
             index == len(boxes) - 1 and re.search(r"[0-9]|\b(?:also|other|negative)\b", after)
         ):
             firm = False
+        # "The remainder is" brings in something else than what was asked for.
+        named = re.search(r"(?i)\bthe (?:[a-z]+ ){1,2}(?:is|are)[\s:]*$", before)
+        if named and not re.search(
+            f"(?i){_NOUNS[task.kind]}|answer|result|value|form|expression|set", named[0]
+        ):
+            firm = False
         if not re.fullmatch(f"{_JOINT}*", before):
             run = set()
             sentence = re.split(r"\n|\.\s", before.rstrip())[-1]
@@ -113,13 +119,15 @@ def _claim(text: str) -> str:
 
 def _stated(reply: str, task: Task) -> Final:
     text = _claim(reply[-MAX_ANSWER:])
+    text = re.sub(r"(?i)\s*(?:let me know|i hope|hope this|feel free)[^\n0-9]*$", "", text).rstrip(". ")
+    text = re.sub(r"(?i)the product of ([0-9,.]+) and ([0-9,.]+) is", r"\1 * \2 is", text)
     if listed := re.search(r"\bare:? *((?:\n[\s-]*[a-z]\S{0,4} ?=[^\n]*)+)$", text):
         text = f"{text[: listed.start(1)]} " + re.sub(r"\n[\s-]*", ", ", listed[1])[2:]
     text = re.sub(r"(:|\bis|\bare|[是为]|Answer)\s*\n\s*", r"\1 ", text)
     sentences = [part for part in re.split(r"\n|\.(?:\s|$)", text) if part.strip()]
     if not sentences or (len(sentences) == 1 and len(reply) > MAX_ANSWER):
         raise Unclear(_NO_ANSWER)
-    sentence = re.sub(_THEREFORE, "", sentences[-1]).strip()
+    sentence = spell_operators(re.sub(_THEREFORE, "", sentences[-1])).strip()
     words, formulas = skeleton(sentence)
     lead = re.match(
         rf"(?i)(?:(?:the )?(?:final )?(?:answer|result|{_NOUNS[task.kind]})"

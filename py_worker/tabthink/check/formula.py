@@ -187,7 +187,7 @@ class Reader:
             for it in exponent.atoms(sp.Pow, sp.exp, sp.sinh, sp.cosh)
         ) or any(abs(n) > 10**4 for n in exponent.atoms(sp.Rational)):
             raise Unclear(_TOO_LARGE)
-        if exponent.is_negative:
+        if exponent.is_nonpositive:
             self.guards.append((base, "≠"))
         if exponent.is_Rational and not exponent.is_Integer:
             if exponent.q % 2 and base.is_number and base.is_negative:

@@ -49,6 +49,8 @@ def parse(text: str) -> Node:
     # 2e-3 is 0.002 to some and 2e - 3 to others.
     if re.search(r"[0-9][eE][-+][0-9]", text) or not all(map(is_math, re.findall(r"\\?[A-Za-z]+", text))):
         raise unreadable
+    if re.search(r"\bd[a-z]?\}? ?[/{] ?\(?d[a-z]", text):  # a derivative inside a larger formula
+        raise unreadable
     text = re.sub(r"(?<![\w.^/])([0-9]+) ([0-9]+)/([0-9]+)(?![\w.^])", r"\1\\frac{\2}{\3}", text)
     if "÷" in text:
         text = re.sub(r"(?<![\w.^/])([0-9]+)/([0-9]+)(?![\w.^!])", r"\\frac{\1}{\2}", text)

@@ -60,8 +60,12 @@ def check_inequality(task: Task, problem: Problem, text: str, reader: Reader) ->
     found = f"Python finds the solution set {_show_set(probes, truth)}."
     extra = [n for n in range(len(probes)) if claimed[n] and not truth[n]]
     missed = [n for n in range(len(probes)) if truth[n] and not claimed[n]]
-    if extra and not any(truth) and re.search(r"\band\b|且", text):
-        raise Unclear(f"{found} The answer may be a way to say so.")
+    if (
+        extra
+        and not any(truth)
+        and (re.search(r"\band\b|且", text) or min(len(problem.conditions), len(stated)) > 1)
+    ):
+        raise Unclear(f"{found} The answer may be a way to say so, or solve each inequality alone.")
     if extra:
         return Verdict(
             "contradicted",

@@ -57,9 +57,9 @@ def _repeating(match: re.Match[str]) -> str:
     return rf"\repeat{{{top}}}{{{'9' * len(cycle)}{'0' * len(fixed)}}}"
 
 
-_Rule = tuple[str, str | Callable[[re.Match[str]], str]]
+Rule = tuple[str, str | Callable[[re.Match[str]], str]]
 # These run before NFKC, which would flatten x² to x2.
-_SHAPES: list[_Rule] = [
+_SHAPES: list[Rule] = [
     ("[⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺ⁿˣ]+", lambda m: f"^{{{_plain(m[0])}}}"),
     ("[₀-₉]+", lambda m: f"_{{{_plain(m[0])}}}"),
     ("[¼-¾⅐-⅞]", lambda m: r"\frac{{{}}}{{{}}}".format(*_plain(m[0]).split("⁄"))),
@@ -68,13 +68,14 @@ _SHAPES: list[_Rule] = [
     ("º", "°"),
     ("[\u02b0-\u02ff\u1d2c-\u1dbf\u2070-\u209f\u2460-\u24ff\ue000-\uf8ff]", "\ufffd"),
 ]
-_SPELLINGS: list[_Rule] = [
+_SPELLINGS: list[Rule] = [
     (r"(?<=[0-9])(?:\{,\}|,\\!|\\,)(?=[0-9]{3}(?![0-9]))", ""),
     (r"\\\\(?:\[[0-9]+\w\w\])?", " ; "),
-    (r"\\left\\\{\s*(?=\\begin)|\\right\.|\\begin\{array\}\{\w+\}|&", " "),
+    (r"\\left\\\{\s*(?=\\begin)|\\right\.|\\begin\{array\}\{\w+\}", " "),
+    (r"&(?= *[=<>])|(?<=[=;}\n]) *&", " "),
     (r"\\(?:begin|end)\{(?:cases|aligned|align\*?|array|equation\*?)\}", " "),
     (r"\\[()\[\],;:! ]|\$\$|\\?\$", " "),
-    (r"(?<=[\w)])\*\*(?=[\w(-])|(?<=[\w)]) \*\* (?=[\w(-])", "^"),
+    (r"(?a)(?<=[\w)])(?:\*\*| \*\* )(?=[\w(-])|(?<=[0-9)])(?: \*\*(?=[0-9(]))(?!.*\*\*)", "^"),
     (r"\*\*", " "),
     (r"\\(?:text|textbf|mathrm|mathbf|mathbb|operatorname|mbox)\s*\{([^{}]*)\}", r" \1 "),
     (r"\^\s*(?:\\circ|\{\s*\\circ\s*\})|(?<=[0-9]) ?(?:degrees?\b|度)", "°"),

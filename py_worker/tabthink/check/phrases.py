@@ -2,7 +2,7 @@
 
 import re
 
-from tabthink.check.notation import SLOT
+from tabthink.check.notation import SLOT, Rule
 
 COUNTS = {
     word: count
@@ -10,7 +10,6 @@ COUNTS = {
         "zero one two three four five six seven eight nine ten",
         "零 一 二 三 四 五 六 七 八 九 十",
         "- first second third fourth fifth",
-        "- 1st 2nd 3rd 4th 5th",
         "- tenth hundredth thousandth",
     )
     for count, word in enumerate(words.split())
@@ -27,6 +26,7 @@ DOMAINS = {
 
 # Words that change nothing about which answer is right.
 COURTESIES = [
+    r"(?<=\n) ?[0-9]\) ",
     r"^(?:(?:question|problem|q)\s*[0-9]*[:.]|[0-9]{1,2}[.)](?= [A-Za-z]{4}))",
     r"^(?:hi|hello|hey|ok|okay|now|next|quick question|你好)\b[,!.:]*",
     r"(?:and )?put (?:your|the) (?:final )?answer (?:with)?in (?:\\boxed\s*\{\s*\}|a box)",
@@ -73,14 +73,19 @@ CONDITIONS = [
     r"(?= *[:,.\n]| [a-z]{2}| +[0-9a-z(\\])",
     r"\bfor (?P<variables>[a-zθ](?:(?:, ?| and |, and )[a-z])*)(?= *(?:[.?:]|$|, [a-z]{3}|(?:where|in) ))",
     rf"\b(?:over|in|for) (?:the )?(?:set of )?(?P<domain>{_DOMAIN})(?:numbers|(?<= )[a-z]\b(?! *[-+*/^=]))?",
-    rf"\b(?:where|if|given that|given|assuming|and) [a-z] is (?:an? )?(?P<domain>{_DOMAIN})(?:number)?",
+    rf"\b(?:(?:where|if|given that|given|assuming|and) )?[a-z] is (?:an? )?(?P<domain>{_DOMAIN})(?:number)?",
     rf"\b(?P<domain>{_DOMAIN})(?=solutions?|roots?|zeros?|zeroes|values?|numbers?|[a-z] such)",
     r"在(?P<domain>实|复)数范围内",
     r"(?P<domain>(?:非负|正|负)?(?:实|复|整)|非负|正|负)数?(?=[根解])",
 ]
 
 _N = r"[0-9]+(?:\.[0-9]+)?"
+_LAST = r"(?=\s*(?:[?,]|\.(?![0-9])|$))"  # "the root of 16 plus 9" could mean two things
 AMBIGUITIES = [
+    (
+        r"[0-9] ?(?:plus|minus|加上?|减去?) ?[0-9]+(?: squared| cubed| ?的)",
+        "It is not clear how much the last words apply to.",
+    ),
     (r"^[^!]*[-+*/=][^!]*[0-9]!$", "The final ! may or may not be a factorial."),
     (r"[0-9](?:\.\.\.|…)", "It is not clear what the dots stand for."),
     (r"(?:^|[-+*]|is) ?[\[{][-0-9./]+[\]}]", "The brackets may mean the whole or the fractional part."),
@@ -93,10 +98,16 @@ AMBIGUITIES = [
         "It is not clear how much is raised to the power.",
     ),
 ]
-OPERATOR_WORDS = [
-    (rf"(?:the )?square root of ({_N})(?=\s*(?:[?,]|\.(?![0-9])|$))", r"sqrt(\1)"),
-    (rf"(?:the )?cube root of (-?{_N})(?=\s*(?:[?,]|\.(?![0-9])|$))", r"cbrt(\1)"),
-    (rf"log(?:arithm)? base ({_N}) of ({_N})(?=\s*(?:[?,]|\.(?![0-9])|$))", r"log_{\1}(\2)"),
+OPERATOR_WORDS: list[Rule] = [
+    (
+        r"\b([2-5])(?:nd|rd|th)(?= derivative)",
+        lambda m: ("second", "third", "fourth", "fifth")[int(m[1]) - 2],
+    ),
+    (rf"(?:the )?square of ({_N}){_LAST}", r"\1^{2}"),
+    (rf"(?:the )?factorial of ([0-9]+){_LAST}", r"\1! "),
+    (rf"(?:the )?square root of ({_N}){_LAST}", r"sqrt(\1)"),
+    (rf"(?:the )?cube root of (-?{_N}){_LAST}", r"cbrt(\1)"),
+    (rf"log(?:arithm)? base ({_N}) of ({_N}){_LAST}", r"log_{\1}(\2)"),
     (rf"根号 ?({_N})", r" sqrt(\1)"),
     (rf"({_N}) ?(?:%|percent) of (?={_N}\s*(?:[?,]|\.(?![0-9])|$))", r"\1% * "),
     (rf"的 ?({_N})%", r" * \1%"),
@@ -111,16 +122,20 @@ OPERATOR_WORDS = [
     (r"\bplus\b|加上?", " + "),
     (r"\bminus\b|减去?", " - "),
     (r" equals (?=[-0-9])", " = "),
+    (r"(?<=[0-9]) ?\(([a-z] ?[<>≤≥≠] ?-?[0-9]+)\)", r", \1"),
+    (r"[,;] ?([a-z]) ?= ?\?\s*$", r", find \1"),
     (r"\b(?:approaches|tends to|goes to)\b|趋(?:近于|向于|于|近|向)", "→"),
 ]
 
 # Templates match a whole skeleton: lower-case words without punctuation or articles, and formulas as
 # <name>. A space in a template stands for one space or none.
 _ASK = (
-    "(?:(?:what is|what's|whats|what are|how much is|find|compute|calculate|evaluate|determine|work out"
+    "(?:(?:what is|what's|whats|what are|how much is|find|compute|calculate|evaluate|approximate|determine|work out"
     "|give|get|take|solve) )?"
 )
-_THING = "(?:(?:expression|function|polynomial|quadratic|trinomial|fraction|number|binomial|radical) )*"
+_THING = (
+    "(?:(?:expression|function|polynomial|quadratic|trinomial|fraction|number|binomial|radical|product) )*"
+)
 _EQUATION = (
     "(?:(?:linear|quadratic|cubic|rational|radical|exponential|logarithmic|simultaneous|absolute value"
     "|compound|system(?: of)?|equations?|inequality|inequalities) )*"
@@ -147,21 +162,28 @@ _TEMPLATES = [
         f"{_ASK}(?:all )?{_UNKNOWNS} (?:if|when|in|given(?: that)?|such that|where|for which|satisfying"
         f"|(?:that|which) satisf(?:y|ies)) {_EQUATION}{_RELATIONS}",
     ),
+    ("solve", f"find {_UNKNOWNS} {_RELATIONS}"),
     ("solve", f"(?:for )?(?:what|which) {_UNKNOWNS} (?:is|does|satisf(?:y|ies)) {_EQUATION}{_RELATIONS}"),
     ("solve", f"(?:if |given (?:that )?)?{_RELATIONS} (?:then )?(?:solve|(?:what is|find) {_UNKNOWNS})"),
     ("solve", f"(?:求解|求|解)(?:{_ZH_EQUATION})? {_RELATIONS} (?:的(?:所有|全部)?(?:解集|解|根))?"),
     ("solve", f"(?:{_ZH_EQUATION})? {_RELATIONS} 的(?:所有|全部)?(?:解集|解|根){_ZH_WHAT}"),
     ("solve", f"(?:已知|若|如果)? {_RELATIONS} (?:求|则|那么) <unknown> (?:和 <unknown2> )?{_ZH_WHAT}"),
-    ("simplify", f"(?:fully )?(?:simplify|reduce) {_THING}<body>(?: (?:fully|completely))?"),
+    (
+        "simplify",
+        f"(?:fully )?(?:simplify|reduce) (?:fully |completely )?{_THING}<body>(?: (?:fully|completely))?",
+    ),
     ("simplify", "(?:化简|简化|约分) <body>|<body_> (?:化简|约分)"),
-    ("factor", f"(?:fully |completely )?factor(?:i[sz]e)? {_THING}<body>(?: (?:fully|completely))?"),
+    (
+        "factor",
+        f"(?:fully |completely )?factor(?:i[sz]e)? (?:fully |completely )?{_THING}<body>(?: (?:fully|completely))?",
+    ),
     ("factor", f"{_ASK}(?:(?:prime )?factori[sz]ation|factored form) of <body>"),
     (
         "factor",
         "(?:因式分解|分解因式|分解质因数|分解) <body>"
         "|[把将对]? <body_> (?:进行)?(?:因式分解|分解因式|分解质因数)",
     ),
-    ("expand", f"(?:expand|multiply out|{_ASK}(?:expansion|expanded form) of) {_THING}<body>"),
+    ("expand", f"(?:expand|multiply(?: out)?|{_ASK}(?:expansion|expanded form) of) {_THING}<body>"),
     ("expand", "展开 <body>|[把将求]? <body_> (?:展开|的展开式)"),
     ("derivative", f"(?:differentiate|{_ASK}{_DERIVATIVE} of) {_THING}<body>(?: (?:at|when) <given>)?"),
     ("derivative", f"{_ASK}<mark> (?:if|for|of|when|where|given(?: that)?) {_THING}<body>"),
@@ -192,7 +214,8 @@ _TEMPLATES = [
     ("limit", f"{_ZH_ASK}极限 <body>"),
     ("limit", f"{_ZH_ASK} <body> (?:[当在] <approach> 时)?的极限{_ZH_WHAT}"),
     ("limit", f"{_ZH_ASK}当? <approach> 时 求? <body> 的极限{_ZH_WHAT}"),
-    ("value", f"{_ASK}(?:(?:exact )?(?:value|result) of )?{_THING}<body>(?: {_WHEN})?"),
+    ("value", f"{_ASK}(?:(?:exact )?(?:value|result) of )?{_THING}<body>(?: equal to| {_WHEN})?"),
+    ("value", "(?P<operation>subtract) <operand> from <body>"),
     (
         "value",
         "(?:if|given(?: that)?|let) <given>(?: and <given2>)? "

@@ -10,7 +10,7 @@ from tabthink.check.verdict import Unclear
 MAX_QUESTION = 600
 _NOT_UNDERSTOOD = "The question is not one that Python understands in full, so the answer was not checked."
 _FORMS = {"小数": "decimal", "分数": "fraction", "百分数": "percent"}
-_OPERATIONS = {"sum": "+", "add": "+", "product": "*", "multiply": "*", "divide": "/"}
+_OPERATIONS = {"sum": "+", "add": "+", "subtract": "-", "product": "*", "multiply": "*", "divide": "/"}
 _BOUND = r"(\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}|\([^()]*\)|-?(?:[0-9]+(?:\.[0-9]+)?|[a-zπ∞]))"
 _NAMED = r"(?:y|[fghpFP] ?\( ?([a-zθ]) ?\)) ?= ?"
 _LEIBNIZ = (
@@ -47,8 +47,7 @@ def read_question(question: str) -> Task:
     for pattern, reason in phrases.AMBIGUITIES:
         if re.search(pattern, text):
             raise Unclear(reason)
-    for pattern, sign in phrases.OPERATOR_WORDS:
-        text = re.sub(pattern, sign, text, flags=re.IGNORECASE)
+    text = spell_operators(text)
     text = re.sub(r"\( *,? *\)|(?<![0-9) !])!|(?<= )!|= *[?_]*[\s,.]*$", " ", text)
     words, formulas = skeleton(text)
     words = re.sub(r"\b(?:the|this|these|following|an|below(?= *[:.]))\b|[.,:;?]", " ", words.lower())
@@ -60,6 +59,13 @@ def read_question(question: str) -> Task:
                 every, chinese = (re.search(it, words) for it in (r"\ball\b|所有|全部", "[\u4e00-\u9fff]"))
                 return _admit(replace(task, every=bool(every), chinese=bool(chinese)))
     raise Unclear(_NOT_UNDERSTOOD)
+
+
+def spell_operators(text: str) -> str:
+    """Normalised `text` with "times", "squared" and their like as signs."""
+    for pattern, sign in phrases.OPERATOR_WORDS:
+        text = re.sub(pattern, sign, text, flags=re.IGNORECASE)
+    return text
 
 
 def _cut_conditions(text: str) -> tuple[str, Task]:

@@ -32,7 +32,8 @@ def fit(exact: Expr, claimed: Expr, text: str, task: Task) -> Fit:
     if not numeral or not is_real(exact):
         if same:
             return Fit.MISROUNDED if asked and not _multiple(exact, asked) else Fit.EXACT
-        return Fit.DOUBTFUL if "." in text and error < abs(exact.evalf()) / 20 else Fit.WRONG
+        inexact = "." in text or re.search(r"\.[0-9]{2}", task.body)  # 0.333 may stand for 1/3
+        return Fit.DOUBTFUL if inexact and error < abs(exact.evalf()) / 20 else Fit.WRONG
     whole, decimals = numeral[1], numeral[2] or ""
     scale = {"%": sp.Rational(1, 100), "°": sp.pi / 180, None: sp.S.One}[numeral[4]]
     unit = sp.Integer(10) ** (int(numeral[3] or 0) - len(decimals)) * scale
