@@ -21,7 +21,7 @@ GROUPS = {
     "boot": ["jinja2==3.1.6", "markupsafe==3.0.4"],
     "installer": ["micropip==0.11.1"],
     "graph": ["protobuf==7.37.1"],
-    "maths": ["sympy==1.14.0", "mpmath==1.3.0"],
+    "maths": ["sympy==1.14.0", "mpmath==1.3.0", "lark==1.3.1"],
 }
 #: Wheels that come only with a compiled part, which is optional: any platform's will do, without it.
 PLATFORMS = {"markupsafe": "manylinux2014_x86_64"}
