@@ -64,11 +64,45 @@ class CacheTensor:
 
 
 @dataclass(slots=True)
+class Feed:
+    """A weight that the engine itself uploads, and gives to the graph as an input."""
+
+    name: str
+    type: Literal["uint8", "float16", "float32"]
+    shape: list[int]
+
+
+@dataclass(slots=True)
+class Launch:
+    """A dispatch of one kernel, with its buffers by name in the order of their bindings."""
+
+    #: What it is called in a profile.
+    part: str
+    source: Literal["attention", "embed", "matrix"]
+    kernel: str
+    constants: dict[str, str]
+    buffers: list[str]
+    #: Workgroups in x and y. A `down` of 0 stands for one for each tile of positions in use.
+    across: int
+    down: int = 1
+
+
+@dataclass(slots=True)
+class Step:
+    """A decode step in Tabthink's own WebGPU kernels."""
+
+    launches: list[Launch]
+    #: Buffers that start as zeros, with their sizes in bytes.
+    scratch: dict[str, int]
+    tile: int
+
+
+@dataclass(slots=True)
 class Plan:
     """All that an engine needs, besides the graph, to run a model."""
 
     path: Path
-    #: The graph's external data files by name, each made by joining its spans.
+    #: The graph's weights by name, each made by joining its spans: external data files, unless they are fed.
     data: dict[str, list[Span]]
     cache: list[CacheTensor]
     cache_type: Literal["float16", "float32"]
@@ -77,10 +111,11 @@ class Plan:
     head_size: int
     vocabulary: int
     context: int
-    #: Query heads, known on the fast path only.
-    heads: int = 0
     #: The inputs besides the cache, with their types.
     inputs: dict[str, Literal["int32", "int64"]] = field(default_factory=dict)
+    #: With a `step`, all of `data` is fed, so that the graph and the kernels share it.
+    feeds: list[Feed] = field(default_factory=list)
+    step: Step | None = None
 
 
 @dataclass(slots=True)

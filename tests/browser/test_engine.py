@@ -69,20 +69,24 @@ SCRIPT = [
     {"op": "prefill", "ids": [3, 290, 77], "position": 20},
     *decode(23, 3),
 ]
-TAPE = [SCRIPT[0], {"op": "trial", "position": 50, "steps": 1}, {"op": "use_tape", "on": True}]
+KERNELS = [
+    SCRIPT[0],
+    {"op": "trial", "token": 9, "position": 50, "steps": 1},
+    {"op": "use_kernels", "on": True},
+]
 
 
 @pytest.mark.parametrize(
     ("provider", "dtype", "options", "before"),
     [
         ("webgpu", "q4", {}, []),
-        ("webgpu", "q4f16", {"widen": True, "max_buffer": 100_000}, TAPE),
+        ("webgpu", "q4f16", {"widen": True, "max_buffer": 100_000, "kernels": True}, KERNELS),
         ("webgpu", "q4f16", {"widen": True, "plain": True}, []),
         ("wasm", "q4", {}, []),
         ("wasm", "q4f16", {}, []),
         ("wasm", "q4", {"plain": True}, []),
     ],
-    ids=["capture", "tape-widened-split", "plain-widened", "wasm-fast", "wasm-fast-f16", "wasm-plain"],
+    ids=["capture", "kernels-widened-split", "plain-widened", "wasm-fast", "wasm-fast-f16", "wasm-plain"],
 )
 def test_greedy_tokens_equal_the_native_engines(page, site, models, provider, dtype, options, before):
     path = models / f"local/tiny-r1/onnx/model_{dtype}.onnx"
@@ -91,7 +95,7 @@ def test_greedy_tokens_equal_the_native_engines(page, site, models, provider, dt
     assert len(set(expected)) > 5
     assert answers[len(before) :] == expected
     if before:
-        assert answers[1]["differing"] == 0
+        assert answers[1]["distance"] < 1e-4
 
 
 def write_lookup(path, rows):

@@ -1,41 +1,48 @@
 // dist/engine.js: runs one model for Python, a request at a time. Results are awaited apart from the work,
 // so that the next step is on its way to the GPU before the last token is back.
-import { CapturedEngine } from "./engine/captured";
+import { FixedEngine } from "./engine/fixed";
 import { GrowingEngine } from "./engine/growing";
 import type { Answer, Engine, Pending, Request } from "./engine/messages";
 import { openSession } from "./engine/session";
 
 let engine: Engine;
+let maxChunk: number;
 let working: Promise<unknown> = Promise.resolve();
 let answering: Promise<unknown> = Promise.resolve();
 
 const post = (answer: Answer) => self.postMessage(JSON.stringify(answer));
 const fail = (cause: unknown, lost = false) => post({ error: String(cause), lost });
 
+async function prefill(ids: number[], position: number): Promise<Pending> {
+  const pending = await engine.prefill(ids.slice(0, maxChunk), position);
+  return ids.length > maxChunk ? prefill(ids.slice(maxChunk), position + maxChunk) : pending;
+}
+
 async function perform(request: Request, graph: Uint8Array): Promise<Pending> {
   switch (request.op) {
     case "open": {
       const opened = await openSession(graph, request.plan, request.device, fail);
+      maxChunk = opened.maxChunk;
       engine =
         opened.gpu && request.plan.path === "fast"
-          ? new CapturedEngine(opened, opened.gpu, request.plan)
+          ? await FixedEngine.open(opened, opened.gpu, request.plan)
           : new GrowingEngine(opened, request.plan);
       return { result: opened.notes };
     }
     case "prefill":
-      return engine.prefill(request.ids, request.position);
+      return prefill(request.ids, request.position);
     case "sample":
       return engine.sample(request.draw);
     case "step":
       await engine.feed(request.position);
       return engine.sample(request.draw);
     case "trial":
-      return { result: await (engine as CapturedEngine).trial(request.position, request.steps) };
-    case "use_tape":
-      (engine as CapturedEngine).useTape = request.on;
+      return { result: await (engine as FixedEngine).trial(request.token, request.position, request.steps) };
+    case "use_kernels":
+      (engine as FixedEngine).useKernels = request.on;
       return { result: null };
     case "profile":
-      return { result: await (engine as CapturedEngine).profile(request.position) };
+      return { result: await (engine as FixedEngine).profile(request.position) };
   }
 }
 

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import math
 from collections import deque
 from collections.abc import Awaitable, Sequence
 from typing import Any
@@ -14,8 +15,10 @@ from tabthink.model.failures import engine_closed, engine_failure
 from tabthink.ports import Device, Draw, Files, Plan
 from tabthink.protocol.codec import encode
 
-_TRIAL_POSITION = 72
-_TRIAL_STEPS = 4
+_TRIAL_LENGTH = 72
+_TRIAL_STEPS = 3
+#: The runtime adds in float16 where our kernels add in float32. A kernel that is wrong is off by about 1.
+_TOLERANCE = {"float16": 0.15, "float32": 0.001}
 
 
 class BrowserEngine:
@@ -34,21 +37,32 @@ class BrowserEngine:
                 span["path"] = files.locate(span["path"])
         self.notes = await self._send({"op": "open", "plan": located, "device": device}, to_js(graph))
         if device == "webgpu" and plan.path == "fast":
-            await self._choose_decode(plan)
+            self.notes["decode"] = await self._choose_decode(plan)
 
-    async def _choose_decode(self, plan: Plan) -> None:
-        """Decodes from the tape (see tape.ts) only if it gives the runtime's very logits, and sooner."""
-        # Past the first tile of attention, with a real prompt behind it. This also compiles prefill's kernels.
-        position = min(_TRIAL_POSITION, plan.context - 1)
-        await self.prefill(list(range(position)), 0)
-        trial = await self._send({"op": "trial", "position": position, "steps": _TRIAL_STEPS})
-        taped = trial["differing"] == 0 and trial["tape"] < trial["runtime"]
-        await self._send({"op": "use_tape", "on": taped})
-        times = f"{trial['tape'] * 1000:.1f} ms a step against the runtime's {trial['runtime'] * 1000:.1f}"
-        same = "other" if trial["differing"] else "the same"
-        self.notes["decode"] = (
-            f"{'tape' if taped else 'graph capture'} (the tape gave {same} logits in {times})"
+    async def _choose_decode(self, plan: Plan) -> str:
+        """Decodes with our own kernels only if, on this device, they give the runtime's logits, and sooner."""
+        if plan.step is None:
+            return "graph capture (our kernels do not take this model's form)"
+        # Past the first tile of attention, with a prompt behind it. This also compiles prefill's kernels.
+        *prompt, token = range(min(_TRIAL_LENGTH, plan.context))
+        await self.prefill(prompt, 0)
+        trial = await self._send(
+            {"op": "trial", "token": token, "position": len(prompt), "steps": _TRIAL_STEPS}
         )
+        if "distance" not in trial:
+            return f"graph capture (our kernels do not compile here: {trial.get('refusal')})"
+        # JSON has null for NaN.
+        distance = math.inf if trial["distance"] is None else trial["distance"]
+        chosen = distance < _TOLERANCE[plan.logits_type] and trial["kernels"] < trial["capture"]
+        await self._send({"op": "use_kernels", "on": chosen})
+        return (
+            f"{'own kernels' if chosen else 'graph capture'} (a step took {trial['kernels'] * 1000:.1f} ms in our "
+            f"kernels and {trial['capture'] * 1000:.1f} ms by graph capture; their logits differ by {distance:.2%})"
+        )
+
+    async def profile(self, position: int) -> dict[str, float]:
+        """Seconds for each part of a step in our own kernels. Spoils the cache at `position`."""
+        return dict(await self._send({"op": "profile", "position": position}))
 
     def prefill(self, ids: Sequence[int], position: int) -> Awaitable[None]:
         return self._send({"op": "prefill", "ids": ids, "position": position})

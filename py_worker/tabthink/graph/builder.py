@@ -3,12 +3,13 @@
 import math
 import struct
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from tabthink.graph.decoder import Weight
+from tabthink.graph.decoder import Linear, Rotary, Weight
 from tabthink.graph.flow import NotUnderstood
 from tabthink.graph.schema import FLOAT, FLOAT16, INT32, Model, Proto, add_node, place_outside
-from tabthink.ports import Span
+from tabthink.graph.signature import PRECISIONS
+from tabthink.ports import Feed, Span
 
 
 def rows(weight: Weight, start: int, stop: int) -> Weight:
@@ -18,11 +19,23 @@ def rows(weight: Weight, start: int, stop: int) -> Weight:
     return Weight(weight.type, (stop - start, *weight.shape[1:]), span)
 
 
-class Builder:
-    """Floating-point values all have the type `precision`."""
+@dataclass(slots=True)
+class Matrix:
+    """The names of a quantised matrix's tensors; "" for those it lacks."""
 
-    def __init__(self, precision: int) -> None:
+    quants: str
+    scales: str
+    zero_points: str
+    bias: str
+
+
+class Builder:
+    """Floating-point values all have the type `precision`. With `fed`, weights are inputs, not external data."""
+
+    def __init__(self, precision: int, *, fed: bool) -> None:
         self.precision = precision
+        self._fed = fed
+        self.feeds: list[Feed] = []
         self.data: dict[str, list[Span]] = {}
         self.model = Model(ir_version=10)
         self.model.opset_import.add(domain="", version=21)
@@ -61,6 +74,23 @@ class Builder:
             self._weights[key] = self._add_weight(parts, shape or parts[0].shape)
         return self._weights[key]
 
+    def matrix(self, linears: Sequence[Linear]) -> Matrix:
+        """Matrices of one form, stacked."""
+        count = sum(linear.outputs for linear in linears)
+        block_bytes = linears[0].block_size * linears[0].bits // 8
+        zero_points = [linear.zero_points for linear in linears if linear.zero_points]
+        biases = [linear.bias for linear in linears if linear.bias]
+        return Matrix(
+            self.weight(*(linear.quants for linear in linears), shape=(count, -1, block_bytes)),
+            self.weight(*(linear.scales for linear in linears), shape=(count, -1)),
+            self.weight(*zero_points, shape=(count, -1)) if zero_points else "",
+            self.weight(*biases, shape=(count,)) if biases else "",
+        )
+
+    def tables(self, rotary: Rotary, context: int) -> list[str]:
+        """The cosines and sines, without the rows past the context."""
+        return [self.weight(rows(table, 0, context)) for table in (rotary.cos, rotary.sin)]
+
     def _add_weight(self, parts: Sequence[Weight], shape: Sequence[int]) -> str:
         kind = parts[0].type
         if any(part.type != kind for part in parts):
@@ -69,8 +99,14 @@ class Builder:
         count = sum(math.prod(part.shape) for part in parts)
         name = f"w{len(self.data)}"
         self.data[name] = [replace(part.span, widen=widen) for part in parts]
-        tensor = self._graph.initializer.add(name=name, data_type=FLOAT if widen else kind)
-        tensor.dims.extend(count // -math.prod(shape) if size == -1 else size for size in shape)
+        kind, sizes = (
+            FLOAT if widen else kind,
+            [count // -math.prod(shape) if size == -1 else size for size in shape],
+        )
+        if self._fed:
+            self.feeds.append(Feed(name, PRECISIONS.get(kind, "uint8"), sizes))
+            return self.input(name, kind, sizes)
+        tensor = self._graph.initializer.add(name=name, data_type=kind, dims=sizes)
         place_outside(tensor, name, sum(part.span.length for part in parts) * (2 if widen else 1))
         return self.node("Cast", [name], to=FLOAT16) if kind == FLOAT and self.precision == FLOAT16 else name
 

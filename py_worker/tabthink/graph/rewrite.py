@@ -18,14 +18,20 @@ async def rewrite(
     widen: bool = False,
     max_buffer: int | None = None,
     plain: bool = False,
+    kernels: bool = False,
 ) -> tuple[bytes, Plan, str]:
-    """The graph, its plan, and what was not understood if that made the path plain."""
+    """The graph, its plan, and what was not understood if that made the path plain.
+
+    With `kernels`, a decoder that suits them also gets a decode step in our own WebGPU kernels.
+    """
     outline = await scan(files, path)
     found, problem = signature(outline.model.graph), ""
     if not plain:
         try:
             decoder = recognise(outline, found)
-            return *fast_graph(decoder, context=context, widen=widen, max_buffer=max_buffer), ""
+            return *fast_graph(
+                decoder, context=context, widen=widen, max_buffer=max_buffer, kernels=kernels
+            ), ""
         except NotUnderstood as error:
             problem = str(error)
         except Exception as error:

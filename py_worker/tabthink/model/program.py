@@ -21,7 +21,7 @@ class Program:
 
 
 async def load_program(files: Files, runtime: Runtime, setup: Setup) -> Program:
-    choices = (setup.graph, setup.context, setup.widen, setup.max_buffer, setup.plain)
+    choices = (setup.graph, setup.context, setup.widen, setup.max_buffer, setup.plain, setup.device)
     key = f"graph-{REWRITER_VERSION}-{zlib.crc32(repr(choices).encode()):08x}"
     if (kept := await files.recall(key)) and (program := _unpack(kept)):
         return program
@@ -35,6 +35,7 @@ async def load_program(files: Files, runtime: Runtime, setup: Setup) -> Program:
         widen=setup.widen,
         max_buffer=setup.max_buffer,
         plain=setup.plain,
+        kernels=setup.device == "webgpu",
     )
     await files.keep(key, zlib.compress(json.dumps([encode(plan), problem]).encode() + b"\n" + graph, 1))
     return Program(graph, plan, problem)

@@ -18,7 +18,8 @@ from tabthink.model.setup import Setup, Status
 from tabthink.model.vocabulary import Vocabulary
 from tabthink.ports import Files, Runtime
 
-_COUNTING, _COUNTED = "1, 2, 3, 4, 5, 6, 7,", re.compile(r"\s*8\W+9")
+#: How far the self-check counts for the model: on a GPU, far enough for the kernels that long prompts use.
+_COUNTED = {"webgpu": 12, "wasm": 7, "cpu": 12}
 _FAST_PATH_FAULTS = ("engine_failed", "not_finite")
 _SHAPE_FAULT = re.compile(r"broadcast|shape", re.IGNORECASE)
 _SMALLEST_RETRY = 1024
@@ -152,8 +153,10 @@ class Runner:
         if not self._setup.self_check:
             await _run(session, vocabulary.encode(begin + "1, 2"), 2, Sampler.choose(R1_SAMPLING))
             return True
-        counted = await _run(session, vocabulary.encode(begin + _COUNTING), 6, Sampler())
-        return _COUNTED.match(vocabulary.decode(counted)) is not None
+        last = _COUNTED[self._setup.device]
+        prompt = vocabulary.encode(begin + ", ".join(map(str, range(1, last + 1))) + ",")
+        text = vocabulary.decode(await _run(session, prompt, 2 * len(f", {last + 2}"), Sampler()))
+        return re.match(rf"\s*{last + 1}\W+{last + 2}", text) is not None
 
 
 async def _run(session: Session, prompt: list[int], limit: int, sampler: Sampler) -> list[int]:

@@ -2,7 +2,7 @@
 import type { Draw } from "../../generated/ports";
 import { readBack, staging, storage } from "./buffers";
 import type { BYTES } from "./half";
-import code from "./sampler.wgsl?raw";
+import code from "./kernels/sampler.wgsl?raw";
 
 const STAGES = ["peaks", "coarse", "fine_k", "fine_p", "weigh", "pick"] as const;
 const BLOCK = 1024;

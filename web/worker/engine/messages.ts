@@ -7,8 +7,8 @@ export type Request =
   | { op: "sample"; draw: Draw }
   | { op: "step"; position: number; draw: Draw }
   // These three are for the fast path on WebGPU alone.
-  | { op: "trial"; position: number; steps: number }
-  | { op: "use_tape"; on: boolean }
+  | { op: "trial"; token: number; position: number; steps: number }
+  | { op: "use_kernels"; on: boolean }
   | { op: "profile"; position: number };
 
 /** One for each request, in order. An error ends the engine, and may come unasked. */

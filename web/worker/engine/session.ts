@@ -3,12 +3,14 @@ import type * as Ort from "onnxruntime-web";
 import type { Plan } from "../../generated/ports";
 import runtime from "../../generated/runtime.json";
 import { siteUrl } from "../site";
-import { weightsOf } from "./weights";
+import { joined } from "./weights";
 
 export interface Opened {
   ort: typeof Ort;
   session: Ort.InferenceSession;
   gpu?: GPUDevice;
+  /** The most tokens that one pass computes correctly. */
+  maxChunk: number;
   notes: Record<string, string>;
 }
 
@@ -26,10 +28,12 @@ export async function openSession(
   fail: (cause: unknown, lost?: boolean) => void,
 ): Promise<Opened> {
   const build = device === "wasm" ? "wasm" : "Suspending" in WebAssembly ? "jspi" : "webgpu";
-  const [ort, externalData] = await Promise.all([
-    import(/* @vite-ignore */ siteUrl(`${runtime.ort}ort.${build}.min.mjs`)) as Promise<typeof Ort>,
-    weightsOf(plan),
-  ]);
+  const ort: typeof Ort = await import(/* @vite-ignore */ siteUrl(`${runtime.ort}ort.${build}.min.mjs`));
+  const externalData = [];
+  if (plan.feeds.length === 0) {
+    for (const [path, spans] of Object.entries(plan.data))
+      externalData.push({ path, data: await joined(spans) });
+  }
   ort.env.wasm.wasmPaths = siteUrl(runtime.ort);
   ort.env.wasm.numThreads = 1;
   ort.env.logLevel = "error";
@@ -42,6 +46,7 @@ export async function openSession(
     return {
       ort,
       notes,
+      maxChunk: plan.context,
       session: await ort.InferenceSession.create(graph, { ...common, executionProviders: [device] }),
     };
   }
@@ -56,5 +61,8 @@ export async function openSession(
   const gpu = (await ort.env.webgpu.device) as GPUDevice;
   gpu.lost.then((info) => fail(info.message || info.reason, true));
   gpu.addEventListener("uncapturederror", ({ error }) => fail(`${error.constructor.name}: ${error.message}`));
-  return { ort, session, gpu, notes };
+  // The runtime's attention kernel for 32 tokens and up reads eight lanes of a subgroup. Where subgroups are
+  // narrower, as on SwiftShader and some phones, it silently gives wrong results.
+  const maxChunk = (gpu.adapterInfo.subgroupMinSize ?? 8) < 8 ? 31 : plan.context;
+  return { ort, session, gpu, maxChunk, notes };
 }

@@ -1,30 +1,64 @@
-// The graph's external data, as Blobs over the downloaded files. They stay on disk unless they are widened.
-import type { Plan, Span } from "../../generated/ports";
+// The weights, from the downloaded files to ONNX Runtime or to the GPU, a piece at a time.
+import type { Span } from "../../generated/ports";
 import { openFile } from "../opfs";
 import { widen } from "./half";
 
-const PIECE = 8 << 20;
+const PIECE = 16 << 20;
+const READERS = 4;
+const files = new Map<string, Promise<File>>();
 
-export async function weightsOf(plan: Plan): Promise<{ path: string; data: Blob }[]> {
-  const files = new Map<string, File>();
+async function blobOf({ path, offset, length }: Span): Promise<Blob> {
+  const file = files.get(path) ?? openFile(path);
+  files.set(path, file);
+  return (await file).slice(offset, offset + length);
+}
 
-  async function blobOf({ path, offset, length, widen: widened }: Span): Promise<Blob> {
-    const file = files.get(path) ?? (await openFile(path));
-    files.set(path, file);
-    const blob = file.slice(offset, offset + length);
-    if (!widened) return blob;
-    const pieces = [];
-    for (let start = 0; start < length; start += PIECE) {
-      pieces.push(new Blob([widen(new Uint16Array(await blob.slice(start, start + PIECE).arrayBuffer()))]));
+function piecesOf(span: Span): Span[] {
+  return Array.from({ length: Math.ceil(span.length / PIECE) }, (_, index) => ({
+    ...span,
+    offset: span.offset + index * PIECE,
+    length: Math.min(PIECE, span.length - index * PIECE),
+  }));
+}
+
+async function read(span: Span): Promise<ArrayBuffer> {
+  const bytes = await (await blobOf(span)).arrayBuffer();
+  return span.widen ? widen(new Uint16Array(bytes)).buffer : bytes;
+}
+
+export const sizeOf = (spans: Span[]) =>
+  spans.reduce((sum, span) => sum + span.length * (span.widen ? 2 : 1), 0);
+
+/** The spans as one Blob, which stays on disk unless it is widened. */
+export async function joined(spans: Span[]): Promise<Blob> {
+  const parts = [];
+  for (const span of spans) {
+    if (span.widen) for (const piece of piecesOf(span)) parts.push(new Blob([await read(piece)]));
+    else parts.push(await blobOf(span));
+  }
+  return parts.length === 1 ? parts[0] : new Blob(parts);
+}
+
+/** Fills each buffer with its spans, which must be whole multiples of four bytes. */
+export async function upload(gpu: GPUDevice, weights: [GPUBuffer, Span[]][]): Promise<void> {
+  const jobs = weights.flatMap(([buffer, spans]) =>
+    spans.flatMap(piecesOf).map((piece, index, all) => ({ buffer, piece, at: sizeOf(all.slice(0, index)) })),
+  );
+  const queue = jobs.values();
+  let unsettled = 0;
+
+  async function reader(): Promise<void> {
+    for (const { buffer, piece, at } of queue) {
+      const bytes = await read(piece);
+      gpu.queue.writeBuffer(buffer, at, bytes);
+      unsettled += bytes.byteLength;
+      // Freed now: the garbage collector would let hundreds of megabytes pile up.
+      bytes.transfer(0);
+      if (unsettled >= PIECE) {
+        unsettled = 0;
+        await gpu.queue.onSubmittedWorkDone();
+      }
     }
-    return new Blob(pieces);
   }
-
-  const weights = [];
-  for (const [path, spans] of Object.entries(plan.data)) {
-    const parts = [];
-    for (const span of spans) parts.push(await blobOf(span));
-    weights.push({ path, data: parts.length === 1 ? parts[0] : new Blob(parts) });
-  }
-  return weights;
+  await Promise.all(Array.from({ length: READERS }, reader));
 }
