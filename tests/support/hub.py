@@ -72,7 +72,10 @@ class _Handler(StaticHandler):
         for file in filter(lambda path: path.is_file(), sorted(folder.rglob("*"))):
             sibling = {"rfilename": file.relative_to(folder).as_posix(), "size": file.stat().st_size}
             if _is_large(file):
-                sibling["lfs"] = {"sha256": hashlib.sha256(file.read_bytes()).hexdigest(), "size": sibling["size"]}
+                sibling["lfs"] = {
+                    "sha256": hashlib.sha256(file.read_bytes()).hexdigest(),
+                    "size": sibling["size"],
+                }
             siblings.append(sibling)
         return self._answer(200, json.dumps({"sha": COMMIT, "siblings": siblings}).encode())
 
@@ -95,7 +98,10 @@ class _Handler(StaticHandler):
 
     def _answer(self, status, body=b"", headers=None, length=None):
         self.send_response(status)
-        cors = {"Access-Control-Allow-Origin": "*", "Access-Control-Expose-Headers": "Content-Range, Retry-After"}
+        cors = {
+            "Access-Control-Allow-Origin": "*",
+            "Access-Control-Expose-Headers": "Content-Range, Retry-After",
+        }
         for name, value in {**cors, "Content-Length": length or len(body), **(headers or {})}.items():
             self.send_header(name, str(value))
         self.end_headers()

@@ -26,7 +26,9 @@ const NEEDED = SEALED.filter(({ url }) => !OTHER_BUILD.test(url));
 const keyOf = ({ url, integrity }: Entry) => `${new URL(url, scope)}?${encodeURIComponent(integrity)}`;
 
 async function download(entry: Entry): Promise<Response> {
-  const response = await fetch(entry.url, { integrity: entry.integrity, cache: "no-cache" });
+  const get = (cache: RequestCache) => fetch(entry.url, { integrity: entry.integrity, cache });
+  // The page has just fetched most files, and the hash tells whether the browser's copy is this version's.
+  const response = await get("force-cache").catch(() => get("reload"));
   // A copy forgets that it was redirected, which a navigation would refuse.
   return new Response(await response.blob(), { headers: response.headers });
 }

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { useCell } from "../cell";
+import { CopyButton } from "../ui/CopyButton";
 import { Dialog } from "../ui/Dialog";
-import { CopyText } from "./Failure";
 import { siteStored } from "./offline";
 import { change, type State, state } from "./state";
 import { t } from "./texts";
@@ -54,7 +54,7 @@ export function Diagnostics() {
           ))}
         </dl>
         <div class="row">
-          <CopyText label={t.copyReport} text={rows.map((row) => row.join(": ")).join("\n")} />
+          <CopyButton worded text={rows.map((row) => row.join(": ")).join("\n")} />
         </div>
       </div>
     </Dialog>

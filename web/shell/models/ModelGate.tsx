@@ -1,6 +1,5 @@
-import { useState } from "preact/hooks";
 import type { Offer } from "../../generated/protocol";
-import { useCell } from "../cell";
+import { Cell, useCell } from "../cell";
 import { openingCrashed } from "./crashes";
 import { Failure } from "./Failure";
 import { JobProgress } from "./JobProgress";
@@ -88,14 +87,16 @@ function Actions({ state: now }: { state: State }) {
   );
 }
 
+const dismissed = new Cell<string[]>([]);
+
 function Warnings({ warnings }: { warnings: string[] }) {
-  const [seen, setSeen] = useState<string[]>([]);
+  const seen = useCell(dismissed);
   const fresh = warnings.filter((warning) => !seen.includes(warning));
   if (!fresh.length) return null;
   return (
     <div class="notice warning model-warnings" role="status">
       <p lang="en">{fresh.join(" ")}</p>
-      <button type="button" class="button small" onClick={() => setSeen(warnings)}>
+      <button type="button" class="button small" onClick={() => dismissed.set(warnings)}>
         {t.dismiss}
       </button>
     </div>

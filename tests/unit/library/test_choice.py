@@ -1,0 +1,98 @@
+import pytest
+
+from tabthink.errors import TabthinkError
+from tabthink.library.catalog import DEFAULT_MODEL
+from tabthink.library.device import Target
+from tabthink.library.selection import select_files
+from tabthink.library.sizes import in_words
+from tabthink.protocol.loading import Checked
+
+SMALL = ["config.json", "tokenizer.json"]
+BOTH = ["onnx/model_q4.onnx", "onnx/model_q4f16.onnx"]
+
+
+@pytest.mark.parametrize(
+    ("target", "graphs", "dtype", "widen"),
+    [
+        (Target("webgpu", f16=True), BOTH, "q4f16", False),
+        (Target("webgpu"), BOTH, "q4f16", True),
+        (Target("webgpu", f16=True), BOTH[:1], "q4", False),
+        (Target("wasm"), BOTH, "q4", False),
+        (Target("wasm"), BOTH[1:], "q4f16", True),
+        (Target("cpu"), ["model.onnx", "model_fp16.onnx"], "fp32", False),
+    ],
+)
+def test_the_precision_follows_the_device_and_the_repository(target, graphs, dtype, widen):
+    selection = select_files("a/b", SMALL + graphs, target.dtypes())
+    assert (selection.dtype, target.setup("a/b", selection.graph, selection.dtype).widen) == (dtype, widen)
+
+
+def test_only_the_chosen_graphs_data_is_taken():
+    paths = [*SMALL, *BOTH, "onnx/model_q4.onnx_data", "onnx/model_q4f16.onnx_data", "README.md"]
+    assert select_files("a/b", paths, ["q4"]).paths == [*SMALL, BOTH[0], "onnx/model_q4.onnx_data"]
+
+
+def test_catalog_models_get_their_sampling_and_the_self_check():
+    known, unknown = (Target("cpu").setup(model, "g", "q4") for model in (DEFAULT_MODEL, "a/b"))
+    assert (known.self_check, known.sampling.temperature, known.sampling.top_p) == (True, 0.6, 0.95)
+    assert (unknown.self_check, unknown.sampling.temperature) == (False, None)
+
+
+@pytest.mark.parametrize(
+    "typed", [" a/b.c ", "a/b.c/", "https://huggingface.co/a/b.c", "hf.co/a/b.c/tree/main/onnx", "a/b.c?x=1"]
+)
+def test_a_name_may_be_pasted(world, typed):
+    assert world.wanted(model=typed).model == "a/b.c"
+
+
+@pytest.mark.parametrize(
+    ("typed", "hub"),
+    [
+        ("hub", "https://site.test/app/hub"),
+        ("/hub/", "https://site.test/hub"),
+        (" https://Mirror.test/ ", "https://mirror.test"),
+        ("", "https://huggingface.co"),
+    ],
+)
+def test_a_hub_may_be_relative(world, typed, hub):
+    assert world.wanted(hub=typed).hub == hub
+
+
+@pytest.mark.parametrize(
+    ("choice", "code"),
+    [
+        ({"model": "../b"}, "bad_model_name"),
+        ({"model": "a b"}, "bad_model_name"),
+        ({"hub": "ftp://mirror.test"}, "bad_hub"),
+        ({"hub": "https://name:word@mirror.test"}, "bad_hub"),
+        ({"hub": "https://mirror.test:port"}, "bad_hub"),
+        ({"context": 32769}, "bad_option"),
+        ({"context": 0}, "bad_option"),
+    ],
+)
+def test_a_bad_choice_is_named(world, choice, code):
+    with pytest.raises(TabthinkError) as caught:
+        world.wanted(**choice)
+    assert caught.value.code == code
+
+
+async def test_without_webgpu_only_a_small_model_goes_to_the_cpu_unasked(world):
+    world.browser = Checked()
+    assert (await world.library.offer(world.wanted())).device == "wasm"
+    assert (await world.library.offer(world.wanted(model=None, hub=None, device="wasm", dtype="q4f16"))).total
+    world.network.requests.clear()
+    for choice in ({"model": None}, {"device": "webgpu"}):
+        with pytest.raises(TabthinkError, match="does not offer WebGPU"):
+            await world.obtain(**choice)
+    assert world.network.requests == []
+
+
+def test_a_page_on_plain_http_is_told_so(world):
+    world.browser = Checked(secure=False)
+    with pytest.raises(TabthinkError, match="HTTPS"):
+        world.wanted()
+
+
+def test_sizes_read_as_a_hub_gives_them():
+    sizes = [0, 999, 1500, 999_600, 273_000_000, 1_369_397_579]
+    assert list(map(in_words, sizes)) == ["0 bytes", "999 bytes", "1.5 kB", "1.0 MB", "273 MB", "1.4 GB"]
