@@ -3,6 +3,7 @@
 import json
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from urllib.parse import quote
 
 from tabthink.errors import TabthinkError
@@ -18,6 +19,7 @@ from tabthink.protocol.loading import Dtype, LocalFile
 #: The most that is read into memory: a listing or a configuration file.
 SMALL_FILE = 16_000_000
 MOST_DATA_FILES = 64
+UNLISTED = -1
 
 
 class Repository:
@@ -47,14 +49,39 @@ class Repository:
         config = await self._read(files["config.json"].url)
         settings = files.get("tokenizer_config.json")
         check_chat_model(self._model, config, await self._read(settings.url) if settings else None, files)
-        chosen = [files[path] for path in selection.paths]
+        chosen = [await self._sized(files[path]) for path in selection.paths]
         return Manifest(self._model, self._hub, selection.dtype, selection.graph, chosen, commit)
+
+    async def _sized(self, file: RemoteFile) -> RemoteFile:
+        """A caching proxy in front of a hub may list names only."""
+        if file.size != UNLISTED:
+            return file
+        if (found := await self._probe(file.url, file.path)) is None:
+            raise refusal(self._host, file.path, 404)
+        return replace(file, size=found.size)
 
     def _in_folder(self, folder: Sequence[LocalFile] | None) -> list[RemoteFile]:
         if folder is None:
             message = f"{self._model} came from a folder, and is not stored in this browser."
             raise TabthinkError("model_not_found", message, "Choose the folder again.")
-        return [RemoteFile(file.path, file.url, file.size, modified=file.modified) for file in folder]
+        # The model may lie deeper, as in the hub's cache or an unpacked archive.
+        roots = sorted(
+            (
+                file.path.removesuffix("config.json")
+                for file in folder
+                if f"/{file.path}".endswith("/config.json")
+            ),
+            key=len,
+        )
+        if roots and not all(root.startswith(roots[0]) for root in roots):
+            message = f"The folder {self._model} holds several models."
+            raise TabthinkError("not_a_model", message, "Choose the one folder that has config.json.")
+        root = roots[0] if roots else ""
+        return [
+            RemoteFile(file.path.removeprefix(root), file.url, file.size, modified=file.modified)
+            for file in folder
+            if file.path.startswith(root)
+        ]
 
     async def _list(self) -> tuple[str | None, list[RemoteFile]]:
         silence: Unreachable | None = None
@@ -71,7 +98,7 @@ class Repository:
             for layout in ("resolve/main/", ""):
                 base = f"{self._hub}/{quote(self._model)}/{layout}"
                 try:
-                    config = await self._probe(base, "config.json")
+                    config = await self._probe(base + "config.json", "config.json")
                 except Unreachable as failure:
                     silence = failure
                     continue
@@ -99,9 +126,8 @@ class Repository:
             for sibling in info["siblings"]:
                 path, lfs = sibling["rfilename"], sibling.get("lfs") or {}
                 url = f"{self._hub}/{name}/resolve/{quote(commit)}/{quote(path)}"
-                files.append(
-                    RemoteFile(path, url, int(lfs.get("size") or sibling["size"]), lfs.get("sha256"))
-                )
+                size = int(lfs.get("size", sibling.get("size", UNLISTED)))
+                files.append(RemoteFile(path, url, size, lfs.get("sha256")))
         except (ValueError, TypeError, KeyError, AttributeError):
             return None
         return commit, files
@@ -114,10 +140,10 @@ class Repository:
             # a 404 if it happens twice and the line is alive.
             for _ in range(2):
                 with suppress(Unreachable):
-                    if file := await self._probe(base, path):
+                    if file := await self._probe(base + path, path):
                         files.append(file)
                     return file is not None
-                await self._probe(base, config.path)
+                await self._probe(config.url, config.path)
             return False
 
         for path in REQUIRED[1:] + OPTIONAL:
@@ -133,8 +159,7 @@ class Repository:
                 break
         return files
 
-    async def _probe(self, base: str, path: str) -> RemoteFile | None:
-        url = base + path
+    async def _probe(self, url: str, path: str) -> RemoteFile | None:
         # Asking for a range turns compression off, so the length is the file's own.
         for method in ("HEAD", "GET"):
             async with self._network.request(url, method=method, start=0) as response:

@@ -126,9 +126,10 @@ class Store:
     async def _require_room(self, manifest: Manifest, missing: int) -> None:
         # The margin is for the rewritten graph, and so that chats can still be saved.
         needed = missing + manifest.total // 50
+        # Among the derived files, so that the next download clears what a closed tab left of it.
+        scratch = f"{ROOT}/{manifest.id}/derived/scratch"
         free = await self.disk.free()
         # A browser may report more than it grants, so that sites cannot tell a private window.
-        scratch = f"{ROOT}/{manifest.id}/scratch"
         if free >= needed:
             if await self.disk.fits(scratch, needed):
                 return

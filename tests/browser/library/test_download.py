@@ -131,6 +131,20 @@ def test_too_little_quota_is_told_before_downloading(page, site, address, hub):
     chat.load().ask("Hi")
 
 
+def test_a_window_without_a_file_system_is_told_before_downloading(page, site, hub):
+    with page.expect_worker() as started:
+        worker = BareWorker(page, site)
+    # As Firefox answers in a private window.
+    started.value.evaluate(
+        "() => { navigator.storage.getDirectory = () => Promise.reject(new DOMException('', 'SecurityError')); }"
+    )
+    error = load(worker, hub)[-1]
+    assert error["code"] == "no_space"
+    assert "needs 1.1 MB of storage, and 0 bytes is free" in error["data"]
+    assert "private window" in error["data"]
+    assert hub.weight_requests == []
+
+
 def test_two_tabs_share_one_download(context, address, hub, weights):
     hub.faults = [Fault(hold_at=0.5)]
     tabs = [ChatPage(context.new_page(), address) for _ in range(2)]

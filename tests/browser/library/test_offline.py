@@ -17,6 +17,9 @@ FETCH_ALL = """paths => Promise.all(paths.map(path => fetch(path).then(({ ok }) 
 def test_a_sub_path_answers_after_both_servers_stop_and_the_browser_restarts(
     browser_type, browser_type_launch_args, models, tmp_path
 ):
+    wheels = [path.relative_to(DIST).as_posix() for path in DIST.rglob("*.whl")]
+    assert any("sympy" in path for path in wheels)
+
     def launch():
         return browser_type.launch_persistent_context(tmp_path / "profile", **browser_type_launch_args)
 
@@ -29,6 +32,10 @@ def test_a_sub_path_answers_after_both_servers_stop_and_the_browser_restarts(
         assert session.send("Page.getInstallabilityErrors")["installabilityErrors"] == []
         assert page.evaluate("caches.keys()") == [f"tabthink:{home}"]
         session.send("Network.clearBrowserCache")
+        # The first visit's worker began before the service worker did, and must be served by it too.
+        server.mounts.clear()
+        [worker] = [worker for worker in page.workers if worker.url.endswith("/worker.js")]
+        assert worker.evaluate(FETCH_ALL, wheels) == []
 
     with launch() as context:
         page = context.pages[0]
@@ -45,9 +52,7 @@ def test_a_sub_path_answers_after_both_servers_stop_and_the_browser_restarts(
         assert (
             page.evaluate("document.fonts.load('1em KaTeX_Main').then(fonts => fonts[0].status)") == "loaded"
         )
-        on_demand = [path.relative_to(DIST).as_posix() for path in DIST.rglob("*.whl")]
-        assert any("sympy" in path for path in on_demand)
-        assert page.evaluate(FETCH_ALL, on_demand) == []
+        assert page.evaluate(FETCH_ALL, wheels) == []
         assert chat.errors == []
 
         # Another site on the origin empties the caches, and nothing can fill them again.
@@ -116,10 +121,13 @@ def test_a_visit_contacts_only_the_site_and_the_hub_and_sends_no_chat_text(conte
     expect(chat.answer).to_contain_text(secret)
     wait_until_available_offline(page)
     assert page.evaluate("window.blocked") is None
-    served = len(hub.requests)
+    served, first_visit = len(hub.requests), len(requests)
     page.reload()
     chat.ready().ask(f"And a {secret} again?")
     assert len(hub.requests) == served
+    # Only the rewrite needs protobuf, and the first visit kept its result.
+    assert any("protobuf" in request.url for request in requests[:first_visit])
+    assert not any("protobuf" in request.url for request in requests[first_visit:])
 
     urls = {request.url for request in requests if not request.url.startswith(("blob:", "data:"))}
     assert {request.url for request in hub.requests} <= urls, "The record misses the worker's requests."

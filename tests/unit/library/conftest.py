@@ -125,11 +125,11 @@ class World:
         await asyncio.sleep(0)
 
     def publish(self, changes, layout="", api=False):
-        """Serves the usual files with `changes`, of which None removes one."""
+        """Serves the usual files with `changes`, of which None removes one. The API lists names only."""
         files = {path: data for path, data in {**FILES, **changes}.items() if data is not None}
         self.network.files = {f"{MIRROR}/a/b/{layout}{path}": data for path, data in files.items()}
         if api:
-            siblings = [{"rfilename": path, "size": len(data)} for path, data in files.items()]
+            siblings = [{"rfilename": path} for path in files]
             listing = json.dumps({"sha": layout.split("/")[1], "siblings": siblings}).encode()
             self.network.files[f"{MIRROR}/api/models/a/b/revision/main?blobs=true"] = listing
 

@@ -9,7 +9,7 @@ from tabthink.errors import TabthinkError
 from tabthink.library.manifest import Manifest, RemoteFile
 from tabthink.library.meter import Meter
 from tabthink.library.ports import Head
-from tabthink.protocol.loading import Progress
+from tabthink.protocol.loading import LocalFile, Progress
 
 GRAPH = "onnx/model_q4f16.onnx"
 #: Enough failures in a row to use up the retries.
@@ -141,6 +141,26 @@ async def test_what_is_no_chat_model_is_refused_by_name_before_its_weights(world
     assert error.message.startswith("a/b is not an ONNX chat model")
     assert cause in error.message
     assert (world.starts(), world.disk.files) == ([], {})
+
+
+def folder_of(world, *roots):
+    return [
+        LocalFile(root + url.partition("/a/b/")[2], url, len(data), "Monday")
+        for url, data in world.network.files.items()
+        for root in roots
+    ]
+
+
+@pytest.mark.parametrize("root", ["", "snapshots/abc/"])
+async def test_a_folder_may_hold_its_model_deeper_and_be_saved_on_windows(world, onnx, root):
+    world.publish({"config.json": b'\xef\xbb\xbf{\r\n"architectures": ["LlamaForCausalLM"]\r\n}\r\n'})
+    manifest = await world.obtain(model="My model", files=folder_of(world, root))
+    assert (manifest.graph, world.weights()) == (GRAPH, [onnx])
+    assert await world.obtain(model="My model", hub="folder") == manifest
+
+
+async def test_a_folder_of_several_models_is_refused(world):
+    assert "several models" in str(await refused(world, files=folder_of(world, "one/", "two/")))
 
 
 async def test_a_browser_that_claims_more_room_than_it_grants_is_found_out(world):

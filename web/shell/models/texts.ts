@@ -127,7 +127,7 @@ export const t = strings(
     noWebgpu: "此浏览器不支持 WebGPU",
     getWebgpu:
       "请使用新版 Chrome、Edge、Safari 或 Firefox，并开启硬件加速。在此之前，可以在 CPU 上运行小模型，速度较慢。",
-    useCpu: (title, size) => `在 CPU 上试用 ${title}（${size}）`,
+    useCpu: (title, size) => `在 CPU 上试用 ${title} · ${size}`,
     offline: "可离线使用",
     models: "模型",
     inBrowser: "已保存在此浏览器",
