@@ -5,7 +5,7 @@ import { busy, on, onAny, onRestart, send } from "./connection";
 import { changeDraft, type Draft, draftOf, forgetDraft, settleDraft } from "./drafts";
 import { dispatch, state } from "./state";
 
-export const PAGE_OF_CHATS = 100;
+export const PAGE_OF_CHATS = 50;
 
 let listed = { query: "", limit: PAGE_OF_CHATS };
 /** The message that the worker has not yet taken or refused. An edit has no draft. */

@@ -29,7 +29,7 @@ class Store(Protocol):
     async def delete(self, chat: str) -> None: ...
 
     async def search(self, terms: Sequence[str]) -> dict[str, str]:
-        """The chats whose text has all the lower-case `terms`, each with the text around the first."""
+        """The chats whose text has all the lower-case `terms`, each with the text around a match."""
 
 
 class Tabs(Protocol):

@@ -72,6 +72,11 @@ def test_files_of_several_chats():
     assert read(line.encode() * 3) == [EXPECTED["openai.json"]] * 3
 
 
+def test_brackets_in_text_are_not_nesting():
+    text = '\\"' + "[" * 500
+    assert read(json.dumps([{"role": "user", "content": text}]).encode())[0][3] == [(0, "user", text, None)]
+
+
 def test_a_long_chat_is_not_too_deep():
     turns = [{"role": ("user", "assistant")[n % 2], "content": str(n)} for n in range(5000)]
     assert read(json.dumps(turns).encode())[0][2] == 5000
@@ -152,6 +157,7 @@ BAD = {
     "not UTF-8": lambda: '[{"role": "user", "content": "é"}]'.encode("cp1252"),
     "not a chat": lambda: b'{"name": "package"}',
     "nested too deeply": lambda: b"[" * 200_000,
+    "JSON values": lambda: b"[" + b"0," * 10_000_001 + b"0]",
     "`messages[0].content` must be": lambda: b'[{"role": "user", "content": 5}]',
     "`messages[0].role` must be one of": lambda: b'[{"role": "robot", "content": "a"}]',
     "After chat 1": lambda: sample("openai.json").encode() + b'{"messages": 3}',

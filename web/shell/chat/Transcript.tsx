@@ -1,3 +1,4 @@
+import { Fragment } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { ChatStep } from "../../generated/protocol";
 import { usePart } from "../cell";
@@ -8,6 +9,7 @@ import { IconButton } from "../ui/Icon";
 import { useFollowing } from "./following";
 import { Question } from "./Question";
 import { Reply } from "./Reply";
+import { useRevealing } from "./revealing";
 import { t } from "./strings";
 
 export interface StepProps {
@@ -29,6 +31,7 @@ export function Transcript({ chat }: { chat: string }) {
   const ready = useModelReady();
   const { scroller, away, jump } = useFollowing();
   const steps = snapshot?.steps ?? [];
+  const first = useRevealing(steps);
   const tail = steps.at(-1)?.message;
   const readOnly = snapshot?.elsewhere ?? false;
   const canAsk = ready && !busy && !readOnly;
@@ -45,20 +48,23 @@ export function Transcript({ chat }: { chat: string }) {
       <section ref={scroller} class="scroller" aria-label={t.transcript} tabIndex={0}>
         <div class="column">
           {!snapshot?.head && <p class="muted absent">{snapshot ? t.missing : t.opening}</p>}
-          {steps.map((step, at) => (
-            // Keyed by place, so that stepping between versions leaves the keyboard on its button.
-            <>
-              {step.message.id === firstKept && line}
-              <Step
-                chat={chat}
-                step={step}
-                last={at === steps.length - 1}
-                readOnly={readOnly}
-                canAsk={canAsk}
-                away={away && unfinished(step.message)}
-              />
-            </>
-          ))}
+          {steps.map(
+            (step, at) =>
+              at >= first && (
+                // Keyed by place, so that stepping between versions leaves the keyboard on its button.
+                <Fragment key={at}>
+                  {step.message.id === firstKept && line}
+                  <Step
+                    chat={chat}
+                    step={step}
+                    last={at === steps.length - 1}
+                    readOnly={readOnly}
+                    canAsk={canAsk}
+                    away={away && unfinished(step.message)}
+                  />
+                </Fragment>
+              ),
+          )}
           {firstKept === 0 && line}
           {tail?.role === "user" && (
             <button

@@ -87,9 +87,12 @@ export async function search(json: string): Promise<string> {
   for (const { id, text } of await (await database()).getAll("texts")) {
     const lower = text.toLowerCase();
     if (!terms.every((term) => lower.includes(term))) continue;
-    const at = lower.indexOf(terms[0]);
-    const excerpt = text.slice(Math.max(0, at - EXCERPT_BEFORE), at + EXCERPT_AFTER).toWellFormed();
-    found.push([id, at > EXCERPT_BEFORE ? `…${excerpt}` : excerpt]);
+    // The first line is the title, which is shown anyway.
+    const at = Math.max(...terms.map((term) => lower.indexOf(term, lower.indexOf("\n"))));
+    const line = text.lastIndexOf("\n", at) + 1;
+    const start = Math.max(line, at - EXCERPT_BEFORE);
+    const [excerpt] = text.slice(start, at + EXCERPT_AFTER).split("\n");
+    found.push([id, (start > line ? "…" : "") + excerpt.toWellFormed()]);
   }
   return JSON.stringify(Object.fromEntries(found));
 }

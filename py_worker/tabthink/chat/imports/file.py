@@ -6,7 +6,9 @@ import re
 import shutil
 import zipfile
 import zlib
+from array import array
 from collections.abc import Iterator
+from itertools import accumulate
 from typing import BinaryIO, cast
 
 from tabthink.errors import TabthinkError
@@ -20,10 +22,17 @@ ZIP_LIMIT = 2048 * MB
 DIRECTORY_LIMIT = 4 * MB
 #: Chats compress about tenfold.
 RATIO_LIMIT = 200
+#: Real exports nest about 15 deep, and take some 30 bytes for each value.
+DEPTH_LIMIT = 100
+VALUE_LIMIT = 10_000_000
 
 _CHATGPT_NAME = re.compile(r"(.*/)?conversations(-\d+)?\.json", re.IGNORECASE)
 _JSON_NAME = re.compile(r"(.*/)?[^./][^/]*\.jsonl?", re.IGNORECASE)
 _SPACE = re.compile(r"\s*")
+_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
+#: Brackets as signed bytes: one level in, or one out.
+_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
+_NO_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 
 
 def refusal(message: str, advice: str = "") -> TabthinkError:
@@ -94,11 +103,22 @@ def _whole_number(digits: str) -> int | float:
     return int(digits) if len(digits) <= 15 else float(digits)
 
 
+def _check_shape(text: str) -> None:
+    """In the browser, deep nesting raises no RecursionError: it overflows the stack and kills Python."""
+    skeleton = _STRING.sub("", text).encode()
+    steps = skeleton.translate(_STEPS, _NO_BRACKETS)
+    if skeleton.count(b",") + len(steps) // 2 > VALUE_LIMIT:
+        raise refusal(f"The file holds over {VALUE_LIMIT:,} JSON values.", "Import it in parts.")
+    if max(accumulate(array("b", steps)), default=0) > DEPTH_LIMIT:
+        raise refusal(f"The file's JSON is nested too deeply: the limit is {DEPTH_LIMIT} levels.")
+
+
 def _parse(data: bytes) -> list[object]:
     decoder = json.JSONDecoder(parse_int=_whole_number)
     values, end = [], 0
     try:
         text = data.decode(json.detect_encoding(data))
+        _check_shape(text)
         while (end := cast(re.Match[str], _SPACE.match(text, end)).end()) < len(text):
             value, end = decoder.raw_decode(text, end)
             values.append(value)
@@ -108,6 +128,4 @@ def _parse(data: bytes) -> list[object]:
         raise refusal(
             f"The file is not JSON: line {error.lineno}, column {error.colno}: {error.msg}."
         ) from None
-    except RecursionError:
-        raise refusal("The file's JSON is nested too deeply.") from None
     return values
