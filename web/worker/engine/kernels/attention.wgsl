@@ -94,7 +94,8 @@ fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
   workgroupBarrier();
 
   for (var head = 0u; head < GROUP; head++) {
-    var sum: vec4f;
+    // Without an initialiser, Chromium on SwiftShader keeps the last turn's value.
+    var sum = vec4f();
     for (var i = 0u; i < HELD; i++) { sum += value[i] * weights[head * TILE + i * PARTS + part]; }
     // Taking turns between two sets saves a second barrier.
     let base = head % 2u * 4u * THREADS;
