@@ -169,7 +169,13 @@ def test_a_failed_save_and_a_crashed_worker(page, site):
     assert chat.stored() == []
 
     python_worker(page).evaluate("() => { IDBObjectStore.prototype.put = self.put; }")
-    chat.button("Try saving again").click()
+    # Hiding the page saves at once, as the button does.
+    expect(chat.button("Try saving again")).to_be_enabled()
+    page.evaluate("""() => {
+        Object.defineProperty(document, "hidden", { value: true, configurable: true });
+        document.dispatchEvent(new Event("visibilitychange"));
+        delete document.hidden;
+    }""")
     expect(page.get_by_role("alert")).to_have_count(0)
     assert [message["content"] for message in chat.stored()] == ["Hi", "Hello"]
 

@@ -98,6 +98,12 @@ def test_nothing_runs_and_nothing_is_fetched(chat, served):
     assert chat.page.evaluate("window.ran") is None
 
 
+def test_endless_nesting_loses_no_word(chat):
+    nested = [f"{mark * depth}kept" for mark in ("> ", "- ") for depth in (300, 1200, 6000)]
+    for answer in chat.show(*nested, f"{'*' * 4000}kept{'*' * 4000}"):
+        expect(answer).to_contain_text("kept")
+
+
 def test_code_is_coloured_and_copied_and_wide_things_scroll(chat):
     code = 'def f():\n\treturn "<a> & $b$"'
     wide = " + ".join(f"x_{{{n}}}" for n in range(60))
@@ -123,6 +129,12 @@ def test_an_open_formula_or_fence_neither_flashes_nor_jumps(chat):
     heights = [frame["height"] for frame in frames]
     assert heights == sorted(heights)
     assert all(frame["same"] for frame in frames)
+    expect(chat.answer.locator(".hljs-built_in")).to_have_text("print")
+    grown = chat.answer.inner_html()
+    chat.new_chat()
+    chat.open("Grow")
+    expect(chat.answer.locator(".hljs-built_in")).to_have_text("print")
+    assert chat.answer.inner_html() == grown
     assert chat.answer.evaluate(READ)[:2] == [["a_1+b_1", "x^2", "\\frac{1}{2}", "\\boxed{7}"], ["print(1)"]]
 
 

@@ -3,14 +3,25 @@
 import "./markdown.css";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useErrorBoundary, useMemo, useState } from "preact/hooks";
 import { type Block, BlockReader } from "./blocks";
 import { CodeBlock } from "./CodeBlock";
 import { type Span, unmask } from "./formulas";
 import { Inline } from "./Inline";
 
-/** With `open`, more text may follow. */
-export function Markdown({ text, open }: { text: string; open: boolean }) {
+interface Props {
+  text: string;
+  /** More text may follow. */
+  open: boolean;
+}
+
+/** Text that cannot be drawn, such as a quotation nested thousands deep, is shown as it was written. */
+export function Markdown({ text, open }: Props) {
+  const [failure] = useErrorBoundary();
+  return <div class="prose">{failure ? <p>{text}</p> : <Blocks text={text} open={open} />}</div>;
+}
+
+function Blocks({ text, open }: Props) {
   const [{ reader, drawn }] = useState(() => ({
     reader: new BlockReader(),
     drawn: new WeakMap<Block, ComponentChildren>(),
@@ -23,7 +34,7 @@ export function Markdown({ text, open }: { text: string; open: boolean }) {
         drawn.set(block, draw(block.token, block.spans, open && at === blocks.length - 1));
       return drawn.get(block);
     });
-    return <div class="prose">{elements}</div>;
+    return <>{elements}</>;
   }, [text, open]);
 }
 
@@ -49,7 +60,7 @@ function draw(token: MarkedToken, spans: Span[], open: boolean): ComponentChildr
     case "list":
       return h(
         token.ordered ? "ol" : "ul",
-        token.ordered ? { start: Number(token.start) } : null,
+        token.ordered ? numbering(token) : null,
         token.items.map((item, at) => (
           <li>{drawAll(item.tokens, spans, open && at === token.items.length - 1)}</li>
         )),
@@ -65,6 +76,12 @@ function draw(token: MarkedToken, spans: Span[], open: boolean): ComponentChildr
         </p>
       );
   }
+}
+
+/** A block is clipped at its edge, so the numbers need room of their own. */
+function numbering({ start, items }: Tokens.List) {
+  const digits = String(Number(start) + items.length - 1).length;
+  return { start: Number(start), style: { paddingLeft: `calc(1.05em + ${digits}ch)` } };
 }
 
 function table(token: Tokens.Table, spans: Span[]) {
