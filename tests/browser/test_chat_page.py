@@ -265,3 +265,16 @@ def test_a_phone_in_chinese(chat):
     chat.button("外观与语言").click()
     page.get_by_label("English").check()
     page.keyboard.press("Escape")
+
+
+def test_a_real_model_answers_and_a_follow_up_uses_the_cache(page, site):
+    chat = ChatPage(page, site.page_url("local/smollm2-135m")).load()
+    chat.configure({"Temperature": "0", "Length": "12"})
+    chat.ask("What is the capital of France?")
+    expect(chat.answer).to_contain_text("Paris")
+    expect(chat.thought).to_have_count(0)
+    chat.ask("And of Italy?")
+    expect(chat.answer).to_contain_text("Rome")
+    first, second = (message["stats"] for message in chat.stored() if message["role"] == "assistant")
+    assert second["cachedTokens"] >= first["promptTokens"]
+    expect(chat.reply).to_contain_text(f"{second['cachedTokens']} cached")
