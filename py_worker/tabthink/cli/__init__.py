@@ -13,6 +13,8 @@ from collections.abc import Sequence
 from tabthink.errors import TabthinkError
 
 _SUBCOMMANDS = {
+    "serve": "serve the site, and a model on the CPU over HTTP",
+    "chat": "chat with a model in the terminal, on the CPU",
     "check": "check the answers in a JSON Lines file with SymPy",
 }
 

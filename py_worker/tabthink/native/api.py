@@ -1,0 +1,183 @@
+"""The Python API: blocking calls over the async core, which runs in a thread of its own."""
+
+import asyncio
+import os
+import queue
+import threading
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import aclosing
+from pathlib import Path
+from typing import Self
+
+from tabthink.model.events import messages_of
+from tabthink.model.failures import engine_closed
+from tabthink.model.model import Model
+from tabthink.model.reply import Control, Delta, Finished, Piece, Request, Steered
+from tabthink.model.setup import DEFAULT_CONTEXT
+from tabthink.native.source import Source
+from tabthink.protocol.codec import decode, encode
+from tabthink.protocol.generation import Options, Reason, Turn
+from tabthink.protocol.loading import Dtype
+
+
+class Reply:
+    """A reply that is being written. Iterate for its text as it comes, or `wait` for all of it.
+
+    The attributes describe what has been read so far. A failure raises TabthinkError from either way of reading.
+    """
+
+    def __init__(self) -> None:
+        self.reasoning = ""
+        self.answer = ""
+        #: None until the end has been read.
+        self.reason: Reason | None = None
+        self.tokens = 0
+        self.tokens_per_second = 0.0
+        self.prompt_tokens = 0
+        #: How many old messages were left out to fit the context.
+        self.dropped_messages = 0
+        #: Why the thought or the reply was ended early, in words.
+        self.notices: list[str] = []
+        self._control = Control()
+        self._pieces: queue.SimpleQueue[Piece | Exception] = queue.SimpleQueue()
+
+    def __iter__(self) -> Iterator[Delta]:
+        """Gives pieces with `text` and `phase`. Leaving the loop early stops the reply."""
+        try:
+            while self.reason is None:
+                match piece := self._pieces.get():
+                    case Delta():
+                        if piece.phase == "thinking":
+                            self.reasoning += piece.text
+                        else:
+                            self.answer += piece.text
+                        self.tokens, self.tokens_per_second = piece.tokens, piece.tps
+                        yield piece
+                    case Steered():
+                        self.notices.append(piece.text)
+                    case Finished():
+                        self.reason, self.tokens, self.tokens_per_second = (
+                            piece.reason,
+                            piece.tokens,
+                            piece.tps,
+                        )
+                        self.prompt_tokens, self.dropped_messages = (
+                            piece.prompt_tokens,
+                            piece.dropped_messages,
+                        )
+                    case Exception():
+                        # It stays, so that reading again fails again and does not wait for ever.
+                        self._pieces.put(piece)
+                        raise piece
+        finally:
+            self.stop()
+
+    def wait(self) -> Self:
+        for _ in self:
+            pass
+        return self
+
+    def stop(self) -> None:
+        """Ends the reply after the token in hand. Any thread may call it."""
+        self._control.stop = "interrupted"
+
+
+class LocalModel:
+    """A model on the CPU, from `load`. It writes replies one at a time, in the order asked, for any thread."""
+
+    def __init__(self, source: Source) -> None:
+        self.name = source.name
+        self._loop, self._turn = asyncio.new_event_loop(), asyncio.Lock()
+        self._replies: set[Reply] = set()
+        self._thread = threading.Thread(target=self._loop.run_forever, name="tabthink", daemon=True)
+        self._thread.start()
+        self._model: Model | None = None
+        try:
+            self._model = asyncio.run_coroutine_threadsafe(source.open(), self._loop).result()
+        except BaseException:
+            self.close()
+            raise
+        self.context = self._model.status.context
+        self.warnings = self._model.status.warnings
+
+    def generate(
+        self,
+        messages: str | Sequence[Mapping[str, str]],
+        *,
+        temperature: float | None = None,
+        top_p: float | None = None,
+        top_k: int | None = None,
+        seed: int | None = None,
+        max_new_tokens: int | None = None,
+        thinking_budget: int | None = None,
+        rescue: bool = False,
+        trim: bool = False,
+    ) -> Reply:
+        """Starts a reply to one user message, or to a list of `{"role", "content"}`.
+
+        With `trim`, the oldest turns are left out of a conversation that is too long; without, it is an error.
+        """
+        if self._model is None:
+            raise engine_closed()
+        given = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
+        turns = decode(list[Turn], given, "messages")
+        options = Options(temperature, top_p, top_k, seed, max_new_tokens, thinking_budget, rescue)
+        request = Request(messages_of(turns), decode(Options, encode(options), code="bad_option"), trim=trim)
+        reply = Reply()
+        self._replies.add(reply)
+        asyncio.run_coroutine_threadsafe(self._write(self._model, request, reply), self._loop)
+        return reply
+
+    def close(self) -> None:
+        """Stops the replies that are running, and frees the model's memory."""
+        if self._loop.is_closed():
+            return
+        model, self._model = self._model, None
+        for reply in self._replies.copy():
+            reply.stop()
+        asyncio.run_coroutine_threadsafe(self._free(model), self._loop).result()
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    async def _write(self, model: Model, request: Request, reply: Reply) -> None:
+        try:
+            async with self._turn, aclosing(model.generate(request, reply._control)) as pieces:
+                async for piece in pieces:
+                    reply._pieces.put(piece)
+        except Exception as error:
+            reply._pieces.put(error)
+        finally:
+            self._replies.discard(reply)
+
+    async def _free(self, model: Model | None) -> None:
+        if model is None:
+            # The load failed, or was interrupted and is still under way.
+            others = asyncio.all_tasks() - {asyncio.current_task()}
+            for task in others:
+                task.cancel()
+            await asyncio.gather(*others, return_exceptions=True)
+        else:
+            async with self._turn:
+                model.close()
+
+
+def load(
+    model: str | os.PathLike[str] | None = None,
+    *,
+    models: str | os.PathLike[str] | None = None,
+    dtype: Dtype | None = None,
+    context: int = DEFAULT_CONTEXT,
+) -> LocalModel:
+    """Loads `owner/name` from the hub, or from the folder `models`; or a model's own folder.
+
+    Raises TabthinkError. With no arguments, it loads DeepSeek-R1-Distill-Qwen-1.5B.
+    """
+    name = None if model is None else os.fspath(model)
+    return LocalModel(Source(name, None if models is None else Path(models), dtype, context))

@@ -1,0 +1,1 @@
+"""The built site, SSE and OpenAI's routes, over FastAPI."""

@@ -1,0 +1,175 @@
+"""Measures the native side: `python -m tools.bench.native MODELS [decode|memory]`, inside the project's .venv.
+
+MODELS is a folder from `python build.py models`.
+"""
+
+import argparse
+import asyncio
+import json
+import os
+import statistics
+import subprocess
+import sys
+import time
+import urllib.error
+import urllib.request
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from tools.environment import ROOT
+
+sys.path.insert(1, str(ROOT / "py_worker"))
+
+import numpy as np
+import psutil
+
+from tabthink.library.selection import GRAPHS
+from tabthink.model.model import Model
+from tabthink.model.reply import Control, Finished, Message, Prefix, Request
+from tabthink.native.source import Source
+from tabthink.protocol.generation import Options
+from tabthink.protocol.loading import Dtype
+
+CONTEXTS = (32, 2048)
+CLIENTS = 50
+_TYPES = {"tensor(int64)": np.int64, "tensor(float)": np.float32, "tensor(float16)": np.float16}
+
+
+class PlainLoop:
+    """Greedy decoding as it is usually written: default options, the untouched graph, a cache that grows."""
+
+    def __init__(self, graph: Path) -> None:
+        import onnxruntime
+
+        self._session = onnxruntime.InferenceSession(str(graph), providers=["CPUExecutionProvider"])
+        self._inputs = {given.name: given for given in self._session.get_inputs()}
+        self._pasts = [name for name in self._inputs if name.startswith("past")]
+        self._outputs = ["logits", *(name.replace("past_key_values", "present") for name in self._pasts)]
+
+    def prefill(self, length: int) -> None:
+        """In one pass: the exported mask is square, so several tokens cannot follow cached ones."""
+        pasts = [self._inputs[name] for name in self._pasts]
+        empty = [np.zeros((1, past.shape[1], 0, past.shape[3]), _TYPES[past.type]) for past in pasts]
+        self._length = length
+        self._token, self._cache = self._run([100 + n % 100 for n in range(length)], 0, empty)
+
+    def speed(self, tokens: int) -> float:
+        token, cache, started = self._token, self._cache, time.perf_counter()
+        for step in range(tokens - 1):
+            token, cache = self._run([token], self._length + step, cache)
+        return (tokens - 1) / (time.perf_counter() - started)
+
+    def _run(self, ids: list[int], start: int, cache: list[np.ndarray]) -> tuple[int, list[np.ndarray]]:
+        end = start + len(ids)
+        values = {
+            "input_ids": [ids],
+            "attention_mask": np.ones((1, end)),
+            "position_ids": [range(start, end)],
+        }
+        feeds = {name: np.array(value, np.int64) for name, value in values.items() if name in self._inputs}
+        logits, *cache = self._session.run(self._outputs, feeds | dict(zip(self._pasts, cache, strict=True)))
+        return int(logits[0, -1].argmax()), cache
+
+
+async def _reply(model: Model, begun: str, tokens: int, control: Control) -> Finished:
+    """The product's whole path: the engine's thread, the token loop, and the text."""
+    messages = [Message("system", "Count."), Message("user", "Go on.")]
+    request = Request(messages, Options(temperature=0, max_new_tokens=tokens), Prefix(answer=begun))
+    *_, end = [piece async for piece in model.generate(request, control)]
+    assert isinstance(end, Finished)
+    return end
+
+
+async def _counting(model: Model, length: int) -> str:
+    """The start of a reply that a model will not end, and that makes the context about `length` tokens."""
+    begun, number = "1,", 1
+    while (await _reply(model, begun, 1, Control(stop="interrupted"))).prompt_tokens < length:
+        number += 1
+        begun += f" {number},"
+    return begun
+
+
+async def decode(models: Path, name: str, dtype: Dtype, rounds: int, tokens: int) -> None:
+    model = await Source(name, models, dtype).open()
+    plain = PlainLoop(models / name / "onnx" / GRAPHS[dtype])
+    for context in CONTEXTS:
+        begun = await _counting(model, context)
+        first = await _reply(model, begun, tokens, Control())
+        if first.tokens < tokens:
+            sys.exit(f"{name} ended its reply after {first.tokens} tokens: ask for fewer with --tokens.")
+        plain.prefill(first.prompt_tokens)
+        ours, theirs = [], []
+        for _ in range(rounds):
+            # The sides take turns, and each waits for the other's threads to stop spinning.
+            await asyncio.sleep(0.3)
+            theirs.append(plain.speed(tokens))
+            await asyncio.sleep(0.3)
+            ours.append((await _reply(model, begun, tokens, Control())).tps)
+        ratio = statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
+        figures = f"{statistics.median(ours):.1f} | {statistics.median(theirs):.1f} | {ratio:.2f}"
+        print(f"| {name} | {dtype} | {first.prompt_tokens} | {figures} |", flush=True)
+    model.close()
+
+
+def _ask(url: str, client: int) -> str | None:
+    """The answer, or None for a 429. A prompt of its own makes each client's answer its own."""
+    message = {"role": "user", "content": f"Tell me about the number {client}."}
+    body = {"messages": [message], "options": {"temperature": 0, "max_new_tokens": 16}}
+    try:
+        with urllib.request.urlopen(url + "generate", json.dumps(body).encode()) as response:
+            *events, done = [line[6:] for line in response if line.startswith(b"data: ")]
+    except urllib.error.HTTPError as error:
+        if error.code != 429:
+            raise
+        return None
+    *updates, end = map(json.loads, events)
+    text = "".join(update.get("output", "") for update in updates)
+    if done.strip() != b"[DONE]" or end.get("output") != [text]:
+        sys.exit(f"Client {client} got a broken answer: {end}")
+    return text
+
+
+def memory(models: Path, name: str, rounds: int) -> None:
+    flags = ["serve", "--port", "0", "--no-open", "--models", str(models), "--model", name]
+    env = os.environ | {"PYTHONPATH": str(ROOT / "py_worker"), "TABTHINK_API_KEY": ""}
+    with subprocess.Popen(
+        [sys.executable, "-m", "tabthink", *flags], stdout=subprocess.PIPE, env=env
+    ) as server:
+        try:
+            assert server.stdout is not None
+            url, process = server.stdout.readline().split()[-1].decode(), psutil.Process(server.pid)
+            alone = [_ask(url, client) for client in range(CLIENTS)]
+            print("| Round | Own answer | 429 | Another answer | Resident MB |\n|---|---|---|---|---|")
+            print(f"| One at a time | {CLIENTS} | 0 | 0 | {process.memory_info().rss / 1e6:.1f} |")
+            for number in range(1, rounds + 1):
+                with ThreadPoolExecutor(CLIENTS) as pool:
+                    answers = list(pool.map(_ask, [url] * CLIENTS, range(CLIENTS)))
+                own, refused = sum(a == b for a, b in zip(answers, alone, strict=True)), answers.count(None)
+                counts = f"{own} | {refused} | {CLIENTS - own - refused}"
+                print(f"| {number} | {counts} | {process.memory_info().rss / 1e6:.1f} |", flush=True)
+        finally:
+            server.terminate()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m tools.bench.native", description=__doc__)
+    parser.add_argument("models", type=Path, metavar="MODELS")
+    parser.add_argument("part", nargs="?", choices=["decode", "memory"], help="default: both")
+    parser.add_argument("--model", default="local/smollm2-135m")
+    parser.add_argument("--dtype", action="append", choices=list(GRAPHS), help="default: each that exists")
+    parser.add_argument("--rounds", type=int, default=9)
+    parser.add_argument("--tokens", type=int, default=32, help="decoded in each round")
+    options = parser.parse_args()
+    if options.part != "memory":
+        folder = options.models / options.model / "onnx"
+        print(
+            "| Model | File | Context | Tabthink, tokens/s | Plain loop | Ratio |\n|---|---|---|---|---|---|"
+        )
+        for dtype in options.dtype or [dtype for dtype, graph in GRAPHS.items() if (folder / graph).exists()]:
+            asyncio.run(decode(options.models, options.model, dtype, options.rounds, options.tokens))
+    if options.part != "decode":
+        memory(options.models, options.model, options.rounds)
+
+
+if __name__ == "__main__":
+    main()
