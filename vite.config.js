@@ -2,7 +2,8 @@ import { fileURLToPath } from "node:url";
 import { defineConfig } from "vite";
 import { pwa } from "./tools/pwa.mjs";
 
-const dist = fileURLToPath(new URL("dist", import.meta.url));
+// The wheel builds the site elsewhere, since dist/ is where the wheel itself goes.
+const dist = process.env.TABTHINK_SITE ?? fileURLToPath(new URL("dist", import.meta.url));
 
 export default defineConfig({
   root: "web",

@@ -8,7 +8,8 @@ _FILES = """async () => {
             else {
                 const data = await (await entry.getFile()).arrayBuffer();
                 const hash = new Uint8Array(await crypto.subtle.digest("SHA-256", data));
-                found[path + name] = [data.byteLength, Array.from(hash, byte => (256 + byte).toString(16).slice(1)).join("")];
+                const hex = Array.from(hash, byte => byte.toString(16).padStart(2, "0")).join("");
+                found[path + name] = [data.byteLength, hex];
             }
         }
     }
