@@ -1,7 +1,8 @@
 """Whether a file looks like what its name says. This is all the check there is where no hash is known."""
 
-import json
 from collections.abc import Awaitable, Callable
+
+from tabthink.nesting import parse_json
 
 Read = Callable[[int, int], Awaitable[bytes]]
 
@@ -28,7 +29,7 @@ async def _is_json(size: int, start: bytes, read: Read) -> bool:
         end = await read(size - 256, 256)
         return start.decode("utf-8-sig", "ignore").lstrip().startswith("{") and end.rstrip().endswith(b"}")
     try:
-        json.loads(await read(0, size))
+        parse_json(await read(0, size))
     except ValueError:
         return False
     return True

@@ -1,6 +1,5 @@
 """Lists a model's files: by a hub's API, by asking a static mirror for each, or from a folder."""
 
-import json
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +13,7 @@ from tabthink.library.manifest import FOLDER, Manifest, RemoteFile
 from tabthink.library.ports import Network, Transient, Unreachable
 from tabthink.library.selection import GRAPHS, OPTIONAL, REQUIRED, check_chat_model, select_files
 from tabthink.library.sizes import in_words
+from tabthink.nesting import parse_json
 from tabthink.protocol.loading import Dtype, LocalFile
 
 #: The most that is read into memory: a listing or a configuration file.
@@ -120,7 +120,7 @@ class Repository:
                 return None
             body = await response.read(SMALL_FILE)
         try:
-            info = json.loads(body)
+            info = parse_json(body)
             commit = str(info["sha"])
             files = []
             for sibling in info["siblings"]:

@@ -1,12 +1,12 @@
 """Which of a repository's files to use, and whether they make a chat model. For any kind of host."""
 
-import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from tabthink.errors import TabthinkError
+from tabthink.nesting import parse_json
 from tabthink.protocol.loading import Dtype
 
 REQUIRED = ("config.json", "tokenizer.json")
@@ -59,7 +59,7 @@ def check_chat_model(
 
 def _object(model: str, name: str, data: bytes) -> dict[str, Any]:
     try:
-        value = json.loads(data)
+        value = parse_json(data)
     except ValueError as error:
         raise _refusal(model, f"its {name} is not JSON ({error})") from None
     if not isinstance(value, dict):

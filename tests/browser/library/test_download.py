@@ -122,7 +122,8 @@ def test_too_little_quota_is_told_before_downloading(page, site, address, hub):
     needed, free = re.search(
         r"needs ([\d.]+ .B) of storage, and (\d+ \w+) is free", alert.inner_text()
     ).groups()
-    assert free.endswith(("kB", "bytes")) and int(free.split()[0]) <= 300, (needed, free)
+    assert free.endswith(("kB", "bytes")) and int(free.split()[0]) <= 300
+    assert needed == "1.1 MB"
     assert hub.weight_requests == []
     assert chat.stored() == before
     assert chat.violations() == []

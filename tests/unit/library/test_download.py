@@ -132,6 +132,7 @@ async def test_a_wrong_file_with_no_hash_is_not_kept(world, onnx, path, data, ca
         ({"tokenizer_config.json": b"{}"}, "no chat template"),
         ({"config.json": b'{"architectures": ["WhisperForConditionalGeneration"]}'}, "Whisper"),
         ({"config.json": b'{"is_encoder_decoder": true}'}, "encoder"),
+        ({"config.json": b"[" * 101 + b"]" * 101}, "levels deep"),
         ({"config.json": b"[]"}, "not a JSON object"),
     ],
 )

@@ -74,9 +74,10 @@ export const disk = {
     try {
       file = await (await fileAt(path, true)).createSyncAccessHandle();
       file.truncate(size);
-      return true;
+      // In Chromium's private windows, going past the quota throws nothing.
+      return file.getSize() === size;
     } catch (error) {
-      // A private window keeps files in memory, and reports running out of it as an invalid state.
+      // Browsers differ in what they throw when a file cannot grow.
       if (file || (error as Error).name === "QuotaExceededError") return false;
       throw error;
     } finally {

@@ -6,12 +6,11 @@ import re
 import shutil
 import zipfile
 import zlib
-from array import array
 from collections.abc import Iterator
-from itertools import accumulate
 from typing import BinaryIO, cast
 
 from tabthink.errors import TabthinkError
+from tabthink.nesting import DEPTH_LIMIT, shape_of
 
 MB = 1024 * 1024
 #: Bytes of JSON, in one file or in all those read from a ZIP.
@@ -22,17 +21,12 @@ ZIP_LIMIT = 2048 * MB
 DIRECTORY_LIMIT = 4 * MB
 #: Chats compress about tenfold.
 RATIO_LIMIT = 200
-#: Real exports nest about 15 deep, and take some 30 bytes for each value.
-DEPTH_LIMIT = 100
+#: Real exports take some 30 bytes for each value.
 VALUE_LIMIT = 10_000_000
 
 _CHATGPT_NAME = re.compile(r"(.*/)?conversations(-\d+)?\.json", re.IGNORECASE)
 _JSON_NAME = re.compile(r"(.*/)?[^./][^/]*\.jsonl?", re.IGNORECASE)
 _SPACE = re.compile(r"\s*")
-_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?')
-#: Brackets as signed bytes: one level in, or one out.
-_STEPS = bytes.maketrans(b"[{]}", b"\x01\x01\xff\xff")
-_NO_BRACKETS = bytes(set(range(256)) - set(b"[{]}"))
 
 
 def refusal(message: str, advice: str = "") -> TabthinkError:
@@ -104,12 +98,10 @@ def _whole_number(digits: str) -> int | float:
 
 
 def _check_shape(text: str) -> None:
-    """In the browser, deep nesting raises no RecursionError: it overflows the stack and kills Python."""
-    skeleton = _STRING.sub("", text).encode()
-    steps = skeleton.translate(_STEPS, _NO_BRACKETS)
-    if skeleton.count(b",") + len(steps) // 2 > VALUE_LIMIT:
+    values, depth = shape_of(text)
+    if values > VALUE_LIMIT:
         raise refusal(f"The file holds over {VALUE_LIMIT:,} JSON values.", "Import it in parts.")
-    if max(accumulate(array("b", steps)), default=0) > DEPTH_LIMIT:
+    if depth > DEPTH_LIMIT:
         raise refusal(f"The file's JSON is nested too deeply: the limit is {DEPTH_LIMIT} levels.")
 
 
