@@ -90,7 +90,10 @@ def test_a_second_tab_follows_and_takes_over_when_the_first_closes(context, site
     site.script(SCRIPTS, delay_ms=20)
     leader = ChatPage(context.new_page(), site.page_url()).load()
     follower = ChatPage(context.new_page(), site.page_url()).ready()
-    leader.send("Ramble on")
+    follower.page.get_by_label("Search chats").fill("quokka")
+    expect(follower.page.get_by_text("No chat matches")).to_be_visible()
+    # The word is too far in for the title, so only a fresh reading of the text finds it.
+    leader.send(f"Ramble on {'and on ' * 10}about a quokka")
     follower.open("Ramble on")
 
     expect(follower.page.get_by_text("Another tab is writing")).to_be_visible()

@@ -103,6 +103,7 @@ def _stored_chats(chat: Any, dice: random.Random) -> dict[str, float]:
         "list, median ms": statistics.median(lists),
         "list, slowest ms": max(lists),
         "search, median ms": statistics.median(searches),
+        "search, first ms": searches[0],
         "search, slowest ms": max(searches),
     }
 

@@ -16,8 +16,16 @@ interface ChatRecord {
 const STORES = ["heads", "messages", "texts"] as const;
 const EXCERPT_BEFORE = 16;
 const EXCERPT_AFTER = 100;
+const TEXTS_KEPT_MS = 30_000;
 
 let opened: Promise<IDBPDatabase<Schema>> | undefined;
+/** All texts, read once for the many searches that typing a query makes. */
+let texts: Promise<{ id: string; text: string; lower: string }[]> | undefined;
+
+/** Must follow any tab's change of a chat's text. */
+export function forgetTexts(): void {
+  texts = undefined;
+}
 
 function database(): Promise<IDBPDatabase<Schema>> {
   const forget = () => {
@@ -67,11 +75,13 @@ export async function write(records: string): Promise<void> {
     if (text !== null) requests.push(transaction.objectStore("texts").put({ id: head.id, text }));
   }
   transaction.commit();
+  forgetTexts();
   await Promise.all([...requests, transaction.done]);
 }
 
 export async function remove(chat: string): Promise<void> {
   const transaction = (await database()).transaction(STORES, "readwrite");
+  forgetTexts();
   await Promise.all([
     transaction.objectStore("heads").delete(chat),
     transaction.objectStore("messages").delete(messagesOf(chat)),
@@ -80,12 +90,19 @@ export async function remove(chat: string): Promise<void> {
   ]);
 }
 
+async function readTexts() {
+  setTimeout(forgetTexts, TEXTS_KEPT_MS);
+  const stored = await (await database()).getAll("texts");
+  return stored.map((each) => ({ ...each, lower: each.text.toLowerCase() }));
+}
+
 /** Scans here, so that the text of all chats never enters Python's heap. */
 export async function search(json: string): Promise<string> {
   const terms: string[] = JSON.parse(json);
   const found: [string, string][] = [];
-  for (const { id, text } of await (await database()).getAll("texts")) {
-    const lower = text.toLowerCase();
+  texts ??= readTexts();
+  texts.catch(forgetTexts);
+  for (const { id, text, lower } of await texts) {
     if (!terms.every((term) => lower.includes(term))) continue;
     // The first line is the title, which is shown anyway.
     const at = Math.max(...terms.map((term) => lower.indexOf(term, lower.indexOf("\n"))));

@@ -1,5 +1,7 @@
 // One lock for each chat, and word of writes between tabs.
 
+import { forgetTexts } from "./chats";
+
 const channel = new BroadcastChannel("tabthink-chats");
 
 /** Gives the release, or undefined if the lock is still taken after `waitMs`. */
@@ -20,5 +22,8 @@ export function tell(chat: string, listed: boolean): void {
 }
 
 export function listen(listener: (chat: string, listed: boolean) => void): void {
-  channel.onmessage = ({ data }) => listener(data.chat, data.listed);
+  channel.onmessage = ({ data }) => {
+    if (data.listed) forgetTexts();
+    listener(data.chat, data.listed);
+  };
 }
