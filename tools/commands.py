@@ -53,6 +53,10 @@ def run(argv: list[str]) -> int:
                 from tools.models import write_models
 
                 write_models(options.folder, options.names)
+            case "bench":
+                from tools.bench.command import main
+
+                main(rest)
         return 0
     return 130
 

@@ -24,6 +24,8 @@ _TOLERANCE = {"float16": 0.15, "float32": 0.001}
 class BrowserEngine:
     def __init__(self) -> None:
         self.notes: dict[str, str] = {}
+        #: The context, if our own kernels are in use.
+        self._profiled_context = 0
         self._waiting: deque[asyncio.Future[Any]] = deque()
         self._failure: TabthinkError | None = None
         self._listener = create_proxy(self._receive)
@@ -55,13 +57,16 @@ class BrowserEngine:
         distance = math.inf if trial["distance"] is None else trial["distance"]
         chosen = distance < _TOLERANCE[plan.logits_type] and trial["kernels"] < trial["capture"]
         await self._send({"op": "use_kernels", "on": chosen})
+        self._profiled_context = plan.context if chosen else 0
         return (
             f"{'own kernels' if chosen else 'graph capture'} (a step took {trial['kernels'] * 1000:.1f} ms in our "
             f"kernels and {trial['capture'] * 1000:.1f} ms by graph capture; their logits differ by {distance:.2%})"
         )
 
     async def profile(self, position: int) -> dict[str, float]:
-        """Seconds for each part of a step in our own kernels. Spoils the cache at `position`."""
+        """Seconds for each part of a step in our own kernels, if they are in use. Spoils the cache at `position`."""
+        if position >= self._profiled_context:
+            return {}
         return dict(await self._send({"op": "profile", "position": position}))
 
     def prefill(self, ids: Sequence[int], position: int) -> Awaitable[None]:

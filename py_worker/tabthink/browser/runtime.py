@@ -29,6 +29,10 @@ class BrowserTokenizer:
 
 
 class BrowserRuntime:
+    def __init__(self) -> None:
+        #: The engine opened last.
+        self.engine: BrowserEngine | None = None
+
     async def open_tokenizer(self, files: Files) -> Tokenizer:
         try:
             return BrowserTokenizer(await host.tokenizer.open(files.locate("tokenizer.json")))
@@ -36,7 +40,7 @@ class BrowserRuntime:
             raise unreadable_tokenizer(str(error)) from None
 
     async def open_engine(self, files: Files, graph: bytes, plan: Plan, device: Device) -> Engine:
-        engine = BrowserEngine()
+        engine = self.engine = BrowserEngine()
         await engine.open(files, graph, plan, device)
         return engine
 

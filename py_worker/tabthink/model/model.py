@@ -20,7 +20,7 @@ class Model:
 
     def __init__(self, name: str, prompter: Prompter, runner: Runner, defaults: Sequence[Options]) -> None:
         self.name = name
-        self._prompter, self._runner, self._defaults = prompter, runner, defaults
+        self._prompter, self.runner, self._defaults = prompter, runner, defaults
 
     @classmethod
     async def open(
@@ -46,7 +46,7 @@ class Model:
 
     @property
     def status(self) -> Status:
-        return self._runner.status
+        return self.runner.status
 
     def measure(self, messages: Sequence[Message]) -> Usage:
         if not messages:
@@ -55,13 +55,13 @@ class Model:
         return Usage(len(prompt.ids), self.status.context, prompt.dropped_messages)
 
     async def generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
-        writer = Writer(self._prompter, self._runner, request, control)
+        writer = Writer(self._prompter, self.runner, request, control)
         async with aclosing(writer.write(Sampler.choose(request.options, *self._defaults))) as pieces:
             async for piece in pieces:
                 yield piece
 
     def forget(self) -> None:
-        self._runner.forget()
+        self.runner.forget()
 
     def close(self) -> None:
-        self._runner.close()
+        self.runner.close()

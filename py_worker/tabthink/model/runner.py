@@ -54,6 +54,12 @@ class Runner:
             )
         return self._prompter
 
+    def plain_twin(self) -> "Runner":
+        """Another runner of the same model, on the plain path and not yet started."""
+        twin = Runner(self._files, self._runtime, replace(self._setup, plain=True), self._config)
+        twin._prompter = self._prompter
+        return twin
+
     def forget(self) -> None:
         if self._session:
             self._session.forget()

@@ -1,0 +1,39 @@
+"""benchmark and stop_benchmark."""
+
+from collections.abc import Awaitable, Callable
+
+from tabthink.errors import TabthinkError
+from tabthink.model.benchmark import agreement, speeds
+from tabthink.model.model import Model
+from tabthink.model.reply import Control
+from tabthink.protocol.benchmark import Benchmark, Figure, Measured, Measuring, StopBenchmark
+from tabthink.worker import Worker
+
+
+class Benchmarks:
+    def __init__(self, worker: Worker, profile: Callable[[], Awaitable[list[Figure]]]) -> None:
+        """`profile` tells where a token's time goes, and may spoil the cache."""
+        self._worker, self._profile = worker, profile
+        self._control = Control()
+        worker.on(Benchmark, self._measure)
+        worker.on(StopBenchmark, self._stop)
+
+    async def _measure(self, _: Benchmark) -> None:
+        slot, post, figures = self._worker.slot, self._worker.post, []
+        self._stop(None)
+        control = self._control = Control()
+        async with slot.turn:
+            if not isinstance(model := slot.require(), Model):
+                raise TabthinkError(
+                    "not_local", "The benchmark measures a model on this device.", "Load one first."
+                )
+            async for figure in speeds(model.runner, control):
+                figures.append(figure)
+                post(Measuring(figures))
+            if figures and not control.stop:
+                figures += await self._profile()
+                post(Measuring(figures))
+            post(Measured(figures, await agreement(model.runner, control)))
+
+    def _stop(self, _: object) -> None:
+        self._control.stop = "interrupted"

@@ -1,0 +1,94 @@
+"""`build.py bench`: gathers the site, the bench page and Transformers.js in one folder, then runs it or leaves it."""
+
+import argparse
+import asyncio
+import json
+import shutil
+from pathlib import Path
+
+from tabthink.model.model import Model
+from tabthink.model.reply import Control, Delta, Message, Request
+from tabthink.model.setup import Setup
+from tabthink.native.files import FolderFiles
+from tabthink.native.runtime import NativeRuntime
+from tabthink.protocol.generation import Options
+from tools import site
+from tools.bench import run
+from tools.environment import CACHE, DIST, MODULES, ROOT, chromium
+from tools.models import write_models
+
+QUESTIONS = [
+    "What is the capital of France?",
+    "Name the planet that we live on.",
+    "What colour is the sky on a clear day?",
+    "Who wrote Romeo and Juliet?",
+    "Count from one to ten.",
+]
+
+
+def main(arguments: list[str]) -> None:
+    parser = argparse.ArgumentParser(
+        prog="build.py bench", description="Measures Tabthink beside Transformers.js."
+    )
+    parser.add_argument(
+        "--pack", type=Path, metavar="DIR", help="only write a new folder that runs on a GPU host"
+    )
+    run.configure(parser, CACHE / "bench")
+    parser.set_defaults(browser=chromium())
+    options = parser.parse_args(arguments)
+    if options.pack and options.pack.exists():
+        parser.error(f"{options.pack} exists already: name a new folder")
+    site.build()
+    if "answers" in options.only:
+        _write_answers(options.models)
+    folder = options.pack or ROOT / ".build/bench"
+    _gather(folder)
+    if not options.pack:
+        return run.measure(folder, options)
+    if "answers" in options.only:
+        shutil.copytree(
+            options.models / run.TRAINED,
+            folder / "models" / run.TRAINED,
+            ignore=shutil.ignore_patterns("*q4.onnx"),
+        )
+    return print(
+        f"In {folder}, run `python -m tools.bench.run`. To make r1-twin there, it needs numpy and onnx."
+    )
+
+
+def _gather(folder: Path) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(DIST, folder / "site")
+    shutil.copytree(ROOT / "tools", folder / "tools", ignore=shutil.ignore_patterns("__pycache__", "page"))
+    shutil.copytree(ROOT / "tools/bench/page", folder / "page")
+    page = (DIST / "index.html").read_text(encoding="utf-8")
+    hooked = page.replace("<script", '<script src="bench/hook.js"></script><script', 1)
+    (folder / "site/app.html").write_text(hooked, encoding="utf-8")
+    peer = MODULES / "@huggingface/transformers"
+    # npm nests the peer's own ONNX Runtime unless it is the version that we use.
+    runtime = next(
+        path for base in (peer / "node_modules", MODULES) if (path := base / "onnxruntime-web").exists()
+    )
+    (folder / "page/peer").mkdir()
+    for file in (peer / "dist/transformers.min.js", *runtime.glob("dist/ort-wasm-simd-threaded.asyncify.*")):
+        shutil.copy(file, folder / "page/peer")
+
+
+def _write_answers(models: Path) -> None:
+    """Native onnxruntime's greedy answers from the file's own nodes, kept beside the model."""
+    folder = models / run.TRAINED
+    if not folder.exists():
+        write_models(models, [folder.name])
+
+    async def answers() -> dict[str, str]:
+        setup = Setup(run.TRAINED, "onnx/model_q4f16.onnx", "cpu", plain=True)
+        model = await Model.open(FolderFiles(folder), NativeRuntime(), setup)
+        texts = {}
+        for question in QUESTIONS:
+            request = Request([Message("user", question)], Options(temperature=0, max_new_tokens=32))
+            texts[question] = "".join(
+                [p.text async for p in model.generate(request, Control()) if isinstance(p, Delta)]
+            )
+        return texts
+
+    (folder / "answers.json").write_text(json.dumps(asyncio.run(answers())))

@@ -1,0 +1,99 @@
+"""Runs scenarios in a browser. It needs only Python and Chromium: each page posts its figures back."""
+
+import json
+import os
+import queue
+import re
+import subprocess
+import tempfile
+import time
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote
+
+from tools.static import StaticHandler, StaticServer
+
+Figures = dict[str, Any]
+
+_FLAGS = (
+    "--headless --no-first-run --disable-background-networking --disable-component-update --disable-sync "
+    "--disable-quic --disable-gpu-watchdog --remote-debugging-port=0 --window-size=1280,900 "
+    "--enable-unsafe-webgpu --enable-gpu --ignore-gpu-blocklist"
+)
+_VULKAN_FLAGS = (
+    "--use-angle=vulkan --enable-features=Vulkan --disable-vulkan-surface "
+    "--enable-dawn-features=vulkan_enable_f16_on_nvidia"
+)
+
+
+class _Handler(StaticHandler):
+    server: "Host"
+
+    def do_POST(self) -> None:
+        self.server.reports.put(json.loads(self.rfile.read(int(self.headers["content-length"]))))
+        self.send_response(204)
+        self.end_headers()
+
+
+class Host(StaticServer):
+    """Serves `folder/site` with the bench page in it. Tabthink and the peer each keep one browser profile."""
+
+    def __init__(self, folder: Path, models: Path, browser: str, *, vulkan: bool, timeout: float) -> None:
+        super().__init__(
+            {"/": folder / "site", "/bench/": folder / "page", "/hub/": models}, handler=_Handler
+        )
+        self.reports: queue.Queue[Figures] = queue.Queue()
+        self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+        self._folder, self._timeout = folder, timeout
+        root = hasattr(os, "geteuid") and os.geteuid() == 0
+        self._command = [browser, *_FLAGS.split(), *_VULKAN_FLAGS.split() * vulkan, *["--no-sandbox"] * root]
+
+    def run(self, settings: Mapping[str, object], figures: Figures) -> float:
+        """Starts the browser for one scenario and adds to `figures`. Returns the renderer's peak memory in MB."""
+        scratch = Path(self._scratch.name)
+        prelude = "delete WebAssembly.Suspending;" if settings["scenario"] == "asyncify" else ""
+        meter, engine = (self._folder / path for path in ("page/meter.js", "site/engine.js"))
+        self.mounts["/engine.js"] = scratch / "engine.js"
+        self.mounts["/engine.js"].write_bytes(
+            b"%s{%s}%s" % (prelude.encode(), meter.read_bytes(), engine.read_bytes())
+        )
+        # The service worker would refuse an engine.js that is not the built one.
+        self.mounts["/sw.js"] = scratch / "absent"
+
+        profile = scratch / ("peer" if settings.get("peer") else "ours")
+        address = f"{self.url}/bench/#{quote(json.dumps(settings))}"
+        log = scratch / "browser.log"
+        with log.open("w") as output:
+            browser = subprocess.Popen([*self._command, f"--user-data-dir={profile}", address], stderr=output)
+        try:
+            deadline = time.monotonic() + self._timeout
+            while "finished" not in (report := self.reports.get(timeout=max(0, deadline - time.monotonic()))):
+                print(" ", json.dumps(report), flush=True)
+                for name, value in report.items():
+                    figures[name] = figures.get(name, []) + value if isinstance(value, list) else value
+            return _renderer_peak(browser.pid)
+        except queue.Empty:
+            figures.setdefault("errors", []).append(
+                f"{settings['scenario']} timed out: {log.read_text()[-500:]}"
+            )
+            return 0
+        finally:
+            browser.terminate()
+            browser.wait()
+
+
+def _renderer_peak(browser: int) -> float:
+    """The highest resident size that a renderer under `browser` has had; 0 where there is no /proc."""
+    peak, waiting = 0.0, [Path("/proc", str(browser))]
+    for process in waiting:
+        try:
+            for children in process.glob("task/*/children"):
+                waiting += [Path("/proc", child) for child in children.read_text().split()]
+            if b"--type=renderer" in (process / "cmdline").read_bytes():
+                peak = max(
+                    peak, int(re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]) * 1024 / 1e6
+                )
+        except (OSError, IndexError):
+            continue
+    return peak

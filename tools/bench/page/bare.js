@@ -1,0 +1,119 @@
+// Scenarios for a worker with no shell. Each reports its figures as it goes.
+import { Driver, gpuMemory, median, now, report, sleep, words } from "./driver.js";
+
+const GREEDY = { temperature: 0 };
+
+async function open(settings, choice = {}) {
+  const driver = new Driver(new Worker(settings.peer ? "peer.js" : "../worker.js", { type: "module" }));
+  const ready = await driver.ask({ type: "load", data: { ...settings.choice, ...choice } }, "ready");
+  return { driver, ready };
+}
+
+/** Medians over fresh prompts of `length` tokens, after one run that is not counted. */
+async function measure(driver, settings, length, options) {
+  const runs = [];
+  for (let run = 0; run <= settings.runs; run++) {
+    const prompt = await driver.prompt(length, run);
+    driver.post({ type: "reset" });
+    const reply = await driver.reply([prompt], { ...options, max_new_tokens: run ? settings.tokens : 4 });
+    const followUp = await driver.reply([prompt, words(4), words(8)], { ...options, max_new_tokens: 2 });
+    if (run) runs.push({ ...reply, followUp: followUp.first });
+  }
+  return Object.fromEntries(
+    ["tps", "first", "followUp"].map((key) => [key, median(runs.map((run) => run[key]))]),
+  );
+}
+
+/** The longest wait from `interrupt` to `complete`, over stops at different moments. */
+async function stopTime(driver, length, inDecode) {
+  const times = [];
+  for (let run = 0; run < 5; run++) {
+    const content = await driver.prompt(length, run);
+    driver.post({ type: "reset" });
+    await driver.ask({ type: "generate", data: [{ role: "user", content }] }, inDecode ? "update" : "start");
+    await sleep(60 + 83 * run);
+    const started = now();
+    await driver.ask({ type: "interrupt" }, "complete");
+    times.push(now() - started);
+  }
+  return Math.max(...times);
+}
+
+export const scenarios = {
+  async download(settings) {
+    const { ready } = await open(settings);
+    await report({ firstLoad: now(), ready });
+    // Lets the peer finish writing its cache.
+    await sleep(1000);
+  },
+
+  async visit(settings) {
+    const { driver } = await open(settings);
+    const load = now();
+    const { first } = await driver.reply([words(28)], { max_new_tokens: 2 });
+    await report({ load: [load], visit: [load + first] });
+  },
+
+  async speed(settings) {
+    const { driver } = await open(settings);
+    for (const length of settings.lengths) {
+      const greedy = await measure(driver, settings, length, GREEDY);
+      const sampled = settings.peer ? greedy : await measure(driver, settings, length, {});
+      await report({
+        [`greedy ${length}`]: greedy.tps,
+        [`decode ${length}`]: sampled.tps,
+        [`first ${length}`]: sampled.first,
+        [`follow-up ${length}`]: sampled.followUp,
+      });
+    }
+    await report({ gpuPeak: (await gpuMemory()).peak / 1e6 });
+  },
+
+  async long(settings) {
+    const { driver } = await open(settings);
+    const speeds = {};
+    for (const length of [32, 1000, 2000, 3000, 4000, 5000, 6000, 7000, 8000]) {
+      const prompt = await driver.prompt(length, 0);
+      const runs = [];
+      while (runs.length < settings.runs)
+        runs.push(await driver.reply([prompt], { max_new_tokens: settings.tokens }));
+      speeds[length] = median(runs.map(({ tps }) => tps));
+    }
+    await report({ speeds });
+    await report({
+      stopDecode: await stopTime(driver, 32, true),
+      stopPrefill: await stopTime(driver, 8000, false),
+    });
+    await report({ button: await driver.ask({ type: "benchmark" }, "measured") });
+  },
+
+  async wide(settings) {
+    const { driver, ready } = await open(settings, { context: 32768 });
+    await report({ wideContext: ready.context, wide: (await measure(driver, settings, 32, {})).tps });
+  },
+
+  async plain(settings) {
+    const { driver } = await open(settings, { path: "plain" });
+    const { promptTokens, first, tps } = await driver.reply([await driver.prompt(8000, 0)], {
+      max_new_tokens: 8,
+    });
+    await report({ plain: { promptTokens, first, tps } });
+  },
+
+  /** The host serves the engine without JSPI for this one. */
+  async asyncify(settings) {
+    const { driver, ready } = await open(settings);
+    const { tps } = await driver.reply([words(28)], { max_new_tokens: settings.tokens });
+    await report({ asyncify: { build: ready.notes.build, path: ready.path, tps } });
+  },
+
+  /** Greedy answers of a trained model, to hold against native onnxruntime's. */
+  async answers(settings) {
+    const { driver, ready } = await open(settings, { model: settings.trained });
+    const answers = {};
+    for (const question of settings.questions) {
+      answers[question] = (await driver.reply([question], { ...GREEDY, max_new_tokens: 32 })).output[0];
+    }
+    await report({ answers, trained: ready });
+  },
+};

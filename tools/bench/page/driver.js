@@ -1,0 +1,69 @@
+// Drives a worker through the public messages, and times what comes back.
+export const now = () => performance.now();
+export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
+export const median = (values) => values.toSorted((a, b) => a - b)[Math.floor(values.length / 2)];
+export const report = (figures) => fetch("/report", { method: "POST", body: JSON.stringify(figures) });
+
+const WORDS = "the of and to is in that it for we so what first then let answer think number".split(" ");
+
+/** Words of one token each. Another `salt` gives a text with another start. */
+export const words = (count, salt = 0) =>
+  Array.from(
+    { length: count },
+    (_, index) => ` ${WORDS[(salt + ((index * index) % 101)) % WORDS.length]}`,
+  ).join("");
+
+export function gpuMemory() {
+  const channel = new BroadcastChannel("bench-gpu");
+  channel.postMessage(null);
+  const answered = new Promise((resolve) => channel.addEventListener("message", ({ data }) => resolve(data)));
+  return answered.finally(() => channel.close());
+}
+
+export class Driver {
+  constructor(worker) {
+    this.worker = worker;
+  }
+
+  post(message) {
+    this.worker.postMessage(message);
+  }
+
+  /** The next event for which `wanted` (a status, or a function) holds. Rejects on an error. */
+  until(wanted) {
+    return new Promise((resolve, reject) => {
+      const listen = ({ data }) => {
+        if (data.status === "error") reject(new Error(JSON.stringify(data)));
+        else if (wanted === data.status || wanted.call?.(null, data)) resolve(data);
+        else return;
+        this.worker.removeEventListener("message", listen);
+      };
+      this.worker.addEventListener("message", listen);
+    });
+  }
+
+  ask(message, status) {
+    this.post(message);
+    return this.until(status);
+  }
+
+  /** A reply to user and assistant `texts` in turn: its speed, and the milliseconds to its first token. */
+  async reply(texts, options) {
+    const data = texts.map((content, index) => ({ role: index % 2 ? "assistant" : "user", content }));
+    const updates = [];
+    const started = now();
+    const complete = await this.ask({ type: "generate", data, options }, ({ status, numTokens }) => {
+      if (status === "update") updates.push({ time: now(), numTokens });
+      return status === "complete";
+    });
+    const [first, last] = [updates[0], updates.at(-1)];
+    const tps = first && ((last.numTokens - first.numTokens) / (last.time - first.time)) * 1000;
+    return { ...complete, tps, first: (first?.time ?? now()) - started };
+  }
+
+  /** A user message that makes a prompt of `length` tokens. */
+  async prompt(length, salt) {
+    this.overhead ??= (await this.reply([words(4)], { max_new_tokens: 1 })).promptTokens - 4;
+    return words(Math.max(1, length - this.overhead), salt);
+  }
+}

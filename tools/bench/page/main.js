@@ -1,0 +1,12 @@
+// Runs the scenario that the host names in the address.
+import { scenarios as app } from "./app.js";
+import { scenarios as bare } from "./bare.js";
+import { report } from "./driver.js";
+
+const settings = JSON.parse(decodeURIComponent(location.hash.slice(1)));
+try {
+  await { ...app, ...bare }[settings.scenario](settings);
+} catch (error) {
+  await report({ errors: [`${settings.scenario}: ${error.stack}`] });
+}
+await report({ finished: true });

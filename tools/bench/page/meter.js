@@ -1,0 +1,23 @@
+// Counts the bytes of the GPU buffers that this worker holds, and tells the bench page.
+const channel = new BroadcastChannel("bench-gpu");
+const sizes = new WeakMap();
+let bytes = 0;
+let peak = 0;
+
+if (self.GPUDevice) {
+  const { createBuffer } = GPUDevice.prototype;
+  const { destroy } = GPUBuffer.prototype;
+  GPUDevice.prototype.createBuffer = function (descriptor) {
+    const buffer = createBuffer.call(this, descriptor);
+    sizes.set(buffer, descriptor.size);
+    bytes += descriptor.size;
+    peak = Math.max(peak, bytes);
+    return buffer;
+  };
+  GPUBuffer.prototype.destroy = function () {
+    bytes -= sizes.get(this) ?? 0;
+    sizes.delete(this);
+    destroy.call(this);
+  };
+}
+channel.onmessage = () => channel.postMessage({ bytes, peak });

@@ -1,0 +1,95 @@
+"""The benchmark's plan. In a packed folder, `python -m tools.bench.run` starts it with no other part of the project."""
+
+import argparse
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from tools.bench.host import Figures, Host
+from tools.bench.table import table
+
+BOTH = ("download", "visit", "speed")
+OURS = ("long", "wide", "plain", "asyncify", "answers", "app", "soak")
+TRAINED = "local/smollm2-135m"
+
+
+def configure(parser: argparse.ArgumentParser, models: Path) -> None:
+    parser.add_argument(
+        "--models", type=Path, default=models, metavar="DIR", help="test models are made here if missing"
+    )
+    parser.add_argument("--model", default="local/r1-twin")
+    parser.add_argument("--device", default="webgpu", choices=("webgpu", "wasm"))
+    parser.add_argument("--dtype", default="q4f16")
+    parser.add_argument(
+        "--only", nargs="+", choices=BOTH + OURS, default=BOTH + OURS, metavar="SCENARIO", help="%(choices)s"
+    )
+    parser.add_argument("--no-peer", action="store_true", help="leave Transformers.js out")
+    parser.add_argument("--runs", type=int, default=3, help="runs for each median")
+    parser.add_argument("--tokens", type=int, default=128, help="new tokens in each run")
+    parser.add_argument("--replies", type=int, default=200, help="replies in the soak")
+    parser.add_argument("--browser", help="the path of Chromium")
+    parser.add_argument(
+        "--vulkan", action="store_true", help="add the flags that headless Linux needs for an NVIDIA GPU"
+    )
+    parser.add_argument("--timeout", type=float, default=600, help="seconds for each scenario")
+    parser.add_argument("--json", type=Path, default=Path("bench.json"), metavar="FILE")
+
+
+def measure(folder: Path, options: argparse.Namespace) -> None:
+    browser = options.browser or shutil.which("chromium") or sys.exit("Name a Chromium with --browser.")
+    if not (options.models / options.model).exists():
+        from tools.models import write_models
+
+        write_models(options.models, [options.model.removeprefix("local/")])
+    native = options.models / TRAINED / "answers.json"
+    expected = json.loads(native.read_bytes()) if native.exists() else {}
+    results: dict[str, Figures] = {
+        "ours": {"nativeAnswers": expected},
+        "peer": {},
+        "machine": _machine(browser),
+    }
+    with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
+        common = {
+            "choice": {
+                "model": options.model,
+                "hub": host.url + "/hub",
+                "device": options.device,
+                "dtype": options.dtype,
+            },
+            "lengths": [32, 2048],
+            "trained": TRAINED,
+            "questions": list(expected),
+        } | {name: getattr(options, name) for name in ("runs", "tokens", "replies")}
+        for scenario in (
+            name for name in BOTH + OURS if name in options.only and (expected or name != "answers")
+        ):
+            for side in ("ours", "peer") if scenario in BOTH and not options.no_peer else ("ours",):
+                print(f"{scenario}, {side}", flush=True)
+                for _ in range(options.runs if scenario == "visit" else 1):
+                    peak = host.run({**common, "scenario": scenario, "peer": side == "peer"}, results[side])
+                results[side][f"renderer {scenario}"] = peak
+                options.json.write_text(json.dumps(results, indent=1))
+    print(table(results["ours"], results["peer"]), json.dumps(results["machine"]), sep="\n\n")
+    if errors := results["ours"].get("errors", []) + results["peer"].get("errors", []):
+        sys.exit("\n".join(errors))
+
+
+def _machine(browser: str) -> Figures:
+    commands = {
+        "browser": [browser, "--version"],
+        "gpu": ["nvidia-smi", "--query-gpu=name", "--format=csv,noheader"],
+    }
+    return {
+        name: subprocess.run(command, capture_output=True, text=True).stdout.strip()
+        for name, command in commands.items()
+        if shutil.which(command[0])
+    }
+
+
+if __name__ == "__main__":
+    here = Path(__file__).resolve().parents[2]
+    command_line = argparse.ArgumentParser(description="Measures Tabthink beside Transformers.js.")
+    configure(command_line, here / "models")
+    measure(here, command_line.parse_args())

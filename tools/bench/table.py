@@ -1,0 +1,63 @@
+"""The benchmark's figures as Markdown."""
+
+import statistics
+
+from tools.bench.host import Figures
+
+#: Figure, title, and whether more is better.
+_COMPARED = [
+    ("decode 32", "Decode after 32 tokens, default sampling (tokens/s)", True),
+    ("decode 2048", "Decode after 2,048 tokens, default sampling (tokens/s)", True),
+    ("greedy 32", "Decode after 32 tokens, greedy (tokens/s)", True),
+    ("greedy 2048", "Decode after 2,048 tokens, greedy (tokens/s)", True),
+    ("first 32", "First token after 32 tokens (ms)", False),
+    ("first 2048", "First token after 2,048 tokens (ms)", False),
+    ("follow-up 2048", "First token of a follow-up at 2,048 tokens (ms)", False),
+    ("firstLoad", "First visit, to ready, over loopback (ms)", False),
+    ("load", "Return visit, to ready (ms)", False),
+    ("visit", "Return visit, to the first token (ms)", False),
+    ("renderer download", "Peak renderer memory, download and load (MB)", False),
+    ("renderer speed", "Peak renderer memory, in use (MB)", False),
+    ("gpuPeak", "Peak GPU memory at 2,048 tokens (MB)", False),
+]
+#: Tabthink's figure, its title, and the figure of Tabthink's own that it is a share of.
+_OWN = [
+    ("app 32", "Whole app, decode after 32 tokens (tokens/s)", "decode 32"),
+    ("app 2048", "Whole app, decode after 2,048 tokens (tokens/s)", "decode 2048"),
+    ("appFirst 2048", "Whole app, first token after 2,048 tokens (ms)", None),
+    ("appFollowUp 2048", "Whole app, first token of a follow-up (ms)", None),
+    ("appVisit", "Whole app, return visit to the first token (ms)", None),
+    ("at 8000", "Decode at 8,000 tokens (tokens/s)", "at 32"),
+    ("wide", "Decode after 32 tokens in a context of 32,768 (tokens/s)", "decode 32"),
+    ("stopDecode", "Stop in decode, worst of five (ms)", None),
+    ("stopPrefill", "Stop in prefill, worst of five (ms)", None),
+]
+
+
+def _value(figures: Figures, name: str | None) -> float | None:
+    value = figures.get(name or "")
+    return statistics.median(value) if isinstance(value, list) else value
+
+
+def table(ours: Figures, peer: Figures) -> str:
+    ours = ours | {f"at {length}": speed for length, speed in ours.get("speeds", {}).items()}
+    lines = ["| Measure | Tabthink | Transformers.js | Ratio |", "|---|---|---|---|"]
+    for name, title, more in _COMPARED:
+        own, other = _value(ours, name), _value(peer, name)
+        if own and other:
+            lines.append(
+                f"| {title} | {own:,.0f} | {other:,.1f} | {own / other if more else other / own:.1f}× |"
+            )
+        elif own:
+            lines.append(f"| {title} | {own:,.0f} | | |")
+    for name, title, whole in _OWN:
+        own, base = _value(ours, name), _value(ours, whole)
+        if own:
+            lines.append(f"| {title} | {own:,.0f} | | {f'{own / base:.0%} of {base:,.0f}' if base else ''} |")
+    if "button" in ours:
+        lines += ["", ours["button"]["agreement"]]
+    if answers := ours.get("answers"):
+        same = sum(text == ours["nativeAnswers"][question] for question, text in answers.items())
+        lines += ["", f"{same} of {len(answers)} greedy answers of smollm2-135m equal native onnxruntime's."]
+    lines += [f"\n{name}: {ours[name]}" for name in ("plain", "asyncify", "soak") if name in ours]
+    return "\n".join(lines)
