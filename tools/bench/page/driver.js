@@ -33,7 +33,8 @@ export class Driver {
   until(wanted) {
     return new Promise((resolve, reject) => {
       const listen = ({ data }) => {
-        if (data.status === "error") reject(new Error(JSON.stringify(data)));
+        // The page always checks for WebGPU, which a run on wasm does without.
+        if (data.status === "error" && data.command !== "check") reject(new Error(JSON.stringify(data)));
         else if (wanted === data.status || wanted.call?.(null, data)) resolve(data);
         else return;
         this.worker.removeEventListener("message", listen);
