@@ -1,5 +1,7 @@
 """Writes the static site."""
 
+import os
+
 from tools import typegen, wheels
 from tools.environment import MODULES, call, ensure_node_modules, program
 
@@ -9,4 +11,4 @@ def build() -> None:
     typegen.write()
     wheels.write()
     call(program("node"), MODULES / "vite/bin/vite.js", "build", "--logLevel", "warn")
-    print("The site is in dist/.")
+    print(f"The site is in {os.environ.get('TABTHINK_SITE', 'dist/')}.")
