@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import tabthink_host as host
 
-from tabthink.browser import benchmark, chats, library
+from tabthink.browser import benchmark, chats, library, remote
 from tabthink.browser.runtime import BrowserRuntime
 from tabthink.handlers.bare import BareReplies
 from tabthink.protocol.codec import encode
@@ -19,5 +19,6 @@ def start() -> Callable[[str], None]:
     BareReplies(worker)
     library.attach(worker, runtime)
     chats.attach(worker)
+    remote.attach(worker)
     benchmark.attach(worker, runtime)
     return lambda message: worker.receive(json.loads(message))

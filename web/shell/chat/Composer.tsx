@@ -5,6 +5,7 @@ import { send } from "../connection";
 import { changeDraft, type Draft, draftOf } from "../drafts";
 import { FailureText } from "../FailureText";
 import { useModelReady } from "../models";
+import { ServerNotice } from "../server";
 import { dispatch, type State, state, writing } from "../state";
 import { GrowingBox } from "../ui/GrowingBox";
 import { Icon, IconButton } from "../ui/Icon";
@@ -70,6 +71,7 @@ export function Composer({ chat }: { chat: string | null }) {
 
   return (
     <div class="column composer-area">
+      <ServerNotice />
       <div role="status">
         {elsewhere && <p class="notice">{t.elsewhere}</p>}
         {waiting && !canSend && <p class="notice">{ready ? t.waitsForReply : t.waitsForModel}</p>}

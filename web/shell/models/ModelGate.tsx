@@ -1,5 +1,6 @@
 import type { Offer } from "../../generated/protocol";
 import { Cell, useCell } from "../cell";
+import { useServer } from "../server";
 import { openingCrashed } from "./crashes";
 import { Failure } from "./Failure";
 import { JobProgress } from "./JobProgress";
@@ -61,6 +62,7 @@ function mainAction({ job, offer, error, pending = {} }: State): [string, () => 
 function Actions({ state: now }: { state: State }) {
   const { job, offer, ready } = now;
   const main = mainAction(now);
+  const server = useServer();
   return (
     <div class="row">
       {main && (
@@ -78,7 +80,7 @@ function Actions({ state: now }: { state: State }) {
           {t.others}
         </button>
       )}
-      {!job && ready && (
+      {!job && (ready || server) && (
         <button type="button" class="button quiet" onClick={dismiss}>
           {t.notNow}
         </button>

@@ -1,6 +1,7 @@
 import { useState } from "preact/hooks";
 import { useCell } from "../cell";
 import { busy } from "../connection";
+import { ServerSection } from "../server";
 import { Dialog } from "../ui/Dialog";
 import { Icon } from "../ui/Icon";
 import { Failure } from "./Failure";
@@ -25,6 +26,7 @@ export function ModelsDialog() {
         {library && <Catalog state={now} library={library} />}
         <AnotherModel state={now} />
         <RunSettings state={now} />
+        <ServerSection onOpen={close} />
         <div class="row">
           <button type="button" class="button quiet" onClick={() => change({ dialog: "diagnostics" })}>
             <Icon name="chip" />

@@ -1,3 +1,4 @@
+import { ServerButton } from "../server";
 import { choose, type State } from "./state";
 import { t } from "./texts";
 import { bytes } from "./words";
@@ -20,6 +21,7 @@ export function NoWebGpu({ state: { library, offer, pending } }: { state: State 
             {t.useCpu(smallest.title, bytes(smallest.size))}
           </button>
         )}
+        <ServerButton />
       </div>
     </div>
   );

@@ -2,11 +2,13 @@
 
 import "./models.css";
 import { usePart } from "../cell";
+import { useServerReady } from "../server";
 import { state } from "./state";
 
 export { ModelGate } from "./ModelGate";
 export { ModelMenu } from "./ModelMenu";
 
 export function useModelReady(): boolean {
-  return usePart(state, ({ ready }) => ready !== undefined);
+  const onServer = useServerReady();
+  return usePart(state, ({ ready }) => ready !== undefined) || onServer;
 }

@@ -12,6 +12,7 @@ import type {
 } from "../../generated/protocol";
 import { Cell } from "../cell";
 import { on, onRestart, send } from "../connection";
+import { state as remote } from "../server/state";
 import { clearAddress, firstChoice, remember } from "./choice";
 import { openingCrashed, setOpening } from "./crashes";
 
@@ -94,7 +95,7 @@ export function pause(): void {
 /** Goes back to the model in use. */
 export function dismiss(): void {
   change({
-    pending: state.value.ready ? undefined : state.value.pending,
+    pending: state.value.ready || remote.value.server ? undefined : state.value.pending,
     offer: undefined,
     error: undefined,
   });
@@ -116,7 +117,7 @@ export function refreshLibrary(): void {
 
 function begin(choice: Choice): void {
   send({ type: "check" });
-  propose(choice);
+  if (!remote.value.server || state.value.pending) propose(choice);
   refreshLibrary();
 }
 
@@ -186,6 +187,21 @@ on("ready", (ready) => {
   setOpening(false);
   change({ ready, inUse, pending: undefined, offer: undefined, job: undefined, error: undefined });
   refreshLibrary();
+});
+
+// A server takes the place of the model, and of any that was on its way.
+on("server_ready", ({ ticket }) => {
+  if (ticket === undefined) return;
+  if (state.value.job) send({ type: "stop_load" });
+  const inUse = state.value.inUse ?? state.value.pending;
+  clearAddress();
+  setOpening(false);
+  change({ inUse, pending: undefined, offer: undefined, job: undefined, error: undefined });
+});
+
+on("server_left", () => {
+  const { pending, ready, inUse } = state.value;
+  if (!pending && !ready) propose(inUse ?? firstChoice());
 });
 
 on("unloaded", () => change({ ready: undefined }));

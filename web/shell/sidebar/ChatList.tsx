@@ -1,6 +1,7 @@
 import { Fragment } from "preact";
 import { listChats, PAGE_OF_CHATS } from "../actions";
 import { usePart } from "../cell";
+import { useChatsNote } from "../server";
 import { state } from "../state";
 import { ChatRow } from "./ChatRow";
 import { t } from "./strings";
@@ -12,9 +13,10 @@ export function ChatList({ onPick }: { onPick: () => void }) {
   const listing = usePart(state, (now) => now.listing);
   const { running, queued } = usePart(state, (now) => now.activity);
   const current = usePart(state, (now) => now.chat);
+  const none = useChatsNote() ?? t.none;
   const searching = Boolean(listing?.query.trim());
   if (!listing?.total) {
-    return <p class="chat-list empty">{listing ? (searching ? t.noMatch : t.none) : t.starting}</p>;
+    return <p class="chat-list empty">{listing ? (searching ? t.noMatch : none) : t.starting}</p>;
   }
 
   const today = new Date();

@@ -4,8 +4,9 @@ import { device } from "./device";
 import { disk } from "./disk";
 import * as engine from "./engine";
 import { network } from "./network";
+import { server } from "./server";
 import * as tabs from "./tabs";
 import * as tokenizer from "./tokenizer";
 import * as uploads from "./uploads";
 
-export const host = { device, disk, network, engine, tokenizer, chats, tabs, uploads };
+export const host = { device, disk, network, server, engine, tokenizer, chats, tabs, uploads };

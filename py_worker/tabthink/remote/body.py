@@ -1,0 +1,42 @@
+"""A request as the body of a chat completion."""
+
+from tabthink.model.reply import Prefix, Request
+
+_GO_ON = "Continue your last message from exactly where it stopped. Repeat nothing, and add no preface."
+_CONCLUDE = "Stop thinking, and give your final answer now."
+
+
+def body_of(request: Request, begun: Prefix, *, model: str, ours: bool, conclude: bool) -> dict[str, object]:
+    """Asks for what follows `begun`; with `conclude`, for the answer alone.
+
+    A server that is `ours` goes on from the very word. Any other can only be asked to, in a further message.
+    """
+    options = request.options
+    messages = [{"role": message.role, "content": message.content} for message in request.messages]
+    body: dict[str, object] = {
+        "model": model,
+        "messages": messages,
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        "temperature": options.temperature,
+        "top_p": options.top_p,
+        "top_k": options.top_k,
+        "seed": options.seed,
+        "max_tokens": options.max_new_tokens,
+    }
+    resumes = bool(begun.reasoning or begun.answer)
+    if ours:
+        body |= {
+            "thinking_budget": 0 if conclude else None,
+            "rescue": options.rescue,
+            "truncation": "auto" if request.trim else None,
+            "continue_final_message": resumes or None,
+        }
+        if resumes:
+            messages.append(
+                {"role": "assistant", "content": begun.answer, "reasoning_content": begun.reasoning}
+            )
+    elif resumes:
+        messages.append({"role": "assistant", "content": begun.answer or begun.reasoning})
+        messages.append({"role": "user", "content": _CONCLUDE if conclude else _GO_ON})
+    return {name: value for name, value in body.items() if value is not None}

@@ -1,0 +1,27 @@
+"""What a remote model needs from its surroundings."""
+
+from collections.abc import Callable
+from typing import Protocol
+
+
+class Broken(Exception):
+    """The connection failed. A browser reports an answer that lacks CORS headers in the same way."""
+
+
+class Exchange(Protocol):
+    """One request that has been sent. Any call may raise Broken."""
+
+    async def status(self) -> int: ...
+
+    async def text(self) -> str:
+        """The body, or its first few megabytes."""
+
+    async def frames(self) -> list[str] | None:
+        """The data of the SSE frames that the next read completes, which may be none. None at the end."""
+
+    def close(self) -> None:
+        """Aborts the request."""
+
+
+#: Takes the URL, the API key, and a JSON body for a POST. It follows no redirect and sends no cookie.
+Fetch = Callable[[str, str | None, str | None], Exchange]

@@ -1,0 +1,64 @@
+/** Requests to an OpenAI-compatible server. Python gets whole SSE frames, however the bytes were cut. */
+
+import { createParser } from "eventsource-parser";
+
+/** Characters that one frame, or a body that is read whole, may have. */
+const LIMIT = 4_000_000;
+
+class Exchange {
+  readonly #abort = new AbortController();
+  readonly #response: Promise<Response>;
+  readonly #frames: string[] = [];
+  readonly #parser = createParser({ maxBufferSize: LIMIT, onEvent: ({ data }) => this.#frames.push(data) });
+  #reader?: ReadableStreamDefaultReader<string>;
+
+  constructor(url: string, key?: string, body?: string) {
+    this.#response = fetch(url, {
+      method: body ? "POST" : "GET",
+      headers: {
+        ...(body && { "Content-Type": "application/json" }),
+        ...(key && { Authorization: `Bearer ${key}` }),
+      },
+      body,
+      // The conversation goes to the server that the user chose, and to no other.
+      redirect: "error",
+      credentials: "omit",
+      cache: "no-store",
+      referrerPolicy: "no-referrer",
+      signal: this.#abort.signal,
+    });
+  }
+
+  async status(): Promise<number> {
+    const response = await this.#response;
+    this.#reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+    return response.status;
+  }
+
+  async text(): Promise<string> {
+    let text = "";
+    while (text.length < LIMIT) {
+      const read = await this.#reader?.read();
+      if (!read || read.done) break;
+      text += read.value;
+    }
+    return text;
+  }
+
+  /** As JSON: the data of the frames that the next read completes, or null at the end. */
+  async frames(): Promise<string> {
+    const read = await this.#reader?.read();
+    if (!read || read.done) return "null";
+    this.#parser.feed(read.value);
+    return JSON.stringify(this.#frames.splice(0));
+  }
+
+  close(): void {
+    this.#response.catch(() => {});
+    this.#abort.abort();
+  }
+}
+
+export const server = {
+  exchange: (url: string, key?: string, body?: string): Exchange => new Exchange(url, key, body),
+};
