@@ -1,0 +1,182 @@
+"""A remote model over given frames, and the commands that put it in use."""
+
+import asyncio
+import json
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tabthink.errors import TabthinkError
+from tabthink.handlers.bare import BareReplies
+from tabthink.handlers.remote import Servers
+from tabthink.model.reply import Control, Delta, Message, Prefix, Request, Steered
+from tabthink.protocol.codec import encode
+from tabthink.protocol.generation import Options
+from tabthink.remote.chunks import Untagger
+from tabthink.remote.endpoint import Endpoint, base_url
+from tabthink.remote.model import RemoteModel
+from tabthink.remote.ports import Broken
+from tabthink.worker import Worker
+
+SILENCE = object()
+
+
+def chunk(reason=None, **delta):
+    return json.dumps({"choices": [{"delta": delta, "finish_reason": reason}]})
+
+
+class Answer:
+    """An Exchange. Each of `reads` is a frame, an exception or SILENCE."""
+
+    def __init__(self, *reads, status=200, body=None):
+        self.reads, self.code, self.body, self.closed = list(reads), status, body, asyncio.Event()
+
+    async def status(self):
+        if isinstance(self.code, Exception):
+            raise self.code
+        return self.code
+
+    async def text(self):
+        return json.dumps(self.body)
+
+    async def frames(self):
+        read = self.reads.pop(0) if self.reads else None
+        if read is SILENCE:
+            await self.closed.wait()
+            raise Broken
+        if isinstance(read, Exception):
+            raise read
+        return read and [read]
+
+    def close(self):
+        self.closed.set()
+
+
+class Server:
+    def __init__(self, *answers):
+        self.answers, self.bodies = list(answers), []
+
+    def __call__(self, url, key, body):
+        self.bodies.append(body and json.loads(body))
+        return self.answers.pop(0)
+
+    async def reply(self, *, owner="them", on_delta=lambda control: None, **request):
+        model = RemoteModel(Endpoint(self, "example.org", "sesame"), "m", {"m": owner})
+        self.text, self.notices, control = {"thinking": "", "answering": ""}, [], Control()
+        async for piece in model.generate(Request([Message("user", "hi")], **request), control):
+            if isinstance(piece, Delta):
+                self.text[piece.phase] += piece.text
+                on_delta(control)
+            elif isinstance(piece, Steered):
+                self.notices.append(piece.kind)
+        return piece
+
+
+@pytest.mark.parametrize(
+    ("typed", "url"),
+    [
+        (" localhost:8000 ", "http://localhost:8000/v1"),
+        ("[::1]:8000/v1/", "http://[::1]:8000/v1"),
+        ("API.example.org", "https://api.example.org/v1"),
+        ("https://example.org/openai/v1/chat/completions", "https://example.org/openai/v1"),
+    ],
+)
+def test_an_address_is_taken_as_people_paste_it(typed, url):
+    assert base_url(typed) == url
+
+
+@pytest.mark.parametrize(
+    "typed", ["", "file:///x", "http://me:pw@x", "x:port", "my server", "http://x?key=1"]
+)
+def test_what_is_no_address_is_refused(typed):
+    with pytest.raises(TabthinkError, match="not a server's address"):
+        base_url(typed)
+
+
+@given(st.data(), st.sampled_from(["<think>\nA <b> </thin k</think>\n\nB </think>", "<thin", " <b>B"]))
+def test_tags_part_the_phases_however_the_text_is_split(data, text):
+    cuts = [0, *sorted(data.draw(st.lists(st.integers(0, len(text))))), len(text)]
+    untagger, found = Untagger(), {"thinking": "", "answering": ""}
+    pieces = [piece for n in range(len(cuts) - 1) for piece in untagger.push(text[cuts[n] : cuts[n + 1]])]
+    for phase, part in [*pieces, *untagger.rest()]:
+        found[phase] += part
+    assert tuple(found.values()) == (("A <b> </thin k", "B </think>") if "<think>" in text else ("", text))
+
+
+async def test_another_server_is_sent_only_what_openai_knows():
+    usage = json.dumps({"choices": [], "usage": {"prompt_tokens": 9, "completion_tokens": 5}})
+    frames = [chunk(reasoning="Hm"), chunk(content="[DONE]"), chunk("length", content=None), usage, "[DONE]"]
+    server = Server(Answer(*frames, SILENCE))
+    end = await server.reply(options=Options(temperature=0, rescue=True), prefix=Prefix("", "Well"))
+    assert server.text == {"thinking": "Hm", "answering": "[DONE]"}
+    assert (end.reason, end.prompt_tokens, end.tokens) == ("length", 9, 5)
+    assert set(server.bodies[0]) == {"model", "messages", "stream", "stream_options", "temperature"}
+    assert [message["role"] for message in server.bodies[0]["messages"]] == ["user", "assistant", "user"]
+
+
+async def test_stopping_aborts_a_silent_server():
+    answer = Answer(chunk(content="So"), SILENCE)
+
+    def stop_soon(control):
+        asyncio.get_running_loop().call_later(0.01, setattr, control, "stop", "interrupted")
+
+    assert (await Server(answer).reply(on_delta=stop_soon)).reason == "interrupted"
+    assert answer.closed.is_set()
+
+
+async def test_a_thinking_budget_asks_again_for_the_answer():
+    thinking = Answer(*(chunk(reasoning_content=word) for word in "abcdef"))
+    server = Server(thinking, Answer(chunk("stop", content="4")))
+    await server.reply(owner="tabthink", options=Options(thinking_budget=2))
+    assert (server.text, server.notices) == ({"thinking": "ab", "answering": "4"}, ["thinking_budget"])
+    assert (server.bodies[1]["thinking_budget"], server.bodies[1]["messages"][-1]["reasoning_content"]) == (
+        0,
+        "ab",
+    )
+    assert thinking.closed.is_set()
+
+
+@pytest.mark.parametrize(
+    ("reads", "given", "code", "words"),
+    [
+        ([], {"status": Broken()}, "server_unreachable", "--allow-origin"),
+        ([], {"status": 401}, "server_key", "another API key"),
+        ([], {"status": 429}, "server_busy", "busy"),
+        ([], {"status": 403, "body": {"error": "No use, sesame."}}, "server_failed", "It said: No use, …."),
+        ([chunk(content="So")], {}, "server_dropped", "ended before"),
+        ([chunk(content="So"), Broken()], {}, "server_dropped", "ended before"),
+        (['{"error": {"message": "No memory."}}'], {}, "server_failed", "No memory."),
+        (["[" * 5000], {}, "server_failed", "must be an object"),
+        ([chunk(content=4)], {}, "server_failed", "must be text"),
+    ],
+)
+async def test_a_failure_names_its_cause(reads, given, code, words):
+    with pytest.raises(TabthinkError) as failure:
+        await Server(Answer(*reads, **given)).reply()
+    assert failure.value.code == code
+    assert words in str(failure.value)
+
+
+async def test_choosing_using_and_leaving_a_server():
+    listing = {"data": [{"id": "b"}, {"id": "a"}]}
+    server = Server(
+        Answer(body=listing), Answer(status=404), Answer(body=listing), Answer(chunk("stop", content="Hi"))
+    )
+    events = []
+    worker = Worker(lambda event: events.append(encode(event)))
+    Servers(worker, server)
+    BareReplies(worker)
+
+    async def send(kind, data=None):
+        worker.receive({"type": kind, "data": data})
+        await worker.settle()
+        return events[-1]
+
+    assert (await send("use_server", {"url": "x"}))["models"] == ["a", "b"]
+    assert (await send("use_server", {"url": "x"}))["code"] == "server_model"
+    assert (await send("use_server", {"url": "x", "model": "b", "verify": False}))["url"] == "https://x/v1"
+    assert len(server.bodies) == 2
+    assert (await send("generate", [{"role": "user", "content": "hi"}]))["output"] == ["Hi"]
+    assert await send("leave_server") == {"status": "server_left"}
+    assert (await send("generate", [{"role": "user", "content": "hi"}]))["code"] == "not_loaded"
