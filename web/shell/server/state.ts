@@ -68,13 +68,12 @@ on("server_ready", ({ url, model, ticket }) => {
 on("server_models", ({ models }) => change({ models, trying: undefined }));
 
 function forget(): void {
-  if (!state.value.server) return;
   save(undefined);
   change({ server: undefined, ready: false, leaving: false });
 }
 
 on("server_left", forget);
-// A server that waits for its key is unknown to the worker, which then has none to leave.
+// The worker knows nothing of a server that waits for its key, or that the address set aside.
 on("ready", forget);
 
 on("error", (error) => {
