@@ -1,5 +1,6 @@
 // What Python sees as the module `tabthink_host`.
 import * as chats from "./chats";
+import * as checker from "./checker";
 import { device } from "./device";
 import { disk } from "./disk";
 import * as engine from "./engine";
@@ -9,4 +10,4 @@ import * as tabs from "./tabs";
 import * as tokenizer from "./tokenizer";
 import * as uploads from "./uploads";
 
-export const host = { device, disk, network, server, engine, tokenizer, chats, tabs, uploads };
+export const host = { device, disk, network, server, engine, tokenizer, checker, chats, tabs, uploads };
