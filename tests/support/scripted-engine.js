@@ -45,7 +45,7 @@ async function pick() {
 function answer({ op, ids: fed, position }) {
   if (op === "prefill") feed(fed, position);
   if (op === "step") feed([token], position);
-  return op === "step" || op === "sample" ? pick() : { value: {} };
+  return op === "step" || op === "sample" ? pick() : { value: { start: "" } };
 }
 
 let queue = Promise.resolve();

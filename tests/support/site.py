@@ -23,6 +23,8 @@ class Site(StaticServer):
         assert (DIST / "worker.js").exists(), "Run `python build.py` first."
         self.models, self.scratch, self.hub = models, scratch, self.url + "/hub"
         self.mounts = _Once({"/": DIST, "/hub/": models})
+        # Storing the whole site is slow, and only offline tests need it: `offline.reseal` brings it back.
+        self.mounts["/sw.js"] = scratch / "absent"
         self.put("/blank.html", "<!doctype html><title>Blank</title>")
 
     def put(self, path, text):

@@ -21,13 +21,18 @@ async function prefill(ids: number[], position: number): Promise<Pending> {
 async function perform(request: Request, graph: Uint8Array): Promise<Pending> {
   switch (request.op) {
     case "open": {
+      const started = performance.now();
       const opened = await openSession(graph, request.plan, request.device, fail);
+      const sessionMade = performance.now();
       maxChunk = opened.maxChunk;
       engine =
         opened.gpu && request.plan.path === "fast"
           ? await FixedEngine.open(opened, opened.gpu, request.plan)
           : new GrowingEngine(opened, request.plan);
-      return { result: opened.notes };
+      const [session, weights] = [sessionMade - started, performance.now() - sessionMade].map(Math.round);
+      return {
+        result: { ...opened.notes, start: `${session} ms for the session, ${weights} ms for buffers` },
+      };
     }
     case "prefill":
       return prefill(request.ids, request.position);

@@ -1,7 +1,6 @@
 """What only the browser can measure: its kernels, and Pyodide's memory."""
 
 import gc
-import sys
 
 import pyodide_js
 
@@ -24,7 +23,7 @@ def attach(worker: Worker, runtime: BrowserRuntime) -> None:
     def read_memory(_: ReadMemory) -> None:
         gc.collect()
         module = pyodide_js._module
-        worker.post(Memory(module.HEAP8.length, sys.getallocatedblocks(), module._hiwire_num_refs()))
+        worker.post(Memory(module.HEAP8.length, len(gc.get_objects()), module._hiwire_num_refs()))
 
     Benchmarks(worker, profile)
     worker.on(ReadMemory, read_memory)

@@ -3,6 +3,7 @@
 import asyncio
 import json
 import math
+import time
 from collections import deque
 from collections.abc import Awaitable, Sequence
 from typing import Any
@@ -39,7 +40,9 @@ class BrowserEngine:
                 span["path"] = files.locate(span["path"])
         self.notes = await self._send({"op": "open", "plan": located, "device": device}, to_js(graph))
         if device == "webgpu" and plan.path == "fast":
+            started = time.perf_counter()
             self.notes["decode"] = await self._choose_decode(plan)
+            self.notes["start"] += f", {(time.perf_counter() - started) * 1000:.0f} ms for the trial"
 
     async def _choose_decode(self, plan: Plan) -> str:
         """Decodes with our own kernels only if, on this device, they give the runtime's logits, and sooner."""

@@ -1,10 +1,10 @@
 """What a model's small files say about prompting, stopping and sampling."""
 
-import json
 from dataclasses import dataclass
 from typing import Any
 
 from tabthink.errors import TabthinkError
+from tabthink.nesting import parse_json
 from tabthink.ports import Files
 from tabthink.protocol.generation import Options
 
@@ -20,7 +20,7 @@ class Config:
 
 async def _json(files: Files, path: str) -> dict[str, Any]:
     try:
-        return dict(json.loads(await files.read(path))) if files.has(path) else {}
+        return dict(parse_json(await files.read(path))) if files.has(path) else {}
     except (TypeError, ValueError) as error:
         raise TabthinkError("bad_model", f"The model's {path} is not a JSON object ({error}).") from None
 

@@ -1,11 +1,12 @@
-"""How much work to hand the engine at once: enough to keep it busy, and little enough to stop at once."""
+"""How much work to hand the engine at once: enough to keep it busy, and little enough to stop soon."""
 
+import math
 from dataclasses import dataclass
 
 from tabthink.ports import Device, Path
 
-#: Work in flight aims to stay under this many seconds.
-_PATIENCE = 0.08
+#: A chunk of the prompt, or the decode steps in flight, should take about this many seconds.
+_PATIENCE = 0.065
 _STEPWISE_FIRST_CHUNK = 256
 
 
@@ -15,23 +16,33 @@ class Pace:
     chunk: int
     min_chunk: int
     max_chunk: int
-    max_depth: int
+    #: The most calls in flight.
+    max_depth: int = 1
     patience: float = _PATIENCE
-    #: Decode steps in flight.
-    depth: int = 1
     #: After cached tokens, the graph takes only one at a time.
     stepwise: bool = False
-    _step_seconds: float = 0.0
+    _step_seconds: float = _PATIENCE / 8
+    _best_token_seconds: float = math.inf
 
     @classmethod
     def of(cls, device: Device, path: Path) -> "Pace":
         if device != "webgpu":
             chunk = 16 if device == "wasm" else 64
-            return cls(chunk, chunk, 256, max_depth=1)
+            return cls(chunk, chunk, 256)
         if path == "plain":
             # It gives logits for every position, 600 KB each, and needs each token back on the CPU.
-            return cls(64, 32, 128, max_depth=1, patience=4 * _PATIENCE)
-        return cls(128, 32, 512, max_depth=4)
+            return cls(64, 32, 128, patience=4 * _PATIENCE)
+        return cls(256, 32, 512, max_depth=8)
+
+    @property
+    def prefill_depth(self) -> int:
+        """With two, the CPU prepares one chunk while the GPU works on the last."""
+        return min(self.max_depth, 2)
+
+    @property
+    def decode_depth(self) -> int:
+        """Two hide the round trip to a slow GPU. A fast one does several steps in that time."""
+        return min(self.max_depth, max(2, int(self.patience / 2 / max(self._step_seconds, 1e-4))))
 
     def next_chunk(self, position: int) -> int:
         if self.stepwise:
@@ -39,11 +50,11 @@ class Pace:
         return self.chunk
 
     def prefilled(self, tokens: int, seconds: float) -> None:
-        if tokens == self.chunk:
-            fitting = int(tokens * self.patience / max(seconds, 1e-4)) // self.min_chunk * self.min_chunk
+        """Goes by the best rate seen: far into a prompt, a chunk has a cost that making it smaller would not cut."""
+        if tokens >= self.chunk:
+            self._best_token_seconds = min(self._best_token_seconds, max(seconds, 1e-4) / tokens)
+            fitting = round(self.patience / self._best_token_seconds / self.min_chunk) * self.min_chunk
             self.chunk = max(self.min_chunk, min(fitting, self.max_chunk))
 
     def stepped(self, seconds: float) -> None:
         self._step_seconds += (seconds - self._step_seconds) / 8
-        # Two in flight hide the round trip to the GPU; more only smooth over a busy CPU.
-        self.depth = min(self.max_depth, max(2, int(self.patience / 2 / max(self._step_seconds, 1e-4))))

@@ -3,14 +3,18 @@
 import asyncio
 import time
 from collections import deque
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from tabthink.model.failures import not_finite
 from tabthink.model.pace import Pace
 from tabthink.model.reply import Control
 from tabthink.model.sampling import Sampler
 from tabthink.ports import NOT_FINITE, Engine
+
+#: Seconds between looks at the stop flag while a chunk is read.
+_STOP_POLL = 0.02
 
 
 @dataclass(slots=True)
@@ -37,12 +41,23 @@ class Session:
         # The last token is always fed, for its logits.
         cached = min(_common_length(cache, prompt), len(prompt) - 1)
         del cache[cached:]
-        while len(cache) < len(prompt) and not control.stop:
-            chunk, started = prompt[len(cache) :][: pace.next_chunk(len(cache))], time.perf_counter()
-            await self.engine.prefill(chunk, len(cache))
-            pace.prefilled(len(chunk), time.perf_counter() - started)
-            cache += chunk
-            yield Read(cached)
+        chunks: deque[tuple[asyncio.Future[None], int]] = deque()
+        started = time.perf_counter()
+        try:
+            while (chunks or len(cache) < len(prompt)) and not control.stop:
+                while len(chunks) < pace.prefill_depth and len(cache) < len(prompt):
+                    chunk = prompt[len(cache) : len(cache) + pace.next_chunk(len(cache))]
+                    chunks.append((asyncio.ensure_future(self.engine.prefill(chunk, len(cache))), len(chunk)))
+                    cache += chunk
+                if (await asyncio.wait([chunks[0][0]], timeout=_STOP_POLL))[0]:
+                    work, size = chunks.popleft()
+                    work.result()
+                    now = time.perf_counter()
+                    pace.prefilled(size, now - started)
+                    started = now
+                    yield Read(cached)
+        finally:
+            _abandon(work for work, _ in chunks)
         if control.stop:
             return
 
@@ -50,7 +65,7 @@ class Session:
         fed, end, started = len(prompt), len(prompt) + limit, time.perf_counter()
         try:
             while len(cache) < end and not control.stop:
-                while len(flight) < pace.depth and fed + 1 < end:
+                while len(flight) < pace.decode_depth and fed + 1 < end:
                     flight.append(asyncio.ensure_future(self.engine.step(fed, sampler.draw(fed + 1))))
                     fed += 1
                 token = await flight.popleft()
@@ -63,8 +78,12 @@ class Session:
                 yield token
         finally:
             del cache[fed:]
-            # The engine finishes these before its next call, and a failure will show there.
-            asyncio.gather(*flight, return_exceptions=True)
+            _abandon(flight)
+
+
+def _abandon(calls: Iterable[asyncio.Future[Any]]) -> None:
+    """The engine finishes these before its next call, and a failure will show there."""
+    asyncio.gather(*calls, return_exceptions=True)
 
 
 def _common_length(a: Sequence[int], b: Sequence[int]) -> int:

@@ -50,8 +50,8 @@ class ReadMemory(Command):
 @dataclass(slots=True)
 class Memory(Event):
     status = "memory"
-    #: The size of Python's WebAssembly memory, which never shrinks; and the blocks in use in it.
+    #: The size of Python's WebAssembly memory, which never shrinks; and the containers alive in it.
     heap_bytes: int
-    python_blocks: int
+    python_objects: int
     #: JavaScript objects that Python holds.
     js_references: int

@@ -25,12 +25,16 @@ async def measure(models):
 
 async def test_figures_come_for_the_lengths_that_fit(models):
     measured = await measure(models)
-    assert [figure.name for figure in measured.figures if figure.unit == "tokens/s"] == ["Decode after 32 tokens"]
+    assert [figure.name for figure in measured.figures if figure.unit == "tokens/s"] == [
+        "Decode after 32 tokens"
+    ]
     assert all(figure.value > 0 for figure in measured.figures)
     assert "agree on all 32" in measured.agreement
 
 
-@pytest.mark.parametrize(("gap", "said"), [(0.02, "near-tie at token 1 (logits 0.020"), (2, "DISAGREE at token 1")])
+@pytest.mark.parametrize(
+    ("gap", "said"), [(0.02, "near-tie at token 1 (logits 0.020"), (2, "DISAGREE at token 1")]
+)
 async def test_a_near_tie_is_told_from_a_disagreement(models, monkeypatch, gap, said):
     real = forward.PlainForward.__call__
 

@@ -12,10 +12,11 @@ async function soakReply(shell, turn, chats) {
   const settings = { options: { max_new_tokens: SOAK_TOKENS } };
   const send = { type: "chat_send", data: { chat, text: words(5 + ((turn * 37) % 400), turn), settings } };
   if (turn % 4 === 2) send.data.replaces = 1;
-  await driver.ask(
-    turn % 4 === 3 ? { type: "chat_regenerate", data: { chat, message: shell.view.id } } : send,
-    "chat_delta",
-  );
+  const before = shell.view;
+  if (turn % 4 === 3) driver.post({ type: "chat_regenerate", data: { chat, message: before.id } });
+  else await shell.show((await driver.ask(send, "chat_accepted")).chat);
+  const begun = ({ chat, id, text }) => text && (chat !== before.chat || id > before.id);
+  while (!begun(shell.view)) await driver.until(() => true);
   const mine = shell.view.chat;
   if (!chat) chats.push(mine);
 

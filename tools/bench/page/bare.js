@@ -5,8 +5,15 @@ const GREEDY = { temperature: 0 };
 
 async function open(settings, choice = {}) {
   const driver = new Driver(new Worker(settings.peer ? "peer.js" : "../worker.js", { type: "module" }));
-  const ready = await driver.ask({ type: "load", data: { ...settings.choice, ...choice } }, "ready");
-  return { driver, ready };
+  const stages = {};
+  const ready = await driver.ask(
+    { type: "load", data: { ...settings.choice, ...choice } },
+    ({ status, data }) => {
+      if (status === "loading") stages[data] = Math.round(now());
+      return status === "ready";
+    },
+  );
+  return { driver, ready, stages };
 }
 
 /** Medians over fresh prompts of `length` tokens, after one run that is not counted. */
@@ -41,17 +48,17 @@ async function stopTime(driver, length, inDecode) {
 
 export const scenarios = {
   async download(settings) {
-    const { ready } = await open(settings);
-    await report({ firstLoad: now(), ready });
+    const { ready, stages } = await open(settings);
+    await report({ firstLoad: now(), firstStages: stages, ready });
     // Lets the peer finish writing its cache.
     await sleep(1000);
   },
 
   async visit(settings) {
-    const { driver } = await open(settings);
+    const { driver, stages, ready } = await open(settings);
     const load = now();
     const { first } = await driver.reply([words(28)], { max_new_tokens: 2 });
-    await report({ load: [load], visit: [load + first] });
+    await report({ load: [load], visit: [load + first], stages, start: ready.notes?.start });
   },
 
   async speed(settings) {

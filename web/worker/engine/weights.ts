@@ -52,8 +52,6 @@ export async function upload(gpu: GPUDevice, weights: [GPUBuffer, Span[]][]): Pr
       const bytes = await read(piece);
       gpu.queue.writeBuffer(buffer, at, bytes);
       unsettled += bytes.byteLength;
-      // Freed now: the garbage collector would let hundreds of megabytes pile up.
-      bytes.transfer(0);
       if (unsettled >= PIECE) {
         unsettled = 0;
         await gpu.queue.onSubmittedWorkDone();
