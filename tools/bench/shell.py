@@ -93,7 +93,9 @@ def _stored_chats(chat: Any, dice: random.Random) -> dict[str, float]:
     chats = json.dumps([{"messages": _chat(dice, 4, 2000)} for _ in range(CHATS)]).encode()
     chat.bring(chats)
     expect(chat.page.get_by_text(f"Imported {CHATS:,} chats")).to_be_visible()
-    expect(chat.button("Show more")).to_be_attached()
+    # A new visit, so that nothing is left in memory from the import.
+    chat.page.reload()
+    chat.ready()
     searches, lists = [], []
     for query in ("topic17", "sqrt", "cancel topic3", "absent", "def return") * 2:
         searches.append(chat.page.evaluate(SEARCH, query))
