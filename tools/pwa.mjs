@@ -8,10 +8,16 @@ import { VitePWA } from "vite-plugin-pwa";
 const SOURCE = new URL("../web/offline/", import.meta.url);
 const ICONS = ["icon.svg", "icon-192.png", "icon-512.png"];
 
+// HTML reads every line ending as a line feed.
+const FRAME = readFileSync(new URL("../web/shell/run/frame.js", import.meta.url), "utf8").replaceAll(
+  "\r\n",
+  "\n",
+);
+
 const POLICY = {
   "default-src": "'self'",
-  // blob: is for interpreters that the page starts apart from itself.
-  "script-src": "'self' 'wasm-unsafe-eval' blob:",
+  // The sandbox for code blocks inherits this policy beside its own. The hash and blob: are for its scripts.
+  "script-src": `'self' 'wasm-unsafe-eval' blob: 'sha256-${createHash("sha256").update(FRAME).digest("base64")}'`,
   "worker-src": "'self' blob:",
   "frame-src": "'self' blob:",
   // KaTeX lays formulas out with style attributes.

@@ -8,7 +8,7 @@ import { dispatch, state } from "./state";
 export const PAGE_OF_CHATS = 50;
 
 let listed = { query: "", limit: PAGE_OF_CHATS };
-/** The message that the worker has not yet taken or refused. An edit has no draft. */
+/** The message that the worker has not yet taken or refused. Only the composer has a draft. */
 let sending: { chat: string | null; draft: Draft | null } | null = null;
 const uploads: string[] = [];
 
@@ -34,19 +34,24 @@ function outgoing(draft: Draft) {
   return { ...draft, chat: state.value.chat ?? undefined, settings: state.value.newSettings };
 }
 
-function submit(message: Draft, replaces?: number): void {
+function submit(message: Draft, draft: Draft | null, replaces?: number): void {
   if (sending) return;
-  sending = { chat: state.value.chat, draft: replaces === undefined ? message : null };
+  sending = { chat: state.value.chat, draft };
   dispatch({ status: "set", change: { refusal: null } });
   send({ type: "chat_send", data: { ...outgoing(message), replaces } });
 }
 
 export function sendDraft(): void {
-  submit(draftOf(state.value.chat).value);
+  const draft = draftOf(state.value.chat).value;
+  submit(draft, draft);
+}
+
+export function sendText(text: string): void {
+  submit({ text, attachments: [] }, null);
 }
 
 export function sendEdit(replaces: number, text: string, attachments: Attachment[]): void {
-  submit({ text, attachments }, replaces);
+  submit({ text, attachments }, null, replaces);
 }
 
 export function measureDraft(): void {

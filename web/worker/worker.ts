@@ -1,5 +1,6 @@
 // dist/worker.js: starts Python and passes messages both ways as JSON text.
 import type { WorkerError } from "../generated/protocol";
+import { onFatal } from "./fatal";
 import { host } from "./host";
 import { startPython } from "./python";
 
@@ -17,8 +18,7 @@ function crash(cause: unknown): void {
 
 async function start(): Promise<(message: string) => void> {
   const { pyodide, require } = await startPython();
-  // Pyodide has no public hook for a fatal error.
-  (pyodide as unknown as { _api: { on_fatal: typeof crash } })._api.on_fatal = crash;
+  onFatal(pyodide, crash);
   pyodide.registerJsModule("tabthink_host", {
     ...host,
     require,

@@ -1,4 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
+import { isPython, RunButton, RunResult, useRun } from "../run/Running";
 import { CopyButton } from "../ui/CopyButton";
 import { Text } from "./Text";
 
@@ -15,6 +16,7 @@ interface Props {
 export function CodeBlock({ code, language, open }: Props) {
   const coloured = useRef<HTMLSpanElement>(null);
   const [colouredCode, setColouredCode] = useState<string | null>(null);
+  const [run, toggleRun] = useRun(code);
   useEffect(() => {
     if (open || !language || code.length > LONGEST_HIGHLIGHTED) return;
     import("./highlight").then(
@@ -32,6 +34,7 @@ export function CodeBlock({ code, language, open }: Props) {
     <div class="code">
       <div class="code-head">
         <span>{language}</span>
+        {!open && isPython(language) && <RunButton run={run} onClick={toggleRun} />}
         <CopyButton text={code} worded />
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
@@ -41,6 +44,7 @@ export function CodeBlock({ code, language, open }: Props) {
           {colouredCode !== code && <Text text={code} />}
         </code>
       </pre>
+      {run && <RunResult run={run} />}
     </div>
   );
 }

@@ -1,0 +1,81 @@
+"""Runs a code block as `python main.py` would.
+
+The sandbox is given this file alone, as text, so it imports only the standard library. It confines nothing:
+the browser does that (web/shell/run/sandbox.ts).
+"""
+
+import io
+import linecache
+import sys
+import traceback
+from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
+
+FILE = "main.py"
+#: Characters of output, and of a traceback, that are passed on.
+OUTPUT_LIMIT = 20_000
+ERROR_LIMIT = 4_000
+
+
+class _Output(io.RawIOBase):
+    """Passes each write on at once, so that what a program printed outlives its killing."""
+
+    def __init__(self, show: Callable[[str], None], on_cut: Callable[[], None]) -> None:
+        self._show, self._on_cut = show, on_cut
+        self._room = OUTPUT_LIMIT
+
+    def writable(self) -> bool:
+        return True
+
+    def write(self, data: bytes, /) -> int:  # type: ignore[override]
+        if self._room >= 0:
+            text = str(data, "utf-8", "replace")
+            if shown := text[: self._room]:
+                self._show(shown)
+            self._room -= len(text)
+            if self._room < 0:
+                self._on_cut()
+        return len(data)
+
+
+class _NoInput(io.RawIOBase):
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, _: object, /) -> int:
+        raise OSError("There is no keyboard input here. Put the values in the code.")
+
+
+def run(code: str, show: Callable[[str], None], on_cut: Callable[[], None]) -> str | None:
+    """Returns the error that ended `code`, if any. It takes over the interpreter, which is then spent."""
+    sys.stdin = io.TextIOWrapper(io.BufferedReader(_NoInput()), "utf-8")
+    sys.stdout = sys.stderr = io.TextIOWrapper(
+        _Output(show, on_cut),
+        "utf-8",
+        "backslashreplace",
+        write_through=True,
+    )
+    sys.argv = [FILE]
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    main.__file__ = FILE
+    try:
+        # Tracebacks, `inspect` and `doctest` read the source from its file.
+        Path(FILE).write_text(code, encoding="utf-8")
+        linecache.clearcache()
+        exec(compile(code, FILE, "exec", dont_inherit=True), vars(main))
+    except SystemExit as ending:
+        return f"SystemExit: {ending.code}"[:ERROR_LIMIT] if ending.code else None
+    except BaseException as error:
+        return _describe(error)
+    return None
+
+
+def _describe(error: BaseException) -> str:
+    if isinstance(error, ModuleNotFoundError):
+        error.__notes__ = ["Only the standard library and SymPy can be imported here."]
+    report = traceback.TracebackException.from_exception(error)
+    report.stack[:] = [frame for frame in report.stack if frame.filename != run.__code__.co_filename]
+    text = "".join(report.format()).rstrip()
+    half = ERROR_LIMIT // 2
+    return text if len(text) <= ERROR_LIMIT else f"{text[:half]}\n…\n{text[-half:]}"

@@ -1,0 +1,17 @@
+/** What passes between the page and the sandbox. */
+
+export interface Job {
+  code: string;
+  /** The script of the sandbox's worker. */
+  worker: ArrayBuffer;
+  /** Pyodide's four files and its lock file, then the wheels. */
+  loader: ArrayBuffer;
+  runtime: ArrayBuffer;
+  binary: ArrayBuffer;
+  stdlib: ArrayBuffer;
+  lock: string;
+  wheels: ArrayBuffer[];
+}
+
+export type Report =
+  { kind: "started" | "cut" | "finished" } | { kind: "output" | "failed" | "crashed"; text: string };
