@@ -9,14 +9,17 @@ from typing import Any, BinaryIO, cast
 import tabthink_host as host
 from pyodide.ffi import JsException, create_proxy
 
+from tabthink.browser.checks import BrowserChecker
 from tabthink.chat.ports import Json, Record
 from tabthink.errors import TabthinkError
 from tabthink.handlers.chats import StoredChats
+from tabthink.handlers.checks import ChatChecks
 from tabthink.worker import Worker
 
 
 def attach(worker: Worker) -> None:
-    StoredChats(worker, BrowserStore(), BrowserTabs(), BrowserUploads())
+    chats = StoredChats(worker, BrowserStore(), BrowserTabs(), BrowserUploads())
+    ChatChecks(chats.session, BrowserChecker())
 
 
 @contextmanager

@@ -3,14 +3,17 @@
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from tabthink.chat.conversation import Conversation
 from tabthink.chat.history import full_text
 from tabthink.chat.records import VERSION
 from tabthink.protocol.codec import encode
+from tabthink.protocol.conversation import ChatMessage
 
 FORMAT = "tabthink-chats"
 SPEAKERS = {"system": "System", "user": "You", "assistant": "Assistant"}
+UNFINISHED = "*This reply is unfinished.*"
 
 
 def file_stem(conversation: Conversation) -> str:
@@ -18,8 +21,11 @@ def file_stem(conversation: Conversation) -> str:
 
 
 def to_json(conversations: Sequence[Conversation]) -> str:
-    """Every branch, with all that is stored about it."""
-    chats = [{**encode(each.head), "messages": encode(each.messages)} for each in conversations]
+    """Every branch, with all that is stored about it but Python's checks, which an import makes anew."""
+    chats = [
+        {**encode(each.head), "messages": [encode(replace(message, check=None)) for message in each.messages]}
+        for each in conversations
+    ]
     return json.dumps({"format": FORMAT, "version": VERSION, "chats": chats}, ensure_ascii=False) + "\n"
 
 
@@ -27,15 +33,23 @@ def to_markdown(conversations: Sequence[Conversation]) -> str:
     """The branch in use of each chat."""
     blocks = []
     for conversation in conversations:
-        head = conversation.head
-        blocks.append(f"# {head.title}")
-        if head.settings.system.strip():
-            blocks += ["## System", head.settings.system]
-        for message in conversation.path(head.leaf):
-            blocks.append(f"## {SPEAKERS[message.role]}")
-            if thought := (message.reasoning or "").strip():
-                blocks += ["<details>\n<summary>Thinking</summary>", thought, "</details>"]
-            blocks.append(full_text(message).strip("\n"))
+        blocks += title_of(conversation)
+        for message in conversation.path(conversation.head.leaf):
+            blocks += [*opening_of(message), full_text(message).strip("\n")]
             if message.state not in (None, "stop"):
-                blocks.append("*This reply is unfinished.*")
+                blocks.append(UNFINISHED)
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def title_of(conversation: Conversation) -> list[str]:
+    """The Markdown blocks that come before the messages."""
+    head = conversation.head
+    return [f"# {head.title}", *(["## System", head.settings.system] if head.settings.system.strip() else [])]
+
+
+def opening_of(message: ChatMessage) -> list[str]:
+    """The Markdown blocks that come before what a message says."""
+    blocks = [f"## {SPEAKERS[message.role]}"]
+    if thought := (message.reasoning or "").strip():
+        blocks += ["<details>\n<summary>Thinking</summary>", thought, "</details>"]
+    return blocks

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import aclosing
 
+from tabthink.chat.marks import PHASES, Marker
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Control, Corrected, Delta, Finished, Piece, Replier, Request, Steered
 from tabthink.model.slot import Slot
@@ -58,6 +59,12 @@ class Reply:
         self._thought_at: float | None = None
         self._quiet_seconds = 0
         message.state, message.failure = "queued", None
+        self._marker = Marker(
+            message, [each.content for each in request.messages if each.role != "assistant"]
+        )
+        message.check = self._marker.check
+        for phase in PHASES:
+            self._marker.read(phase)
 
     def stop(self) -> None:
         self.control.stop = self.control.stop or "interrupted"
@@ -116,7 +123,18 @@ class Reply:
                 stats.tokens, stats.tps = self._earlier_tokens + piece.tokens, piece.tps or stats.tps
                 stats.prompt_tokens, stats.cached_tokens = piece.prompt_tokens, piece.cached_tokens
                 stats.dropped_messages = piece.dropped_messages
+                if piece.reason == "stop":
+                    self._close_check()
                 self._end(piece.reason)
+
+    def _close_check(self) -> None:
+        self._marker.finish("answering" if self.message.content else "thinking")
+        self._marker.check.sway = 0
+        # The prompt may be changed before the answer is judged.
+        if (first := self._request.messages[0]).role == "system":
+            from tabthink.check.context import sway_of
+
+            self._marker.check.sway = int(sway_of(first.content))
 
     def _add(self, delta: Delta) -> None:
         text, data = delta.text, _utf8(delta.text)
@@ -133,6 +151,9 @@ class Reply:
         else:
             self.message.content += text
         self._on_text(delta.phase, text)
+        thought_slipped = delta.phase == "answering" and self._marker.finish("thinking")
+        if self._marker.read(delta.phase) or thought_slipped:
+            self._on_change()
         if self._size >= SIZE_LIMIT:
             self.control.stop = "length"
             self._end("overflow")
@@ -144,6 +165,7 @@ class Reply:
         else:
             message.content = message.content.removesuffix(piece.removed)
         self._size -= len(_utf8(piece.removed))
+        self._marker.rewind(piece.phase)
         correction = ReplyCorrection(piece.expression, piece.wrong, piece.right, piece.phase)
         message.corrections = [*(message.corrections or []), correction]
         self._on_change()

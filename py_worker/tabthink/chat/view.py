@@ -20,6 +20,8 @@ class View:
 
     def __init__(self, post: Callable[[Event], None]) -> None:
         self.chat: str | None = None
+        #: Told of each chat that is shown, or None for one that is gone or that another tab is writing.
+        self.on_show: Callable[[Conversation | None], None] = lambda _: None
         self._post = post
         self._pending: ChatDelta | None = None
         self._pacer = Pacer(DELTA_INTERVAL, self._flush)
@@ -33,6 +35,7 @@ class View:
         if chat != self.chat:
             return
         self._drop()
+        self.on_show(None if elsewhere else conversation)
         if conversation is None:
             self._post(ChatSnapshot(chat, None, [], False))
             return

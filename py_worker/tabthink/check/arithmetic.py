@@ -29,6 +29,10 @@ _EXCUSE = re.compile(
 )
 
 
+def names_other_arithmetic(text: str) -> bool:
+    return bool(_OTHER_ARITHMETIC.search(text))
+
+
 @dataclass(frozen=True, slots=True)
 class Slip:
     """A wrong equality. `text[start:end]` is `written`, counted in code points; `right` can replace it."""
@@ -49,7 +53,7 @@ class SlipScanner:
     """
 
     def __init__(self, question: str = "") -> None:
-        self._off = bool(_OTHER_ARITHMETIC.search(question))
+        self._off = names_other_arithmetic(question)
         self._fenced = False
         self._inline = False
         self._before = ""  # the text up to and including the last equals sign, cut to _BEHIND
@@ -82,7 +86,7 @@ class SlipScanner:
         self._since.clear()
         self._offset += len(passed)
         self._before = (self._before + passed)[-_BEHIND:]
-        self._off = self._off or bool(_OTHER_ARITHMETIC.search(passed))
+        self._off = self._off or names_other_arithmetic(passed)
         for mark in re.findall(r"`+|~~~|\n", passed):
             if len(mark) >= 3:
                 self._fenced = not self._fenced
@@ -106,7 +110,7 @@ class SlipScanner:
             sequel = _sequel(wrong, after, final=final or full)
             if sequel is None:
                 return []
-            if _EXCUSE.search(sequel) or _OTHER_ARITHMETIC.search(sequel):
+            if _EXCUSE.search(sequel) or names_other_arithmetic(sequel):
                 wrong = None
         self._left = None
         if wrong is None:

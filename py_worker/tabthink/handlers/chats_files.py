@@ -5,6 +5,7 @@ import time
 
 from tabthink.chat import exports
 from tabthink.chat.conversation import Conversation, new_id
+from tabthink.chat.notebook import to_notebook
 from tabthink.chat.ports import Record, Uploads
 from tabthink.chat.records import to_record
 from tabthink.chat.session import Session
@@ -14,6 +15,7 @@ from tabthink.protocol.chats import ChatExport, ChatFile, ChatImport, ChatImport
 WRITERS = {
     "json": (exports.to_json, "json", "application/json"),
     "markdown": (exports.to_markdown, "md", "text/markdown"),
+    "notebook": (to_notebook, "ipynb", "application/x-ipynb+json"),
 }
 
 

@@ -122,7 +122,7 @@ class ChatExport(Command):
     """Asks for a `chat_file` of one chat, or of all."""
 
     type = "chat_export"
-    format: Literal["json", "markdown"]
+    format: Literal["json", "markdown", "notebook"]
     chat: str | None = None
 
 

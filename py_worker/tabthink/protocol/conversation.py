@@ -66,6 +66,37 @@ class ReplyCorrection:
 
 
 @dataclass(slots=True)
+class ReplySlip:
+    """A wrong equality. `written` stands at `index` of its phase's text, counted in UTF-16 units."""
+
+    phase: Phase
+    index: int
+    expression: str
+    written: str
+    right: str
+
+
+@dataclass(slots=True)
+class ReplyVerdict:
+    verdict: Literal["confirmed", "contradicted", "incomplete", "unchecked"]
+    detail: str
+    #: The message that would send a fault back to the model.
+    retort: str | None = None
+
+
+@dataclass(slots=True)
+class ReplyCheck:
+    """What Python found in a reply's text as it stands. It is neither exported nor imported."""
+
+    #: The version of the rules that found it.
+    rules: int
+    slips: list[ReplySlip] = field(default_factory=list)
+    #: The `check.context.Sway` of the system prompt that the reply was written under, where that is known.
+    sway: int | None = None
+    verdict: ReplyVerdict | None = None
+
+
+@dataclass(slots=True)
 class ChatFailure:
     code: str
     text: str
@@ -83,6 +114,7 @@ class ChatMessage:
     created: int
     reasoning: str | None = None
     attachments: list[Attachment] | None = None
+    check: ReplyCheck | None = None
     #: The rest is set only on replies that Tabthink wrote.
     state: ReplyState | None = None
     model: str | None = None

@@ -97,6 +97,9 @@ async def test_export_then_import_gives_the_same_tree():
     file = tab.last("chat_file")["text"].encode()
     await other.bring(file)
     assert len(second.store.messages(chat)) == 5
+    for stored in first.store.chats.values():
+        for message in stored["messages"].values():
+            message.pop("check", None)
     assert second.store.chats == first.store.chats
 
     await other.bring(file)

@@ -1,5 +1,7 @@
 import type { ChatMessage } from "../../generated/protocol";
 import { usePart } from "../cell";
+import { Findings } from "../checks/Findings";
+import { slipsIn } from "../checks/Slip";
 import { send } from "../connection";
 import { Markdown } from "../markdown/Markdown";
 import { state, unfinished } from "../state";
@@ -41,7 +43,9 @@ export function Reply(props: StepProps) {
   return (
     <article class="message assistant" aria-label={t.speakers.assistant} aria-busy={live}>
       {thought && <Thinking key={`thought ${message.id}`} message={message} away={away} />}
-      {message.content && <Markdown key={message.id} text={message.content} open={live} />}
+      {message.content && (
+        <Markdown key={message.id} text={message.content} open={live} slips={slipsIn(message, "answering")} />
+      )}
       {message.state === "queued" && <Queued chat={chat} />}
       {message.state === "running" && !thought && !message.content && (
         <p class="note">
@@ -50,6 +54,7 @@ export function Reply(props: StepProps) {
         </p>
       )}
       <ReplyNotes message={message} />
+      <Findings chat={chat} message={message} last={last} />
       <div class="actions">
         <Versions {...props} />
         {last &&

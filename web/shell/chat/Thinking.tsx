@@ -1,5 +1,6 @@
 import { useLayoutEffect, useRef, useState } from "preact/hooks";
 import type { ChatMessage } from "../../generated/protocol";
+import { slipsIn } from "../checks/Slip";
 import { Markdown } from "../markdown/Markdown";
 import { Icon } from "../ui/Icon";
 import { t } from "./strings";
@@ -26,7 +27,9 @@ export function Thinking({ message, away }: { message: ChatMessage; away: boolea
         <Icon name="expand" />
       </summary>
       {/* Folded, it is not typeset; the plain text is there for the browser's Find. */}
-      <div class="thought">{open ? <Markdown text={reasoning} open={live} /> : reasoning}</div>
+      <div class="thought">
+        {open ? <Markdown text={reasoning} open={live} slips={slipsIn(message, "thinking")} /> : reasoning}
+      </div>
     </details>
   );
 }

@@ -1,6 +1,7 @@
 import type { MarkedToken, Token } from "marked";
 import type { ComponentChildren } from "preact";
 import { useMemo } from "preact/hooks";
+import { Slip } from "../checks/Slip";
 import { inlineTokens } from "./blocks";
 import { Formula } from "./Formula";
 import { MARK, type Span, unmask } from "./formulas";
@@ -10,7 +11,7 @@ const WRAPPERS = { strong: "strong", em: "em", del: "del" } as const;
 
 export function Inline({ text, spans }: { text: string; spans: Span[] }) {
   // Marks are numbered anew on every reading, so only the source tells whether anything changed.
-  const source = text.replace(MARK, (_, index) => spans[index].kind + spans[index].source);
+  const source = text.replace(MARK, (_, index) => JSON.stringify(spans[index]));
   return useMemo(() => <>{draw(inlineTokens(text), spans)}</>, [source]);
 }
 
@@ -53,6 +54,7 @@ function words(text: string, spans: Span[]): ComponentChildren[] {
   return text.split(MARK).map((part, at) => {
     if (at % 2 === 0) return part && <Text text={part.replace(/&#?\w+;/g, character)} />;
     const span = spans[Number(part)];
+    if (span.slip) return <Slip slip={span.slip} />;
     if (span.kind === "pending") return null;
     return span.kind === "literal" ? span.source : <Formula span={span} />;
   });

@@ -4,6 +4,7 @@ import "./markdown.css";
 import type { MarkedToken, Token, Tokens } from "marked";
 import { type ComponentChildren, h } from "preact";
 import { useErrorBoundary, useMemo, useState } from "preact/hooks";
+import type { ReplySlip } from "../../generated/protocol";
 import { type Block, BlockReader } from "./blocks";
 import { CodeBlock } from "./CodeBlock";
 import { type Span, unmask } from "./formulas";
@@ -13,21 +14,23 @@ interface Props {
   text: string;
   /** More text may follow. */
   open: boolean;
+  /** Wrong numbers to mark, in order. */
+  slips?: ReplySlip[];
 }
 
 /** Text that cannot be drawn, such as a quotation nested thousands deep, is shown as it was written. */
-export function Markdown({ text, open }: Props) {
+export function Markdown(props: Props) {
   const [failure] = useErrorBoundary();
-  return <div class="prose">{failure ? <p>{text}</p> : <Blocks text={text} open={open} />}</div>;
+  return <div class="prose">{failure ? <p>{props.text}</p> : <Blocks {...props} />}</div>;
 }
 
-function Blocks({ text, open }: Props) {
+function Blocks({ text, open, slips = [] }: Props) {
   const [{ reader, drawn }] = useState(() => ({
     reader: new BlockReader(),
     drawn: new WeakMap<Block, ComponentChildren>(),
   }));
   return useMemo(() => {
-    const blocks = reader.read(text, open);
+    const blocks = reader.read(text, open, slips);
     // Preact skips an element that it has seen before, so a settled block costs nothing.
     const elements = blocks.map((block, at) => {
       if (!drawn.has(block))
@@ -35,7 +38,7 @@ function Blocks({ text, open }: Props) {
       return drawn.get(block);
     });
     return <>{elements}</>;
-  }, [text, open]);
+  }, [text, open, slips.map((slip) => slip.index).join()]);
 }
 
 function drawAll(tokens: Token[], spans: Span[], open: boolean): ComponentChildren[] {

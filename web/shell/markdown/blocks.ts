@@ -1,6 +1,7 @@
 /** Splits growing Markdown into blocks, and reads again only those that can still change. */
 
 import { Lexer, Marked, type MarkedToken, type Token, type TokenizerExtension } from "marked";
+import type { ReplySlip } from "../../generated/protocol";
 import { mask, type Span, unmask } from "./formulas";
 
 export interface Block {
@@ -42,18 +43,28 @@ export function inlineTokens(text: string): Token[] {
   return text.length > LONGEST_INLINE ? [{ type: "text", raw: text, text }] : Lexer.lexInline(text, defaults);
 }
 
+const withLineFeeds = (text: string) => text.replace(/\r\n?/g, "\n");
+
 export class BlockReader {
   #settled: Block[] = [];
   #source = "";
+  /** The places of the slips that the settled blocks were read with. */
+  #marked = "";
 
   /** A block that can no longer change is the same object on every call. With `open`, more text may follow. */
-  read(whole: string, open: boolean): Block[] {
-    let text = whole.replace(/\r\n?/g, "\n");
+  read(whole: string, open: boolean, found: ReplySlip[]): Block[] {
+    let text = withLineFeeds(whole);
+    const slips = whole.includes("\r")
+      ? found.map((slip) => ({ ...slip, index: withLineFeeds(whole.slice(0, slip.index)).length }))
+      : found;
+    const marked = () => slips.flatMap(({ index }) => (index < this.#source.length ? [index] : [])).join();
     // These characters mean nothing until the next one comes.
     if (open) text = text.replace(/\n[ \t]*[-=`~*#]{1,3} ?$|(?<!\\)\\[a-z]{0,5}$/, "");
-    if (!text.startsWith(this.#source)) [this.#settled, this.#source] = [[], ""];
+    if (!text.startsWith(this.#source) || marked() !== this.#marked) [this.#settled, this.#source] = [[], ""];
 
-    const { masked, spans } = mask(text.slice(this.#source.length), open);
+    const from = this.#source.length;
+    const later = slips.map((slip) => ({ ...slip, index: slip.index - from }));
+    const { masked, spans } = mask(text.slice(from), open, later);
     const tokens = new Lexer(defaults).blockTokens(masked) as MarkedToken[];
     const fresh = tokens.map((token) => ({ token, spans, source: unmask(token.raw, spans) }));
     const blocks = [...this.#settled, ...fresh];
@@ -68,6 +79,7 @@ export class BlockReader {
       this.#settled = this.#settled.concat(settling);
       this.#source += source;
     }
+    this.#marked = marked();
     return blocks;
   }
 }

@@ -3,11 +3,16 @@
  * Each leaves a numbered mark made of private-use characters.
  */
 
+import type { ReplySlip } from "../../generated/protocol";
+import { slipInTex } from "../checks/Slip";
+
 export interface Span {
   /** `literal` is text that Markdown must leave alone; `pending` is a formula that is still being written. */
   kind: "inline" | "display" | "literal" | "pending";
   source: string;
   tex: string;
+  /** Makes a literal a wrong number. */
+  slip?: ReplySlip;
 }
 
 export const MARK = /\uE000(\d+)\uE001/g;
@@ -30,8 +35,13 @@ const NEXT = new RegExp(
 );
 
 /** With `open`, the text is still growing. */
-export function mask(text: string, open: boolean): { masked: string; spans: Span[] } {
+export function mask(text: string, open: boolean, slips: ReplySlip[]): { masked: string; spans: Span[] } {
   const spans: Span[] = [];
+  const markOf = (span: Span) => `\uE000${spans.push(span) - 1}\uE001`;
+  const prose = (from: number, to: number) =>
+    replaceSlips(text, from, to, slips, (slip) =>
+      markOf({ kind: "literal", source: slip.written, tex: "", slip }),
+    );
   let masked = "";
   let copied = 0;
   NEXT.lastIndex = 0;
@@ -45,10 +55,33 @@ export function mask(text: string, open: boolean): { masked: string; spans: Span
     else if (opener)
       span = formula(opener, text.slice(after, after + LONGEST), open && text.length - after < LONGEST);
     if (!span) continue;
-    masked += `${text.slice(copied, found.index)}\uE000${spans.push(span) - 1}\uE001`;
-    copied = NEXT.lastIndex = found.index + span.source.length;
+    const end = found.index + span.source.length;
+    if (span.tex && slips.some(({ index }) => after <= index && index < end)) {
+      const marked = replaceSlips(text, after, end, slips, slipInTex);
+      span.tex = formula(opener, marked, false)?.tex || span.tex;
+    }
+    masked += prose(copied, found.index) + markOf(span);
+    copied = NEXT.lastIndex = end;
   }
-  return { masked: masked + text.slice(copied), spans };
+  return { masked: masked + prose(copied, text.length), spans };
+}
+
+/** A stretch of `text`, with each wrong number that lies in it replaced. */
+function replaceSlips(
+  text: string,
+  from: number,
+  to: number,
+  slips: ReplySlip[],
+  replace: (slip: ReplySlip) => string,
+): string {
+  let [result, at] = ["", from];
+  for (const slip of slips) {
+    const end = slip.index + slip.written.length;
+    if (slip.index < at || end > to || !text.startsWith(slip.written, slip.index)) continue;
+    result += text.slice(at, slip.index) + replace(slip);
+    at = end;
+  }
+  return result + text.slice(at, to);
 }
 
 export function unmask(masked: string, spans: Span[]): string {

@@ -39,6 +39,7 @@ export function ChatRow({ entry: { id: chat, title, excerpt }, current, activity
       { icon: "edit", label: t.rename, act: () => setRenaming(true) },
       { icon: "download", label: t.exportMarkdown, act: () => exportChats("markdown", chat) },
       { icon: "download", label: t.exportJson, act: () => exportChats("json", chat) },
+      { icon: "download", label: t.exportNotebook, act: () => exportChats("notebook", chat) },
       { icon: "trash", label: t.delete, act: remove },
     ];
     if (activity)

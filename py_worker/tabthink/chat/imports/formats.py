@@ -101,6 +101,9 @@ def _read_own(chat: Json, version: object) -> Conversation:
     head = chat | {"version": version}
     conversation = from_record({"head": head, "messages": messages, "text": None}, code="bad_import")
     conversation.mark_cut()
+    # Anyone can write a verdict into a file. Python makes its own when the chat is opened.
+    for message in conversation.messages:
+        message.check = None
     if not conversation.head.title.strip():
         conversation.name()
     # The id goes into a link and a lock's name.

@@ -1,0 +1,177 @@
+"""Stored chats: checking the replies in view."""
+
+import asyncio
+from typing import Protocol
+
+from tabthink.chat.conversation import Conversation
+from tabthink.chat.history import full_text, turns
+from tabthink.chat.marks import PHASES, RULES, Marker
+from tabthink.chat.session import Session
+from tabthink.check.verdict import Verdict
+from tabthink.errors import TabthinkError
+from tabthink.protocol.checks import ChatChecking
+from tabthink.protocol.conversation import ChatMessage, ReplyCheck, ReplyVerdict
+
+#: Seconds for one check, once SymPy is loaded, and for loading it.
+TIME_LIMIT = 10
+LOAD_LIMIT = 180
+#: Seconds without a check after which the checker's memory is given back.
+IDLE_LIMIT = 300
+#: How many of a branch's last messages are looked at. Each is judged against all that precede it.
+REACH = 200
+#: Characters scanned between two turns of a running reply.
+_STRIDE = 500
+_ENDED = (None, "stop")
+
+
+class Checker(Protocol):
+    """SymPy, in an interpreter of its own. A failure is a TabthinkError."""
+
+    async def open(self) -> None:
+        """Loads it, unless it is loaded."""
+
+    async def check(self, question: str, answer: str) -> Verdict: ...
+
+    def close(self) -> None:
+        """Kills it, whatever it is doing."""
+
+
+class ChatChecks:
+    """Whenever a chat is shown, gives its replies the marks and verdicts that they lack, the newest first."""
+
+    def __init__(self, session: Session, checker: Checker) -> None:
+        self._session = session
+        self._checker = checker
+        self._shown: Conversation | None = None
+        self._working = False
+        #: Replies with nothing to store, or whose check failed. The next visit looks at them again.
+        self._passed: set[int] = set()
+        self._idle: asyncio.TimerHandle | None = None
+        session.view.on_show = self._see
+
+    def _see(self, conversation: Conversation | None) -> None:
+        self._shown = conversation
+        if not self._working and self._next():
+            self._working = True
+            self._session.spawn(self._work())
+
+    def _next(self) -> tuple[Conversation, ChatMessage] | None:
+        conversation = self._shown
+        if conversation is None or conversation.head.id != self._session.view.chat:
+            return None
+        for message in reversed(conversation.path(conversation.head.leaf)[-REACH:]):
+            if _lacks_check(message) and _key(conversation, message) not in self._passed:
+                return conversation, message
+        return None
+
+    async def _work(self) -> None:
+        try:
+            while due := self._next():
+                conversation, message = due
+                key = _key(conversation, message)
+                self._passed.add(key)
+                check = await self._review(conversation, message)
+                if check != message.check and (check.slips or check.verdict or message.check):
+                    await self._store(conversation.head.id, message.id, key, check)
+        finally:
+            self._working = False
+
+    async def _review(self, conversation: Conversation, message: ChatMessage) -> ReplyCheck:
+        await asyncio.sleep(0)
+        system, path = conversation.head.settings.system, conversation.path(message.parent)
+        check = message.check
+        if check is None or check.rules != RULES:
+            prompts = [system, *(full_text(each) for each in path if each.role != "assistant")]
+            check = await _marked(message, prompts)
+            check.sway = message.check.sway if message.check else None
+        verdict = None
+        if message.state in _ENDED:
+            said = [("system", system)] if check.sway is None else []
+            said += [(each.role, full_text(each)) for each in turns(path)]
+            verdict = await self._judge(conversation.head.id, message, said, check.sway or 0)
+        return ReplyCheck(RULES, check.slips, check.sway, verdict)
+
+    async def _judge(
+        self, chat: str, message: ChatMessage, said: list[tuple[str, str]], sway: int
+    ) -> ReplyVerdict | None:
+        """None where "unchecked" would tell nothing: the question is no sum, and the reply boxes no answer."""
+        # These take a while to import, which the start of the page should not wait for.
+        from tabthink.check.context import Asked, in_context, retort, task_of
+        from tabthink.check.gate import refusal
+
+        asked, answer = Asked.of(said), message.content
+        if "\\boxed" not in answer and task_of(asked.question) is None:
+            return None
+        if (found := refusal(asked.question, answer)) is None:
+            self._session.post(ChatChecking(chat, message.id))
+            try:
+                found = in_context(await self._check(asked.question, answer), asked, answer, sway)
+            finally:
+                self._session.post(ChatChecking(chat, None))
+        faulted = found.verdict in ("contradicted", "incomplete")
+        return ReplyVerdict(
+            found.verdict, found.detail, retort(asked.question, found.detail) if faulted else None
+        )
+
+    async def _check(self, question: str, answer: str) -> Verdict:
+        if self._idle is not None:
+            self._idle.cancel()
+        try:
+            await asyncio.wait_for(self._checker.open(), LOAD_LIMIT)
+        except (TimeoutError, TabthinkError) as error:
+            self._checker.close()
+            raise TabthinkError(
+                "checker_failed",
+                "SymPy could not be loaded, so an answer was not checked.",
+                "Reload the page to try again.",
+                details=str(error),
+            ) from None
+        try:
+            return await asyncio.wait_for(self._checker.check(question, answer), TIME_LIMIT)
+        except TimeoutError:
+            self._checker.close()
+            return Verdict("unchecked", f"The check was ended at its time limit of {TIME_LIMIT} seconds.")
+        except TabthinkError:
+            self._checker.close()
+            return Verdict("unchecked", "Python broke down during the check.")
+        finally:
+            self._idle = asyncio.get_running_loop().call_later(IDLE_LIMIT, self._checker.close)
+
+    async def _store(self, chat: str, message: int, key: int, check: ReplyCheck) -> None:
+        """Stores nothing if the reply has changed or gone meanwhile."""
+        session = self._session
+        try:
+            async with session.order, session.editing(chat) as held:
+                current = held.conversation.get(message)
+                if _key(held.conversation, current) == key:
+                    current.check = check
+                    held.changed.add(message)
+        except TabthinkError as error:
+            if error.code not in ("chat_locked", "no_such_chat", "no_such_message"):
+                raise
+            # Another tab is at work here. The chat is shown again when it has finished.
+            if self._shown and self._shown.head.id == chat:
+                self._shown = None
+        self._passed.discard(key)
+
+
+def _lacks_check(message: ChatMessage) -> bool:
+    if message.role != "assistant" or message.state in ("queued", "running"):
+        return False
+    check = message.check
+    return check is None or check.rules != RULES or (check.verdict is None and message.state in _ENDED)
+
+
+def _key(conversation: Conversation, message: ChatMessage) -> int:
+    return hash((conversation.head.id, message.id, message.state, message.reasoning, message.content))
+
+
+async def _marked(message: ChatMessage, prompts: list[str]) -> ReplyCheck:
+    marker = Marker(message, prompts)
+    for phase in PHASES:
+        while marker.behind(phase):
+            marker.read(phase, _STRIDE)
+            await asyncio.sleep(0)
+        if message.state in _ENDED or (phase == "thinking" and message.content):
+            marker.finish(phase)
+    return marker.check
