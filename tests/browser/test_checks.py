@@ -222,7 +222,8 @@ async def now(action):
     action()
 
 async def main():
-    nested = js.URL.createObjectURL(js.Blob.new(js.Array.of(f"fetch('{URL}/nested').then(() => postMessage(1), reportError)")))
+    script = f"fetch('{URL}/nested').then(() => postMessage(1), reportError)"
+    nested = js.URL.createObjectURL(js.Blob.new(js.Array.of(script)))
     for name, attempt in {
         "fetch": lambda: js.fetch(URL + "/fetch"),
         "xhr": request,
