@@ -2,6 +2,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
+import tabthink.native  # noqa: F401 (turns onnxruntime's telemetry off before any test imports it)
 from tools.environment import CACHE, ROOT, digest
 from tools.models import write_models
 

@@ -27,7 +27,8 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
     )
     parser.add_argument("--no-peer", action="store_true", help="leave Transformers.js out")
     parser.add_argument("--runs", type=int, default=3, help="runs for each median")
-    parser.add_argument("--tokens", type=int, default=128, help="new tokens in each run")
+    parser.add_argument("--tokens", type=int, default=512, help="new tokens in each run")
+    parser.add_argument("--peer-tokens", type=int, default=128, help="the same for Transformers.js")
     parser.add_argument("--replies", type=int, default=200, help="replies in the soak")
     parser.add_argument("--browser", help="the path of Chromium")
     parser.add_argument(
@@ -66,9 +67,10 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
             name for name in BOTH + OURS if name in options.only and (expected or name != "answers")
         ):
             for side in ("ours", "peer") if scenario in BOTH and not options.no_peer else ("ours",):
+                extra = {"peer": True, "tokens": options.peer_tokens} if side == "peer" else {}
                 print(f"{scenario}, {side}", flush=True)
                 for _ in range(options.runs if scenario == "visit" else 1):
-                    peak = host.run({**common, "scenario": scenario, "peer": side == "peer"}, results[side])
+                    peak = host.run({**common, "scenario": scenario, **extra}, results[side])
                 results[side][f"renderer {scenario}"] = peak
                 options.json.write_text(json.dumps(results, indent=1))
     print(table(results["ours"], results["peer"]), json.dumps(results["machine"]), sep="\n\n")

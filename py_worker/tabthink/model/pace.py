@@ -32,7 +32,7 @@ class Pace:
         if path == "plain":
             # It gives logits for every position, 600 KB each, and needs each token back on the CPU.
             return cls(64, 32, 128, patience=4 * _PATIENCE)
-        return cls(256, 32, 512, max_depth=8)
+        return cls(256, 32, 512, max_depth=16)
 
     @property
     def prefill_depth(self) -> int:

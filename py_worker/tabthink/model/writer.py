@@ -69,7 +69,10 @@ class Writer:
         self._detokenizer = Detokenizer(self._prompter.vocabulary)
         self._scanner = None
         if self._request.options.correct_arithmetic:
-            self._scanner = SlipScanner(self._request.messages[-1].content)
+            # A condition such as "modulo 7" may stand in any earlier turn.
+            self._scanner = SlipScanner(
+                "\n".join(m.content for m in self._request.messages if m.role != "assistant")
+            )
             self._scanner.feed(self._text[phase])
 
     def _take(self, token: int) -> Iterator[Piece]:

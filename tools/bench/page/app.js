@@ -41,7 +41,7 @@ export const scenarios = {
       const runs = [];
       for (let run = 1; run <= settings.runs; run++) {
         await shell.show();
-        const reply = await shell.ask(words(length - 5, run), 3 * settings.tokens);
+        const reply = await shell.ask(words(length - 5, run), settings.tokens);
         runs.push({ ...reply, followUp: (await shell.ask(words(8), 8)).first });
       }
       const middle = (key) => median(runs.map((run) => run[key]));

@@ -22,7 +22,7 @@ async function measure(driver, settings, length, options) {
   for (let run = 0; run <= settings.runs; run++) {
     const prompt = await driver.prompt(length, run);
     driver.post({ type: "reset" });
-    const reply = await driver.reply([prompt], { ...options, max_new_tokens: run ? settings.tokens : 4 });
+    const reply = await driver.reply([prompt], { ...options, max_new_tokens: run ? settings.tokens : 2 });
     const followUp = await driver.reply([prompt, words(4), words(8)], { ...options, max_new_tokens: 2 });
     if (run) runs.push({ ...reply, followUp: followUp.first });
   }

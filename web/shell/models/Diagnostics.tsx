@@ -2,6 +2,7 @@ import { useEffect, useState } from "preact/hooks";
 import { useCell } from "../cell";
 import { CopyButton } from "../ui/CopyButton";
 import { Dialog } from "../ui/Dialog";
+import { type BenchmarkState, benchmark, startBenchmark, stopBenchmark } from "./benchmark";
 import { siteStored } from "./offline";
 import { change, type State, state } from "./state";
 import { t } from "./texts";
@@ -37,10 +38,17 @@ function rowsOf({ browser, ready, library, error }: State, offline: boolean, per
   return Object.entries(rows).filter((row): row is Row => Boolean(row[1]));
 }
 
+function measuredRows({ figures, outcome }: BenchmarkState): Row[] {
+  const rows = figures.map(({ name, value, unit }): Row => [name, `${Number(value.toPrecision(3))} ${unit}`]);
+  return outcome ? [...rows, ["benchmark", outcome]] : rows;
+}
+
 export function Diagnostics() {
   const [persisted, setPersisted] = useState<boolean>();
   useEffect(() => void navigator.storage?.persisted?.().then(setPersisted), []);
-  const rows = rowsOf(useCell(state), useCell(siteStored), persisted);
+  const models = useCell(state);
+  const measured = useCell(benchmark);
+  const rows = [...rowsOf(models, useCell(siteStored), persisted), ...measuredRows(measured)];
   return (
     <Dialog title={t.diagnostics} onClose={() => change({ dialog: undefined })}>
       <div class="stack">
@@ -55,7 +63,15 @@ export function Diagnostics() {
         </dl>
         <div class="row">
           <CopyButton worded text={rows.map((row) => row.join(": ")).join("\n")} />
+          {models.ready && (
+            <button type="button" class="button" onClick={measured.running ? stopBenchmark : startBenchmark}>
+              {measured.running ? t.endBenchmark : t.benchmark}
+            </button>
+          )}
         </div>
+        <p class="muted" role="status">
+          {measured.running && t.measuring}
+        </p>
       </div>
     </Dialog>
   );

@@ -11,6 +11,7 @@ import { DecodeStep } from "./step";
 import { sizeOf, upload } from "./weights";
 
 const PREFILL = { extra: { gpu_graph_id: "-1" } };
+const PROFILE_REPEATS = 16;
 const DECODE = { extra: { gpu_graph_id: "0" } };
 
 export class FixedEngine implements Engine {
@@ -112,7 +113,9 @@ export class FixedEngine implements Engine {
       ["whole step", all] as const,
       ...Map.groupBy(all, ({ launch }) => launch.part),
     ]) {
-      seconds[part] = await this.time(50, () => this.launch(position, dispatches));
+      // Many to a submission, whose own cost would otherwise swamp a small part.
+      const repeated = Array.from({ length: PROFILE_REPEATS }, () => dispatches).flat();
+      seconds[part] = (await this.time(3, () => this.launch(position, repeated))) / PROFILE_REPEATS;
     }
     return seconds;
   }

@@ -1,11 +1,32 @@
 import { Tokenizer } from "@huggingface/tokenizers";
 import { openFile } from "../opfs";
 
+interface Splitter {
+  type: string;
+  pretokenizers?: Splitter[];
+  individual_digits?: boolean;
+}
+
+/** Tokenizers.js takes only ASCII for digits, where `tokenizers` takes every numeral, such as ² and ٣. */
+function withAllNumerals(step: Splitter): object {
+  if (step.pretokenizers) return { ...step, pretokenizers: step.pretokenizers.map(withAllNumerals) };
+  if (step.type !== "Digits") return step;
+  return {
+    type: "Split",
+    pattern: { Regex: step.individual_digits ? "\\p{N}" : "\\p{N}+" },
+    behavior: "Isolated",
+  };
+}
+
 /** Opens a tokenizer.json without its added tokens, which Python handles. */
 export async function open(path: string) {
   const definition = JSON.parse(await (await openFile(path)).text());
   const tokenizer = new Tokenizer(
-    { ...definition, added_tokens: [] },
+    {
+      ...definition,
+      added_tokens: [],
+      pre_tokenizer: definition.pre_tokenizer && withAllNumerals(definition.pre_tokenizer),
+    },
     { clean_up_tokenization_spaces: false },
   );
   return {

@@ -1,0 +1,183 @@
+"""worker.js with bare messages, as a page written for Transformers.js's demo sends them."""
+
+import json
+import re
+import shutil
+
+import pytest
+import tokenizers
+from playwright.sync_api import expect
+
+from tabthink.model.config import read_config
+from tabthink.model.template import Template
+from tabthink.native.files import FolderFiles
+from tests.support.chat_page import ChatPage
+from tests.support.replies import ask, chat, open_native
+from tests.support.scripted import TINY
+from tests.support.site import BareWorker
+from tests.support.sync import wait
+from tools.environment import DIST, ROOT
+from tools.models.r1 import write_twin
+
+
+def test_two_turns_as_the_demo_page_drives_them(page, site):
+    site.script({"first": "🧮 Let me see.\n</think>\n\nOne.", "": "Again.</think>Two."})
+    worker = BareWorker(page, site)
+    for message in (
+        "nonsense",
+        {"type": "dance"},
+        {"type": "generate", "data": [{"role": "user", "content": "hi"}]},
+    ):
+        worker.post(message)
+    assert [worker.until()[-1]["code"] for _ in range(3)] == ["bad_message", "unknown_type", "not_loaded"]
+
+    worker.post({"type": "check"})
+    worker.post({"type": "load", "data": {"model": TINY, "hub": site.hub}})
+    loading = worker.until("ready")
+    weights = [event for event in loading if event.get("file", "").endswith(".onnx")]
+    assert (weights[0]["status"], weights[-1]["status"], weights[-1]["progress"]) == ("initiate", "done", 100)
+    assert loading[-2] == {"status": "loading", "data": "Warming up", "stage": "opening"}
+
+    turns = [{"role": "user", "content": "first"}]
+    start, *updates, complete = worker.generate(turns)
+    thought = "".join(update["output"] for update in updates if update["state"] == "thinking")
+    assert (start, thought, complete["output"]) == (
+        {"status": "start"},
+        "🧮 Let me see.\n",
+        [thought + "One."],
+    )
+    assert updates[-1]["numTokens"] == complete["numTokens"]
+    assert updates[-1]["tps"] > 0
+
+    index = len(thought.encode("utf-16-le")) // 2
+    turns += [{"role": "assistant", "content": complete["output"][0], "answerIndex": index}]
+    second = worker.generate([*turns, {"role": "user", "content": "next"}])[-1]
+    assert (second["output"], second["cachedTokens"]) == (["Again.Two."], complete["promptTokens"] - 2)
+    # "One." is four tokens, and so is "next"; then the end token and the two roles.
+    assert second["promptTokens"] == complete["promptTokens"] + 4 + 4 + 3
+
+
+#: Ahead of the real engine: breaks its GPU when told to.
+SABOTAGE = """{
+    let gpu;
+    const { createBuffer } = GPUDevice.prototype;
+    GPUDevice.prototype.createBuffer = function (descriptor) { return createBuffer.call((gpu = this), descriptor); };
+    const channel = new BroadcastChannel("sabotage");
+    channel.onmessage = ({ data }) => {
+        if (data === "lose") gpu.destroy();
+        else gpu.queue.writeBuffer = () => { throw new WebAssembly.RuntimeError("unreachable"); };
+        channel.postMessage(null);
+    };
+}"""
+ASK = """([name, message]) => new Promise((resolve) => {
+    const channel = new BroadcastChannel(name);
+    channel.onmessage = ({ data }) => resolve(data) ?? channel.close();
+    channel.postMessage(message);
+})"""
+
+
+def assert_memory_is_flat(page, worker):
+    memory = []
+    for _ in range(20):
+        worker.post({"type": "reset"})
+        assert worker.generate("a", max_new_tokens=2, seed=1)[-1]["cachedTokens"] == 0
+        worker.post({"type": "read_memory"})
+        memory.append(worker.until("memory")[-1] | page.evaluate(ASK, ["bench-gpu", None]))
+    for name in ("bytes", "heapBytes", "jsReferences"):
+        assert (
+            0 < max(sample[name] for sample in memory[10:]) <= max(sample[name] for sample in memory[2:10])
+        ), name
+
+
+@pytest.mark.parametrize("build", ["jspi", "asyncify"])
+def test_both_paths_on_webgpu(page, site, models, build):
+    parts = ["delete WebAssembly.Suspending;" if build == "asyncify" else "", SABOTAGE]
+    meter, engine = (
+        path.read_text("utf-8") for path in (ROOT / "tools/bench/page/meter.js", DIST / "engine.js")
+    )
+    site.put("/engine.js", "".join([*parts, f"{{{meter}}}", engine]))
+    options = {"temperature": 0, "max_new_tokens": 8}
+
+    async def natively():
+        return (await ask(await open_native(models / TINY), "what is it", **options)).text
+
+    worker, expected = BareWorker(page, site), [wait(natively())]
+    ready = worker.load(device="webgpu", dtype="q4")
+    assert (ready["path"], ready["notes"]["build"]) == ("fast", build)
+    assert "differ by 0.00%" in ready["notes"]["decode"]
+    assert worker.generate("what is it", **options)[-1]["output"] == expected
+
+    if build == "jspi":
+        assert_memory_is_flat(page, worker)
+        page.evaluate(ASK, ["sabotage", "lose"])
+        *_, complete = events = worker.generate("what is it", **options)
+        assert [event["path"] for event in events if event["status"] == "ready"] == ["fast"]
+        assert complete["output"] == expected
+
+    page.evaluate(ASK, ["sabotage", "abort"])
+    *_, complete = events = worker.generate("what is it", **options)
+    [ready] = (event for event in events if event["status"] == "ready")
+    assert (ready["path"], complete["output"]) == ("plain", expected)
+    assert "unreachable" in ready["reason"]
+
+
+TEXTS = [
+    "Hello, world! It's 12345.678; WE'LL   see\t\ttabs\r\n\r\n  and line ends  \n",
+    "数学很有趣，对吗？こんにちは世界 한국어 привет мир مرحبا بالعالم नमस्ते ไทย",
+    "🧮 龘 ∮ é e\u0301 👩‍👩‍👧 \ufeff\u00a0\u2028 ﬁ Ⅷ ²³ ١٢٣",
+    "def f(x):\n    return x**2  # \\frac{1}{2} <b>&amp;</b> [1] {{ x }}",
+]
+
+#: An engine that shows each prompt, and then says it back.
+ECHO = """let ids = [], said = 0;
+self.onmessage = ({ data }) => {
+    const { op, ids: fed, position } = JSON.parse(data.request);
+    if (op === "prefill") [ids, said] = [[...ids.slice(0, position), ...fed], 0];
+    if (op === "sample") new BroadcastChannel("prompt").postMessage(ids);
+    const next = () => ids.filter((id) => !END.includes(id))[said++] ?? END[0];
+    self.postMessage(JSON.stringify({ value: op === "open" || op === "prefill" ? {} : next() }));
+};"""
+
+
+@pytest.mark.parametrize("name", ["r1-twin", "smollm2-135m"])
+def test_the_browser_gives_the_ids_of_pythons_tokenizers(page, site, models, tmp_path, name):
+    folder = tmp_path / "hub/local" / name
+    shutil.copytree(models / TINY / "onnx", folder / "onnx")
+    if name == "r1-twin":
+        write_twin(folder, weights=False)
+    else:
+        for file in (models / "local" / name).glob("*.json"):
+            shutil.copy(file, folder)
+    config = wait(read_config(FolderFiles(folder)))
+    oracle = tokenizers.Tokenizer.from_file(folder / "tokenizer.json").compile()
+    site.mounts["/hub/"] = tmp_path / "hub"
+    site.put("/engine.js", f"const END = {json.dumps(sorted(config.end_ids))};\n" + ECHO)
+    worker = BareWorker(page, site)
+    worker.load(f"local/{name}", device="wasm")
+    page.evaluate(
+        "(window.prompts = new BroadcastChannel('prompt')).onmessage = ({ data }) => (window.ids = data); 0"
+    )
+
+    for text in TEXTS:
+        messages = chat(text, text[::-1], text)
+        page.evaluate("window.ids = null")
+        echo = worker.generate([{"role": m.role, "content": m.content} for m in messages])[-1]["output"][0]
+        rendered = Template(config.template, config.special_tokens).render(messages)
+        expected = oracle.encode(rendered, add_special_tokens=False).ids
+        assert page.wait_for_function("window.ids").json_value() == expected
+        assert echo == oracle.decode([i for i in expected if i not in oracle.added_tokens]).lstrip("\n")
+
+
+def test_the_benchmark_button_gives_figures_to_copy(page, site):
+    shell = ChatPage(page, site.page_url() + "&context=256").load()
+    shell.button("tiny-r1").click()
+    shell.button("Diagnostics").click()
+    shell.button("Benchmark").click()
+    expect(page.get_by_role("dialog")).to_contain_text(
+        re.compile(r"Decode after 32 tokens[\d.]+ tokens/s.*paths agree")
+    )
+    assert shell.violations() == []
+    page.keyboard.press("Escape")
+    shell.configure({"Length": "3"})
+    shell.ask("hi")
+    assert shell.stored()[-1]["stats"]["tokens"] == 3
