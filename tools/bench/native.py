@@ -32,6 +32,8 @@ from tabthink.protocol.loading import Dtype
 
 CONTEXTS = (32, 2048)
 CLIENTS = 50
+#: The share of the machine that other programs may use in a round.
+QUIET = 0.05
 _TYPES = {"tensor(int64)": np.int64, "tensor(float)": np.float32, "tensor(float16)": np.float16}
 
 
@@ -89,7 +91,14 @@ async def _counting(model: Model, length: int) -> str:
     return begun
 
 
-async def decode(models: Path, name: str, dtype: Dtype, rounds: int, tokens: int) -> None:
+def _foreign_seconds() -> float:
+    """The processor time that other programs have used."""
+    machine = psutil.cpu_times()
+    return machine.user + machine.nice + machine.system - time.process_time()
+
+
+async def decode(models: Path, name: str, dtype: Dtype, rounds: int, tokens: int, patience: float) -> None:
+    """Prints medians over the calmest `rounds`. For up to `patience` seconds, disturbed rounds are run again."""
     model = await Source(name, models, dtype).open()
     plain = PlainLoop(models / name / "onnx" / GRAPHS[dtype])
     for context in CONTEXTS:
@@ -98,15 +107,22 @@ async def decode(models: Path, name: str, dtype: Dtype, rounds: int, tokens: int
         if first.tokens < tokens:
             sys.exit(f"{name} ended its reply after {first.tokens} tokens: ask for fewer with --tokens.")
         plain.prefill(first.prompt_tokens)
-        ours, theirs = [], []
-        for _ in range(rounds):
+        turns: list[tuple[float, float, float]] = []
+        deadline = time.monotonic() + patience
+        while len(turns) < rounds or (sorted(turns)[rounds - 1][0] > QUIET and time.monotonic() < deadline):
+            before = _foreign_seconds(), time.perf_counter()
             # The sides take turns, and each waits for the other's threads to stop spinning.
-            await asyncio.sleep(0.3)
-            theirs.append(plain.speed(tokens))
-            await asyncio.sleep(0.3)
-            ours.append((await _reply(model, begun, tokens, Control())).tps)
-        ratio = statistics.median(a / b for a, b in zip(ours, theirs, strict=True))
-        figures = f"{statistics.median(ours):.1f} | {statistics.median(theirs):.1f} | {ratio:.2f}"
+            await asyncio.sleep(0.1)
+            theirs = plain.speed(tokens)
+            await asyncio.sleep(0.1)
+            ours = (await _reply(model, begun, tokens, Control())).tps
+            load = (
+                (_foreign_seconds() - before[0]) / (time.perf_counter() - before[1]) / (os.cpu_count() or 1)
+            )
+            turns.append((load, ours, theirs))
+        calm = [(*turn, turn[1] / turn[2]) for turn in sorted(turns)[:rounds]]
+        load, ours, theirs, ratio = map(statistics.median, zip(*calm, strict=True))
+        figures = f"{ours:.1f} | {theirs:.1f} | {ratio:.2f} | {max(load, 0):.0%}"
         print(f"| {name} | {dtype} | {first.prompt_tokens} | {figures} |", flush=True)
     model.close()
 
@@ -159,14 +175,16 @@ def main() -> None:
     parser.add_argument("--dtype", action="append", choices=list(GRAPHS), help="default: each that exists")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--tokens", type=int, default=32, help="decoded in each round")
+    parser.add_argument("--patience", type=float, default=60, help="seconds to go on for calm rounds")
     options = parser.parse_args()
     if options.part != "memory":
         folder = options.models / options.model / "onnx"
-        print(
-            "| Model | File | Context | Tabthink, tokens/s | Plain loop | Ratio |\n|---|---|---|---|---|---|"
-        )
+        print("| Model | File | Context | Tabthink, tokens/s | Plain loop | Ratio | Other load |")
+        print("|---" * 7 + "|")
         for dtype in options.dtype or [dtype for dtype, graph in GRAPHS.items() if (folder / graph).exists()]:
-            asyncio.run(decode(options.models, options.model, dtype, options.rounds, options.tokens))
+            asyncio.run(
+                decode(options.models, options.model, dtype, options.rounds, options.tokens, options.patience)
+            )
     if options.part != "decode":
         memory(options.models, options.model, options.rounds)
 
