@@ -50,6 +50,7 @@ def test_a_wheel_made_from_the_sdist_serves_a_page_that_chats_and_answers_in_the
     assert b"Paris" in subprocess.check_output(ask, stdin=subprocess.DEVNULL, env=env, cwd=tmp_path)
     with serve_command(*flags, command=command, env=env, cwd=tmp_path) as server:
         chat = ChatPage(page, f"{server.url}/?model=local/tiny-r1&hub=hub&device=wasm").load()
-        chat.send("hi")
-        expect(chat.reply).to_contain_text("tokens/s")
+        chat.configure({"Length": "5", "Temperature": "0"})
+        chat.ask("hi")
+        expect(chat.reply).to_contain_text("5 tokens")
         assert chat.errors == []
