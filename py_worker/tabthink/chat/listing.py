@@ -1,5 +1,6 @@
 """The list of chats that the page asked for, kept current."""
 
+import asyncio
 from collections.abc import Callable
 
 from tabthink.chat.desk import Desk
@@ -34,11 +35,13 @@ class Listing:
 
     async def _list(self, asked: ChatList) -> None:
         terms = asked.query.lower().split()
-        heads, found, failure = {}, {}, None
+        found: dict[str, str] = {}
+        heads, failure = {}, None
         try:
+            searching = self._store.search(terms) if terms else asyncio.sleep(0, found)
+            found, stored = await asyncio.gather(searching, self._store.heads())
             # Heads stay undecoded: the list needs three fields, and one bad chat must not hide the others.
-            heads = {head["id"]: head for head in await self._store.heads()}
-            found = await self._store.search(terms) if terms else {}
+            heads = {head["id"]: head for head in stored}
         except TabthinkError as error:
             failure = error
         heads |= {chat: encode(held.conversation.head) for chat, held in self._desk.held.items()}
