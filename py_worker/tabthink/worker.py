@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 from tabthink.errors import TabthinkError
 from tabthink.model.slot import Slot
+from tabthink.nesting import parse_json
 from tabthink.protocol.codec import decode
 from tabthink.protocol.generation import Error
 from tabthink.protocol.message import Command, Event
@@ -43,6 +44,12 @@ class Worker:
         """Takes a JSON value."""
         kind = message.get("type") if isinstance(message, dict) else None
         self.spawn(self._handle(message), command=kind if isinstance(kind, str) else None)
+
+    def receive_json(self, text: str) -> None:
+        try:
+            self.receive(parse_json(text.encode()))
+        except ValueError as error:
+            self.post(Error(f"The message cannot be read: {error}.", "bad_message"))
 
     def spawn(self, work: Awaitable[None], *, command: str | None = None) -> None:
         """Runs `work` in the background. A failure is posted as an `error`."""

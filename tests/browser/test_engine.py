@@ -67,7 +67,8 @@ SCRIPT = [
     {"op": "prefill", "ids": list(range(400, 411)), "position": 50},
     *decode(61, 6),
     {"op": "prefill", "ids": [3, 290, 77], "position": 20},
-    *decode(23, 3),
+    {"op": "prefill", "ids": [8], "position": 23},
+    *decode(24, 2),
 ]
 KERNELS = [
     SCRIPT[0],

@@ -56,6 +56,13 @@ async def test_a_bad_message_is_named_and_the_worker_goes_on(worker, message, co
     assert complete["output"] == ["Hm.Hello"]
 
 
+async def test_deep_nesting_is_refused_before_it_is_parsed(worker):
+    worker.receive_json("[" * 50_000 + "]" * 50_000)
+    error, complete = await send(worker, HI)
+    assert "nests" in error["data"]
+    assert complete["output"] == ["Hm.Hello"]
+
+
 async def test_generate_before_load(worker):
     worker.slot.replace(None)
     assert [end["code"] for end in await send(worker, HI)] == ["not_loaded"]

@@ -21,4 +21,4 @@ def start() -> Callable[[str], None]:
     chats.attach(worker)
     remote.attach(worker)
     benchmark.attach(worker, runtime)
-    return lambda message: worker.receive(json.loads(message))
+    return worker.receive_json

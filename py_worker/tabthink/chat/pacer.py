@@ -8,7 +8,7 @@ class Pacer:
     """After each `ask`, runs `action`: at once, or as soon as `interval` has passed since it last ran."""
 
     def __init__(self, interval: float, action: Callable[[], None]) -> None:
-        self._interval = interval
+        self.interval = interval
         self._action = action
         self._due = 0.0
         self._timer: asyncio.TimerHandle | None = None
@@ -27,5 +27,5 @@ class Pacer:
 
     def _run(self) -> None:
         self.cancel()
-        self._due = asyncio.get_running_loop().time() + self._interval
+        self._due = asyncio.get_running_loop().time() + self.interval
         self._action()

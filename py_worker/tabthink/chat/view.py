@@ -9,7 +9,10 @@ from tabthink.protocol.conversation import ChatMessage, ReplyStats
 from tabthink.protocol.generation import Phase
 from tabthink.protocol.message import Event
 
-DELTA_INTERVAL = 0.016
+#: Seconds between deltas. Each draws a frame, which takes the GPU from the model for a few milliseconds, so text
+#: that comes faster than anyone reads (past 300 tokens/s) is sent less often still.
+DELTA_INTERVAL, LONGEST_INTERVAL = 0.05, 0.15
+_BRISK = 300
 
 
 class View:
@@ -54,6 +57,9 @@ class View:
             self._pending.reasoning += text
         else:
             self._pending.content += text
+        self._pacer.interval = min(
+            LONGEST_INTERVAL, DELTA_INTERVAL * max(1, self._pending.stats.tps / _BRISK)
+        )
         self._pacer.ask()
 
     def _flush(self) -> None:

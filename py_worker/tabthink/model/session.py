@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections import deque
 from collections.abc import AsyncGenerator, Iterable, Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
 from typing import Any
 
@@ -38,26 +39,9 @@ class Session:
     ) -> AsyncGenerator[int | Read, None]:
         """Up to `limit` tokens that follow `prompt`; fewer once `control.stop` is set."""
         cache, pace = self._cache, self._pace
-        # The last token is always fed, for its logits.
-        cached = min(_common_length(cache, prompt), len(prompt) - 1)
-        del cache[cached:]
-        chunks: deque[tuple[asyncio.Future[None], int]] = deque()
-        started = time.perf_counter()
-        try:
-            while (chunks or len(cache) < len(prompt)) and not control.stop:
-                while len(chunks) < pace.prefill_depth and len(cache) < len(prompt):
-                    chunk = prompt[len(cache) : len(cache) + pace.next_chunk(len(cache))]
-                    chunks.append((asyncio.ensure_future(self.engine.prefill(chunk, len(cache))), len(chunk)))
-                    cache += chunk
-                if (await asyncio.wait([chunks[0][0]], timeout=_STOP_POLL))[0]:
-                    work, size = chunks.popleft()
-                    work.result()
-                    now = time.perf_counter()
-                    pace.prefilled(size, now - started)
-                    started = now
-                    yield Read(cached)
-        finally:
-            _abandon(work for work, _ in chunks)
+        async with aclosing(self._read(prompt, control)) as reads:
+            async for read in reads:
+                yield read
         if control.stop:
             return
 
@@ -65,19 +49,40 @@ class Session:
         fed, end, started = len(prompt), len(prompt) + limit, time.perf_counter()
         try:
             while len(cache) < end and not control.stop:
-                while len(flight) < pace.decode_depth and fed + 1 < end:
+                while len(flight) < pace.depth(1) and fed + 1 < end:
                     flight.append(asyncio.ensure_future(self.engine.step(fed, sampler.draw(fed + 1))))
                     fed += 1
                 token = await flight.popleft()
                 if token == NOT_FINITE:
                     raise not_finite()
                 cache.append(token)
-                now = time.perf_counter()
-                pace.stepped(now - started)
-                started = now
+                pace.stepped(len(cache) - len(prompt), time.perf_counter() - started)
                 yield token
         finally:
             del cache[fed:]
+            _abandon(flight)
+
+    async def _read(self, prompt: Sequence[int], control: Control) -> AsyncGenerator[Read, None]:
+        """Feeds what the cache lacks of `prompt`. A stop does not wait for the chunks in flight."""
+        cache, pace = self._cache, self._pace
+        # The last token is always fed, for its logits.
+        cached = min(_common_length(cache, prompt), len(prompt) - 1)
+        del cache[cached:]
+        flight: deque[asyncio.Future[None]] = deque()
+        ends, started = deque[int](), time.perf_counter()
+        try:
+            while (flight or len(cache) < len(prompt)) and not control.stop:
+                size = pace.next_chunk(len(cache), len(prompt) - cached)
+                if len(flight) < pace.depth(size) and (chunk := prompt[len(cache) : len(cache) + size]):
+                    flight.append(asyncio.ensure_future(self.engine.prefill(chunk, len(cache))))
+                    cache += chunk
+                    ends.append(len(cache))
+                elif flight[0].done() or (await asyncio.wait([flight[0]], timeout=_STOP_POLL))[0]:
+                    flight.popleft().result()
+                    if (count := ends.popleft() - cached) > 1 and size > 1:
+                        pace.prefilled(count, time.perf_counter() - started)
+                    yield Read(cached)
+        finally:
             _abandon(flight)
 
 

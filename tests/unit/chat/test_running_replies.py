@@ -78,8 +78,8 @@ async def test_deltas_and_saves_are_paced_and_nothing_is_left():
     await tab.start()
     await tab.worker.settle()
     deltas = tab.all("chat_delta")
-    assert len(deltas) > 150
-    assert min(gaps(delta["at"] for delta in deltas)) >= 0.016
+    assert len(deltas) > 50
+    assert min(gaps(delta["at"] for delta in deltas)) >= 0.05 - 1e-9
     # Besides the paced saves: the question, and the end.
     assert set(gaps(browser.store.writes[1:-1])) == {0.5}
     assert tab.last("chat_activity")["running"] == []

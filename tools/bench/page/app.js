@@ -39,12 +39,13 @@ export const scenarios = {
     await report({ appVisit: (await shell.ask(words(28), 8)).firstTime });
     for (const length of settings.lengths) {
       const runs = [];
-      for (let run = 1; run <= settings.runs; run++) {
+      for (let run = 0; run <= settings.runs; run++) {
         await shell.show();
         const reply = await shell.ask(words(length - 5, run), settings.tokens);
         runs.push({ ...reply, followUp: (await shell.ask(words(8), 8)).first });
       }
-      const middle = (key) => median(runs.map((run) => run[key]));
+      // As for the bare worker, the first run is not counted.
+      const middle = (key) => median(runs.slice(1).map((run) => run[key]));
       await report({
         [`app ${length}`]: middle("tps"),
         [`appFirst ${length}`]: middle("first"),

@@ -50,7 +50,8 @@ export class Shell {
     const box = this.window.document.querySelector("textarea");
     box.value = text;
     box.dispatchEvent(new this.window.Event("input", { bubbles: true }));
-    await sleep(0);
+    // As a person pauses between pasting and sending.
+    await sleep(400);
     const started = now();
     box.dispatchEvent(new this.window.KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
     const first = await this.driver.until("chat_delta");

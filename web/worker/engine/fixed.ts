@@ -64,6 +64,11 @@ export class FixedEngine implements Engine {
 
   async prefill(ids: number[], position: number): Promise<Pending> {
     this.place(position, ids.length);
+    if (ids.length === 1) {
+      this.write("ids", ids);
+      await (this.useKernels ? this.launch(position) : this.replay());
+      return { result: this.gpu.queue.onSubmittedWorkDone() };
+    }
     this.write("prompt", ids);
     const feeds = { ...this.feeds, ids: this.tensor("prompt", "int32", [1, ids.length]) };
     await this.opened.session.run(feeds, this.fetches, PREFILL);

@@ -53,7 +53,8 @@ export async function openSession(
 
   const session = await ort.InferenceSession.create(graph, {
     ...common,
-    executionProviders: [{ name: device, validationMode: "disabled" }],
+    // By default the runtime keeps spare buffers of every size it has met, which creeps up by hundreds of megabytes.
+    executionProviders: [{ name: device, validationMode: "disabled", storageBufferCacheMode: "lazyRelease" }],
     preferredOutputLocation: "gpu-buffer",
     extra: plan.path === "fast" ? CAPTURE : {},
   });
