@@ -278,3 +278,4 @@ def test_a_broken_interpreter_is_told_of(chat):
     expect(result).to_contain_text("last words")
     expect(result.get_by_role("status")).to_contain_text("Python broke down")
     expect(chat.page.locator("iframe")).to_have_count(0)
+    chat.errors.clear()

@@ -19,7 +19,9 @@ _FENCE = re.compile(
 #: The same names as have a Run button.
 _PYTHON = re.compile(r"(?:py|python|sympy)3?", re.IGNORECASE)
 _FORMULA = re.compile(
-    r"(`++)[^\n]{1,3000}?\1|\\\\|\\\((?P<inline>.{1,3000}?)\\\)|\\\[(?P<display>.{1,3000}?)\\\]", re.DOTALL
+    r"(?<!`)(`++)[^\n]{1,3000}?\1|\\\\"
+    r"|\\\((?P<inline>(?:(?!\\\().){1,3000}?)\\\)|\\\[(?P<display>(?>\\\\|(?!\\\[).){1,3000}?)\\\]",
+    re.DOTALL,
 )
 _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
