@@ -25,7 +25,7 @@ async function pick() {
   due = Math.max(due, performance.now() - 4 * delay) + delay;
   if (due > performance.now()) await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
   // The server gives each fault once, so an engine that is started again is healthy.
-  if (picked in faults && (await fetch(`fault/${picked}`)).ok) {
+  if (picked in faults && (await fetch(`fault/${picked}`, { cache: "no-store" })).ok) {
     const fault = faults[picked++];
     return fault === "hang" ? new Promise(() => {}) : fault;
   }

@@ -1,4 +1,4 @@
-"""Times the checks: `python -m tools.bench.checking`. It needs only tabthink, so it also runs in Pyodide."""
+"""Times the checks: `python build.py bench checking`. It needs only tabthink, so it also runs in Pyodide."""
 
 import re
 import statistics

@@ -3,7 +3,9 @@
 import argparse
 import asyncio
 import json
+import os
 import shutil
+import sys
 from pathlib import Path
 
 from tabthink.model.model import Model
@@ -14,7 +16,7 @@ from tabthink.native.runtime import NativeRuntime
 from tabthink.protocol.generation import Options
 from tools import site
 from tools.bench import run
-from tools.environment import CACHE, DIST, MODULES, ROOT, chromium
+from tools.environment import CACHE, DIST, MODULES, ROOT, call, chromium
 from tools.models import write_models
 
 QUESTIONS = [
@@ -23,12 +25,25 @@ QUESTIONS = [
     "What colour is the sky on a clear day?",
     "Who wrote Romeo and Juliet?",
     "Count from one to ten.",
+    # Some 4,500 tokens: more tiles of attention than a workgroup merges at once.
+    " ".join(f"Box {box} holds {box * 7 % 90 + 10} apples." for box in range(100, 480))
+    + " What do the boxes hold?",
 ]
 
 
+#: Benchmarks that need no GPU, each a module beside this one.
+SUITES = ("shell", "marks", "checking", "native")
+
+
 def main(arguments: list[str]) -> None:
+    if arguments and arguments[0] in SUITES:
+        site.build()
+        os.environ["PYTHONPATH"] = str(ROOT / "py_worker")
+        return call(sys.executable, "-m", f"tools.bench.{arguments[0]}", *arguments[1:])
     parser = argparse.ArgumentParser(
-        prog="build.py bench", description="Measures Tabthink beside Transformers.js."
+        prog="build.py bench",
+        description="Measures Tabthink beside Transformers.js.",
+        epilog=f"Other benchmarks: build.py bench {'|'.join(SUITES)}",
     )
     parser.add_argument(
         "--pack", type=Path, metavar="DIR", help="only write a new folder that runs on a GPU host"

@@ -1,4 +1,4 @@
-"""What checking the arithmetic costs a reply in the page: `python build.py`, then `python -m tools.bench.marks`.
+"""What checking the arithmetic costs a reply in the page: `python build.py bench marks`.
 
 All but the engine is as shipped. The scripted engine takes a fixed time for each step and never catches up,
 so whatever holds up a token shows in the result.

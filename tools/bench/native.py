@@ -1,4 +1,4 @@
-"""Measures the native side: `python -m tools.bench.native MODELS [decode|memory]`, inside the project's .venv.
+"""Measures the native side: `python build.py bench native MODELS [decode|memory]`.
 
 MODELS is a folder from `python build.py models`.
 """
@@ -168,7 +168,7 @@ def memory(models: Path, name: str, rounds: int) -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="python -m tools.bench.native", description=__doc__)
+    parser = argparse.ArgumentParser(prog="python build.py bench native", description=__doc__)
     parser.add_argument("models", type=Path, metavar="MODELS")
     parser.add_argument("part", nargs="?", choices=["decode", "memory"], help="default: both")
     parser.add_argument("--model", default="local/smollm2-135m")

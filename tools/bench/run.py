@@ -47,7 +47,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
     native = options.models / TRAINED / "answers.json"
     expected = json.loads(native.read_bytes()) if native.exists() else {}
     results: dict[str, Figures] = {
-        "ours": {"nativeAnswers": expected},
+        "ours": {"nativeAnswers": list(expected.values())},
         "peer": {},
         "machine": _machine(browser),
     }

@@ -1,6 +1,6 @@
 """The page under load: 1,000 stored chats, and a fast reply into a long chat.
 
-Run `python build.py`, then `python -m tools.bench.shell`. The page, the worker and the database are the
+Run `python build.py bench shell`. The page, the worker and the database are the
 shipped ones; only the engine is scripted, so that the pace is the same on any machine.
 """
 
@@ -96,6 +96,10 @@ def _stored_chats(chat: Any, dice: random.Random) -> dict[str, float]:
     # A new visit, so that nothing is left in memory from the import.
     chat.page.reload()
     chat.ready()
+    chat.page.wait_for_timeout(2000)
+    # As a person does: into the box, and the first key a moment later.
+    chat.page.get_by_role("searchbox").focus()
+    chat.page.wait_for_timeout(250)
     searches, lists = [], []
     for query in ("topic17", "sqrt", "cancel topic3", "absent", "def return") * 2:
         searches.append(chat.page.evaluate(SEARCH, query))

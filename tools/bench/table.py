@@ -13,6 +13,11 @@ _COMPARED = [
     ("first 32", "First token after 32 tokens (ms)", False),
     ("first 2048", "First token after 2,048 tokens (ms)", False),
     ("follow-up 2048", "First token of a follow-up at 2,048 tokens (ms)", False),
+    ("app 32", "Whole app, decode after 32 tokens (tokens/s)", True),
+    ("app 2048", "Whole app, decode after 2,048 tokens (tokens/s)", True),
+    ("appFirst 2048", "Whole app, first token after 2,048 tokens (ms)", False),
+    ("appFollowUp 2048", "Whole app, first token of a follow-up (ms)", False),
+    ("appVisit", "Whole app, return visit to the first token (ms)", False),
     ("firstLoad", "First visit, to ready, over loopback (ms)", False),
     ("load", "Return visit, to ready (ms)", False),
     ("visit", "Return visit, to the first token (ms)", False),
@@ -20,17 +25,24 @@ _COMPARED = [
     ("renderer speed", "Peak renderer memory, in use (MB)", False),
     ("gpuPeak", "Peak GPU memory at 2,048 tokens (MB)", False),
 ]
+#: Transformers.js has no page, so the whole app is held against its bare worker.
+_BARE = {
+    "app 32": "decode 32",
+    "app 2048": "decode 2048",
+    "appFirst 2048": "first 2048",
+    "appFollowUp 2048": "follow-up 2048",
+    "appVisit": "visit",
+}
 #: Tabthink's figure, its title, and the figure of Tabthink's own that it is a share of.
 _OWN = [
-    ("app 32", "Whole app, decode after 32 tokens (tokens/s)", "decode 32"),
-    ("app 2048", "Whole app, decode after 2,048 tokens (tokens/s)", "decode 2048"),
-    ("appFirst 2048", "Whole app, first token after 2,048 tokens (ms)", None),
-    ("appFollowUp 2048", "Whole app, first token of a follow-up (ms)", None),
-    ("appVisit", "Whole app, return visit to the first token (ms)", None),
+    ("app 32", "Whole app against the bare worker, 32 tokens", "decode 32"),
+    ("app 2048", "Whole app against the bare worker, 2,048 tokens", "decode 2048"),
     ("at 8000", "Decode at 8,000 tokens (tokens/s)", "at 32"),
     ("wide", "Decode after 32 tokens in a context of 32,768 (tokens/s)", "decode 32"),
     ("stopDecode", "Stop in decode, worst of five (ms)", None),
     ("stopPrefill", "Stop in prefill, worst of five (ms)", None),
+    ("afterDecode", "From a stop in decode to the next reply's first token (ms)", None),
+    ("afterPrefill", "From a stop in prefill to the next reply's first token (ms)", None),
 ]
 
 
@@ -43,7 +55,7 @@ def table(ours: Figures, peer: Figures) -> str:
     ours = ours | {f"at {length}": speed for length, speed in ours.get("speeds", {}).items()}
     lines = ["| Measure | Tabthink | Transformers.js | Ratio |", "|---|---|---|---|"]
     for name, title, more in _COMPARED:
-        own, other = _value(ours, name), _value(peer, name)
+        own, other = _value(ours, name), _value(peer, _BARE.get(name, name))
         if own and other:
             lines.append(
                 f"| {title} | {own:,.0f} | {other:,.1f} | {own / other if more else other / own:.1f}× |"
@@ -57,7 +69,7 @@ def table(ours: Figures, peer: Figures) -> str:
     if "button" in ours:
         lines += ["", ours["button"]["agreement"]]
     if answers := ours.get("answers"):
-        same = sum(text == ours["nativeAnswers"][question] for question, text in answers.items())
+        same = sum(a == b for a, b in zip(answers, ours["nativeAnswers"], strict=True))
         lines += ["", f"{same} of {len(answers)} greedy answers of smollm2-135m equal native onnxruntime's."]
     lines += [f"\n{name}: {ours[name]}" for name in ("plain", "asyncify", "soak") if name in ours]
     return "\n".join(lines)

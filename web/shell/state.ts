@@ -84,7 +84,9 @@ function reduce(old: State, action: Action): State {
         newSettings: DEFAULT_SETTINGS,
       };
     case "chat_snapshot":
-      return action.chat === old.chat ? { ...old, snapshot: action, finished: ended(old, action) } : old;
+      return action.chat === old.chat
+        ? { ...old, snapshot: sharing(old, action), finished: ended(old, action) }
+        : old;
     case "chat_delta":
       return old.snapshot?.chat === action.chat ? { ...old, snapshot: grown(old.snapshot, action) } : old;
     case "chat_listing":
@@ -112,6 +114,15 @@ function reduce(old: State, action: Action): State {
 function ended(old: State, snapshot: ChatSnapshot): ChatMessage | null {
   const [before, after] = [old.snapshot?.steps.at(-1)?.message, snapshot.steps.at(-1)?.message];
   return after && before?.id === after.id && unfinished(before) && !unfinished(after) ? after : old.finished;
+}
+
+/** Keeps the steps that did not change as the same objects, so that they are not drawn again. */
+function sharing(old: State, snapshot: ChatSnapshot): ChatSnapshot {
+  const known = old.snapshot?.steps ?? [];
+  const steps = snapshot.steps.map((step, at) =>
+    JSON.stringify(step) === JSON.stringify(known[at]) ? known[at] : step,
+  );
+  return { ...snapshot, steps };
 }
 
 /** Every other step stays the same object, and so is not drawn again. */

@@ -63,6 +63,9 @@ class BrowserStore:
         with _storage():
             await host.chats.remove(chat)
 
+    def prepare_search(self) -> None:
+        host.chats.prepareSearch()
+
     async def search(self, terms: Sequence[str]) -> dict[str, str]:
         with _storage():
             return cast(dict[str, str], json.loads(await host.chats.search(json.dumps(terms))))

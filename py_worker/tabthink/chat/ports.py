@@ -28,6 +28,9 @@ class Store(Protocol):
 
     async def delete(self, chat: str) -> None: ...
 
+    def prepare_search(self) -> None:
+        """Starts to read what `search` will need."""
+
     async def search(self, terms: Sequence[str]) -> dict[str, str]:
         """The chats whose text has all the lower-case `terms`, each with the text around a match."""
 

@@ -15,7 +15,7 @@ _BLOCK = 32
 _MAX_LANES = 144
 _WORKGROUP = 128
 #: More query heads to a key head would pass the 16 KB of workgroup memory that every device has.
-_MAX_GROUP = 8
+_MAX_GROUP = 7
 
 
 def suits_kernels(decoder: Decoder, precision: int) -> bool:

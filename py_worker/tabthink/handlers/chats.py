@@ -44,6 +44,7 @@ class StoredChats:
         self._in_order(chats.ChatStop, writing.stop)
         self._in_order(chats.ChatAnswerNow, writing.answer_now)
         worker.on(chats.ChatList, self._list)
+        worker.on(chats.ChatPrepareSearch, lambda _: store.prepare_search())
         worker.on(chats.ChatFlush, self._flush)
         worker.on(chats.ChatExport, files.export)
         worker.on(chats.ChatImport, files.bring)

@@ -24,6 +24,13 @@ class ChatList(Command):
 
 
 @dataclass(slots=True)
+class ChatPrepareSearch(Command):
+    """A query is about to be typed. Has no answer."""
+
+    type = "chat_prepare_search"
+
+
+@dataclass(slots=True)
 class ChatOpen(Command):
     """Puts a chat in view, or none."""
 

@@ -31,9 +31,9 @@ async function measure(driver, settings, length, options) {
   );
 }
 
-/** The longest wait from `interrupt` to `complete`, over stops at different moments. */
+/** The longest waits from `interrupt` to `complete`, and to the first token of a short reply sent at once. */
 async function stopTime(driver, length, inDecode) {
-  const times = [];
+  const [times, next] = [[], []];
   for (let run = 0; run < 5; run++) {
     const content = await driver.prompt(length, run);
     driver.post({ type: "reset" });
@@ -42,8 +42,9 @@ async function stopTime(driver, length, inDecode) {
     const started = now();
     await driver.ask({ type: "interrupt" }, "complete");
     times.push(now() - started);
+    next.push(times.at(-1) + (await driver.reply([words(8)], { max_new_tokens: 4 })).first);
   }
-  return Math.max(...times);
+  return [Math.max(...times), Math.max(...next)];
 }
 
 export const scenarios = {
@@ -87,10 +88,9 @@ export const scenarios = {
       speeds[length] = median(runs.map(({ tps }) => tps));
     }
     await report({ speeds });
-    await report({
-      stopDecode: await stopTime(driver, 32, true),
-      stopPrefill: await stopTime(driver, 8000, false),
-    });
+    const [stopDecode, afterDecode] = await stopTime(driver, 32, true);
+    const [stopPrefill, afterPrefill] = await stopTime(driver, 8000, false);
+    await report({ stopDecode, afterDecode, stopPrefill, afterPrefill });
     await report({ button: await driver.ask({ type: "benchmark" }, "measured") });
   },
 
@@ -117,9 +117,9 @@ export const scenarios = {
   /** Greedy answers of a trained model, to hold against native onnxruntime's. */
   async answers(settings) {
     const { driver, ready } = await open(settings, { model: settings.trained });
-    const answers = {};
+    const answers = [];
     for (const question of settings.questions) {
-      answers[question] = (await driver.reply([question], { ...GREEDY, max_new_tokens: 32 })).output[0];
+      answers.push((await driver.reply([question], { ...GREEDY, max_new_tokens: 32 })).output[0]);
     }
     await report({ answers, trained: ready });
   },

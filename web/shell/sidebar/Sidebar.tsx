@@ -2,6 +2,7 @@ import "./sidebar.css";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
 import { exportChats, importChats, listChats, PAGE_OF_CHATS } from "../actions";
+import { send } from "../connection";
 import { t as shared } from "../strings";
 import { Icon, IconButton } from "../ui/Icon";
 import { Menu } from "../ui/Menu";
@@ -36,6 +37,7 @@ export function Sidebar({ skip, onHide, onNewChat, onPick }: Props) {
           type="search"
           aria-label={t.search}
           placeholder={t.search}
+          onFocus={() => send({ type: "chat_prepare_search" })}
           onInput={(event) => listChats({ query: event.currentTarget.value, limit: PAGE_OF_CHATS })}
         />
       </div>

@@ -64,6 +64,7 @@ export async function openSession(
   gpu.addEventListener("uncapturederror", ({ error }) => fail(`${error.constructor.name}: ${error.message}`));
   // The runtime's attention kernel for 32 tokens and up reads eight lanes of a subgroup. Where subgroups are
   // narrower, as on SwiftShader and some phones, it silently gives wrong results.
-  const maxChunk = (gpu.adapterInfo.subgroupMinSize ?? 8) < 8 ? 31 : plan.context;
+  const narrow = gpu.features.has("subgroups") && (gpu.adapterInfo.subgroupMaxSize ?? 8) < 8;
+  const maxChunk = narrow ? 31 : plan.context;
   return { ort, session, gpu, maxChunk, notes };
 }

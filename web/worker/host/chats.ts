@@ -96,13 +96,17 @@ async function readTexts() {
   return stored.map((each) => ({ ...each, lower: each.text.toLowerCase() }));
 }
 
+export function prepareSearch(): void {
+  texts ??= readTexts();
+  texts.catch(forgetTexts);
+}
+
 /** Scans here, so that the text of all chats never enters Python's heap. */
 export async function search(json: string): Promise<string> {
   const terms: string[] = JSON.parse(json);
   const found: [string, string][] = [];
-  texts ??= readTexts();
-  texts.catch(forgetTexts);
-  for (const { id, text, lower } of await texts) {
+  prepareSearch();
+  for (const { id, text, lower } of (await texts) ?? []) {
     if (!terms.every((term) => lower.includes(term))) continue;
     // The first line is the title, which is shown anyway.
     const at = Math.max(...terms.map((term) => lower.indexOf(term, lower.indexOf("\n"))));
