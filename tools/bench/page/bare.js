@@ -101,10 +101,12 @@ export const scenarios = {
 
   async plain(settings) {
     const { driver } = await open(settings, { path: "plain" });
-    const { promptTokens, first, tps } = await driver.reply([await driver.prompt(8000, 0)], {
-      max_new_tokens: 8,
-    });
-    await report({ plain: { promptTokens, first, tps } });
+    const plain = {};
+    for (const length of [32, 8000]) {
+      const reply = await driver.reply([await driver.prompt(length, 0)], { max_new_tokens: 64 });
+      plain[reply.promptTokens] = { first: reply.first, tps: reply.tps };
+    }
+    await report({ plain });
   },
 
   /** The host serves the engine without JSPI for this one. */

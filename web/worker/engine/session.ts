@@ -14,6 +14,10 @@ export interface Opened {
   notes: Record<string, string>;
 }
 
+// A pool keeps spare buffers of every size that it has met, and creeps up by hundreds of megabytes. The fast path
+// allocates only in prefill, and does without one; the plain path allocates for every token.
+const CACHING = { fast: "lazyRelease", plain: "bucket" } as const;
+
 // The top-level option would capture prefill too.
 const CAPTURE = {
   "ep.webgpuexecutionprovider.enableGraphCapture": "1",
@@ -53,8 +57,9 @@ export async function openSession(
 
   const session = await ort.InferenceSession.create(graph, {
     ...common,
-    // By default the runtime keeps spare buffers of every size it has met, which creeps up by hundreds of megabytes.
-    executionProviders: [{ name: device, validationMode: "disabled", storageBufferCacheMode: "lazyRelease" }],
+    executionProviders: [
+      { name: device, validationMode: "disabled", storageBufferCacheMode: CACHING[plan.path] },
+    ],
     preferredOutputLocation: "gpu-buffer",
     extra: plan.path === "fast" ? CAPTURE : {},
   });
