@@ -120,6 +120,7 @@ def _streaming(chat: Any, dice: random.Random) -> dict[str, float]:
     # Each turn is too long for the tiny model, which leaves its whole context to the reply.
     chat.bring(_chat(dice, 8, CHAT_TOKENS))
     expect(chat.articles).to_have_count(16)
+    chat.box.focus()
     page.wait_for_timeout(3000)
     opening = page.evaluate("tasks.splice(0)")
     # Playwright's locators search the whole page in the page's own thread, so none runs from here on.
