@@ -3,6 +3,7 @@
 Every path carries a version or a hash, so that no cache can mix two releases.
 """
 
+import importlib.util
 import json
 import os
 import shutil
@@ -72,6 +73,10 @@ def _version(package: str) -> str:
 def _download(pin: str) -> Path:
     folder = CACHE / "wheels" / pin
     if not any(folder.glob("*.whl")):
+        if importlib.util.find_spec("pip") is None:
+            sys.exit(
+                "Tabthink needs pip to fetch its wheels: run `python -m ensurepip`, or install python3-pip."
+            )
         platform = PLATFORMS.get(pin.partition("==")[0], "any")
         flags = f"--quiet --no-deps --only-binary=:all: --python-version 3.14 --platform {platform}"
         call(sys.executable, "-m", "pip", "download", *flags.split(), "--dest", folder, pin)
