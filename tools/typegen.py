@@ -48,7 +48,7 @@ class _Writer:
         elif issubclass(cls, Command):
             if members and not cls.flat:
                 members = [f"data{'?' * (not required)}: {{ {' '.join(members)} }};"]
-            members.insert(0, f'type: "{cls.type}";')
+            members.insert(0, f'type: "{cls.type}"; requestId?: string | number;')
         self.interfaces[cls] = f"export interface {name} {{ {' '.join(members)} }}"
         return name
 

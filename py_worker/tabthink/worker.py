@@ -10,7 +10,7 @@ from tabthink.model.slot import Slot
 from tabthink.nesting import parse_json
 from tabthink.protocol.codec import decode
 from tabthink.protocol.generation import Error
-from tabthink.protocol.message import Command, Event
+from tabthink.protocol.message import Command, Event, RequestId, current_request
 
 C = TypeVar("C", bound=Command)
 Handler = Callable[[C], Awaitable[None] | None]
@@ -42,8 +42,12 @@ class Worker:
 
     def receive(self, message: object) -> None:
         """Takes a JSON value."""
-        kind = message.get("type") if isinstance(message, dict) else None
-        self.spawn(self._handle(message), command=kind if isinstance(kind, str) else None)
+        envelope = message if isinstance(message, dict) else {}
+        kind, given = envelope.get("type"), envelope.get("requestId")
+        request = given if isinstance(given, RequestId) else None
+        self.spawn(
+            self._handle(message, request), command=kind if isinstance(kind, str) else None, request=request
+        )
 
     def receive_json(self, text: str) -> None:
         try:
@@ -51,14 +55,18 @@ class Worker:
         except ValueError as error:
             self.post(Error(f"The message cannot be read: {error}.", "bad_message"))
 
-    def spawn(self, work: Awaitable[None], *, command: str | None = None) -> None:
+    def spawn(
+        self, work: Awaitable[None], *, command: str | None = None, request: RequestId | None = None
+    ) -> None:
         """Runs `work` in the background. A failure is posted as an `error`."""
 
         async def guarded() -> None:
             try:
                 await work
             except Exception as error:
-                self.post(Error.of(explain(error), command))
+                event = Error.of(explain(error), command)
+                event.request_id = request
+                self.post(event)
 
         task = asyncio.create_task(guarded())
         self._tasks.add(task)
@@ -69,7 +77,8 @@ class Worker:
         while self._tasks:
             await asyncio.wait(self._tasks)
 
-    async def _handle(self, message: object) -> None:
+    async def _handle(self, message: object, request: RequestId | None) -> None:
+        current_request.set(request)
         if not isinstance(message, dict) or not isinstance(kind := message.get("type"), str):
             raise TabthinkError("bad_message", "A message must be an object with a `type`.")
         if kind not in self._handlers:

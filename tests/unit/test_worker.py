@@ -4,8 +4,10 @@ import asyncio
 
 import pytest
 
+from tabthink.errors import TabthinkError
 from tabthink.handlers.bare import BareReplies
 from tabthink.protocol.codec import encode
+from tabthink.protocol.generation import Reset
 from tabthink.worker import Worker
 from tests.support.scripted import scripted_model
 
@@ -99,3 +101,21 @@ async def test_a_reply_is_complete_only_once_the_next_may_start(worker):
 
     worker.post = chain
     assert [end["status"] for end in await send(worker, HI)] == ["complete", "complete"]
+
+
+def test_an_error_repeats_the_request_id_and_carries_its_values():
+    def refuse(_):
+        raise TabthinkError("too_big", "It has 7 parts.", params={"parts": 7})
+
+    async def run():
+        events = []
+        worker = Worker(lambda event: events.append(encode(event)))
+        worker.on(Reset, refuse)
+        for extra in ({"requestId": "a"}, {"requestId": 2}, {}):
+            worker.receive({"type": "reset", **extra})
+        await worker.settle()
+        return events
+
+    events = asyncio.run(run())
+    assert [event.get("requestId") for event in events] == ["a", 2, None]
+    assert events[0]["params"] == {"parts": 7}

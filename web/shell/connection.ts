@@ -7,6 +7,7 @@ export type EventOf<S extends Event["status"]> = Extract<Event, { status: S }>;
 
 const FIRST_RETRY_MS = 250;
 const LAST_RETRY_MS = 30_000;
+const CRASHED: Event = { status: "error", code: "worker_crashed", data: "The worker could not be started." };
 
 const listeners = new Set<(event: Event) => void>();
 const restartListeners = new Set<() => void>();
@@ -21,6 +22,28 @@ export const busy = new Cell(false);
 export function send(command: Command): void {
   worker?.postMessage(command);
 }
+
+let lastRequest = 0;
+
+/** Sends a command, and gives the event that answers it: one with `status`, or an `error`, as after a crash. */
+export function ask<S extends Event["status"]>(
+  command: Command,
+  ...status: S[]
+): Promise<EventOf<S | "error">> {
+  if (!worker) return Promise.resolve(CRASHED as EventOf<S | "error">);
+  const requestId = ++lastRequest;
+  send({ ...command, requestId });
+  return new Promise((resolve) => {
+    const stop = onAny((event) => {
+      const awaited = event.requestId === requestId && ["error", ...status].includes(event.status);
+      if (!awaited && !isCrash(event)) return;
+      stop();
+      resolve(event as EventOf<S | "error">);
+    });
+  });
+}
+
+const isCrash = (event: Event) => event.status === "error" && event.code === "worker_crashed";
 
 /** Listens to every event. Like the other listeners, returns the function that ends this. */
 export function onAny(listener: (event: Event) => void): () => void {
@@ -45,14 +68,14 @@ function start(): Worker {
   const started = new Worker(new URL("../worker/worker.ts", import.meta.url), { type: "module" });
   const receive = (event: Event) => {
     if (started !== worker) return;
-    if (event.status === "error" && event.code === "worker_crashed") restart();
+    if (isCrash(event)) restart();
     for (const listener of [...listeners]) listener(event);
   };
   started.onmessage = (message: MessageEvent<Event>) => receive(message.data);
   started.onerror = (error) => {
     // An ErrorEvent is an uncaught exception in a worker that lives on; a plain Event means that it never started.
     if (error instanceof ErrorEvent) return;
-    receive({ status: "error", code: "worker_crashed", data: "The worker could not be started." });
+    receive(CRASHED);
   };
   return started;
 }

@@ -12,6 +12,7 @@ import type {
   Event,
 } from "../generated/protocol";
 import { Cell } from "./cell";
+import { failureOf } from "./errors/wording";
 
 export type Toast =
   | { kind: "deleted"; chat: string; title: string }
@@ -100,8 +101,8 @@ function reduce(old: State, action: Action): State {
     case "chat_imported":
       return { ...old, toast: { kind: "imported", added: action.added, known: action.known } };
     case "error": {
-      const { code, data: text, details, command } = action;
-      const failure = { code, text, details };
+      const { code, command } = action;
+      const failure = failureOf(action);
       if (code === "worker_crashed") return { ...old, activity: IDLE, toast: { kind: "failed", failure } };
       if (command === "chat_send") return { ...old, refusal: failure };
       return command?.startsWith("chat_") ? { ...old, toast: { kind: "failed", failure, command } } : old;

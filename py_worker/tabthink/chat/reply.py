@@ -26,7 +26,7 @@ STALL_LIMIT_STOPPED = 30
 
 
 def failure_of(error: TabthinkError) -> ChatFailure:
-    return ChatFailure(error.code, str(error), error.details or None)
+    return ChatFailure.of(error)
 
 
 def _utf8(text: str) -> bytes:

@@ -10,6 +10,7 @@ from tabthink.model.reply import Request
 from tabthink.model.slot import Slot
 from tabthink.protocol import chats
 from tabthink.protocol.conversation import ChatMessage
+from tabthink.protocol.message import answer
 
 CONTINUABLE = ("length", "interrupted", "timeout", "cut", "error")
 
@@ -38,7 +39,7 @@ class ChatReplies:
             if command.chat is None:
                 conversation.name()
             self._replies.start(held, conversation.add(question.id, "assistant", ""), request)
-        self._session.post(chats.ChatAccepted(conversation.head.id))
+        self._session.post(answer(chats.ChatAccepted(conversation.head.id)))
 
     async def regenerate(self, command: chats.ChatRegenerate) -> None:
         await self._replies.require_idle(command.chat)

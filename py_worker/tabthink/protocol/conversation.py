@@ -7,6 +7,7 @@ Times are milliseconds since 1970.
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tabthink.errors import Params, TabthinkError
 from tabthink.protocol.generation import NoticeKind, Options, Phase, Role
 
 #: Besides the model's reasons: `cut` by a closed tab or a crash, `overflow` at the size limit, and `error`.
@@ -101,6 +102,12 @@ class ChatFailure:
     code: str
     text: str
     details: str | None = None
+    #: The values in `text`, for wording it in another language.
+    params: Params | None = None
+
+    @classmethod
+    def of(cls, error: TabthinkError) -> "ChatFailure":
+        return cls(error.code, str(error), error.details or None, error.params or None)
 
 
 @dataclass(slots=True)

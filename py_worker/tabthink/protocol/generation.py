@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import ClassVar, Literal
 
-from tabthink.errors import TabthinkError
+from tabthink.errors import Params, TabthinkError
 from tabthink.protocol.message import Command, Event
 
 Role = Literal["system", "user", "assistant"]
@@ -126,7 +126,9 @@ class Error(Event):
     details: str | None = None
     #: The type of the command that failed, where there is one.
     command: str | None = None
+    #: The values in `data`, for wording it in another language.
+    params: Params | None = None
 
     @classmethod
     def of(cls, error: TabthinkError, command: str | None = None) -> "Error":
-        return cls(str(error), error.code, error.details or None, command)
+        return cls(str(error), error.code, error.details or None, command, error.params or None)

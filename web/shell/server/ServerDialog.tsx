@@ -1,5 +1,6 @@
 import { useEffect, useId, useState } from "preact/hooks";
 import { useCell } from "../cell";
+import { failureOf } from "../errors/wording";
 import { FailureText } from "../FailureText";
 import { Dialog } from "../ui/Dialog";
 import type { Server } from "./saved";
@@ -108,7 +109,7 @@ export function ServerDialog() {
         </label>
         {error && (
           <div class="notice danger" role="alert">
-            <FailureText failure={{ code: error.code, text: error.data, details: error.details }} />
+            <FailureText failure={failureOf(error)} />
           </div>
         )}
         <div class="row end">
