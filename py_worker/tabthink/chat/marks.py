@@ -7,7 +7,7 @@ from tabthink.protocol.conversation import ChatMessage, ReplyCheck, ReplySlip
 from tabthink.protocol.generation import Phase
 
 #: Raise this when a release judges some text otherwise: stored checks are then made again.
-RULES = 1
+RULES = 2
 #: A model in a loop can write the same slip thousands of times.
 MOST_SLIPS = 50
 PHASES: tuple[Phase, Phase] = ("thinking", "answering")
@@ -36,10 +36,7 @@ class Marker:
         text, start = text_in(self._message, phase), self._read[phase]
         end = self._read[phase] = len(text) if most is None else min(len(text), start + most)
         if phase not in self._scanners:
-            # Making a scanner searches the whole prompt, which the first token need not wait for.
-            if "=" not in text[start:end]:
-                return False
-            start, self._scanners[phase] = 0, SlipScanner("\n".join(self._prompts))
+            self._scanners[phase] = SlipScanner("\n".join(self._prompts))
         return self._note(phase, self._scanners[phase].feed(text[start:end]))
 
     def finish(self, phase: Phase) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 
 import sympy as sp
 
@@ -13,8 +14,8 @@ from tabthink.check.formula import Reader
 from tabthink.check.inequalities import check_inequality
 from tabthink.check.notation import join_thousands, same_text, split_outside
 from tabthink.check.question import Task, read_question
+from tabthink.check.readings import other_readings
 from tabthink.check.relations import read_problem
-from tabthink.check.rivals import rivals
 from tabthink.check.verdict import Unclear, Verdict
 
 _Check = Callable[[Task, str, Reader], Verdict]
@@ -23,6 +24,7 @@ _CALCULUS: dict[str, _Check] = {
     "integral": check_integral,
     "limit": check_limit,
 }
+_READ_AS = {"as ln": "log = ln", "as base 10": "log = log₁₀", "as degrees": "sin x = sin x°"}
 # A side of an equality that names the answer and does not state it.
 _NAME = re.compile(r"[A-Za-z]'* ?(?:\([^()]*\))?|(?:∫|lim|d\S* ?/ ?d|\\frac\{d).*|原式")
 
@@ -39,9 +41,9 @@ def check_answer(question: str, answer: str) -> Verdict:
         if verdict.verdict in ("contradicted", "incomplete"):
             _doubt(verdict, task, final)
     except Unclear as unclear:
-        return Verdict("unchecked", str(unclear))
+        return unclear.verdict
     except Exception as error:  # SymPy signals what it cannot do with many types of error
-        return Verdict("unchecked", f"Python could not finish the check ({type(error).__name__}).")
+        return Verdict("unchecked", f"Python could not finish the check ({type(error).__name__}).", "failed")
     return verdict
 
 
@@ -54,9 +56,12 @@ def _doubt(verdict: Verdict, task: Task, final: Final) -> None:
     # Several boxes for one expression may be its factors or its parts.
     several = task.kind != "solve" and len(final.claims) > 1
     if not final.firm or several or (verdict.verdict == "incomplete" and final.values_beside):
-        raise Unclear("It is not clear which part of the reply is its final answer.")
-    if any(_decide(*rival).verdict == "confirmed" for rival in rivals(task, final)):
-        raise Unclear("The notation can be read in two ways, and the answer is right for one of them.")
+        raise Unclear("It is not clear which part of the reply is its final answer.", "no_answer")
+    kinder = {"confirmed", "incomplete"} - {verdict.verdict}
+    if any(_decide(*reading).verdict in kinder for reading in other_readings(task, final)):
+        raise Unclear(
+            "The notation can be read in two ways, and the answer is right for one of them.", "ambiguous"
+        )
 
 
 def _conventions(task: Task, final: Final) -> Iterator[tuple[Reader, str]]:
@@ -75,7 +80,10 @@ def _conventions(task: Task, final: Final) -> Iterator[tuple[Reader, str]]:
 
 
 def _noted(verdict: Verdict, note: str) -> Verdict:
-    return Verdict(verdict.verdict, verdict.detail + note)
+    # The symbols of the note are all that another language needs of it.
+    read_as = [sign for words, sign in _READ_AS.items() if words in note]
+    params = {**verdict.params, "convention": ", ".join(read_as)} if read_as else verdict.params
+    return replace(verdict, detail=verdict.detail + note, params=params)
 
 
 def _best(readings: list[Verdict]) -> Verdict:
@@ -88,7 +96,7 @@ def _attempt(check: _Check, task: Task, claim: str, reader: Reader) -> Verdict:
     try:
         return check(task, claim, reader.fresh())
     except Unclear as unclear:
-        return Verdict("unchecked", str(unclear))
+        return unclear.verdict
 
 
 def _judge(task: Task, final: Final, reader: Reader) -> Verdict:
@@ -112,7 +120,11 @@ def _judge(task: Task, final: Final, reader: Reader) -> Verdict:
     outcomes = {verdict.verdict for verdict in verdicts}
     if len(outcomes) == 1 or outcomes == {"confirmed", "incomplete"}:
         return _best(verdicts[::-1])
-    return Verdict("unchecked", "The reply gives several answers, and Python cannot tell which one is meant.")
+    return Verdict(
+        "unchecked",
+        "The reply gives several answers, and Python cannot tell which one is meant.",
+        "no_answer",
+    )
 
 
 def _values(claim: str, task: Task) -> list[str]:

@@ -3,19 +3,18 @@
 import re
 from dataclasses import dataclass
 
-from tabthink.check.equality import Left, Wrong, read_left, read_right
+from tabthink.check.equality import Left, Wrong, read_left, read_right, reduces
+from tabthink.check.numeric import plain_digits
+from tabthink.check.prompt import Prompt, equation_targets, names_other_arithmetic
 
 _BEHIND = 320
 _AHEAD = 160
 _EXCUSE_REACH = 80
 
-# Once a text speaks of another arithmetic, none of its later equalities can be judged.
-_OTHER_ARITHMETIC = re.compile(
-    r"\b(?:[pb]?mod|modul[oua]\w*|congruen\w+|binary|octal|hex|hexadecimal|ternary|radix|boolean|xor|clock"
-    r"|bitwise|overflow\w*|finite field|tropical|base[- ](?!10\b|ten\b)(?:[0-9]+|two|three|five|eight|twelve)"
-    r")\b|\bGF\(|\b[ZF]\}?_|≡|\\equiv|进制|同余|取模|模 ?[0-9]|异或",
-    re.IGNORECASE,
-)
+# An equals sign, or a word for one between two numbers. A match of a word takes in the first digit after it.
+_SIGN = re.compile(r"=|(?<=[0-9)])(?: is | equals | is equal to | ?等于 ?)(?:\*\*)?\$?-?[0-9]")
+_SIGN_AT_END = re.compile(r"(?:=|(?P<word> is | equals | is equal to | ?等于 ?)(?P<lead>(?:\*\*)?\$?-?))\Z")
+_SIGN_REACH = 20
 # The first point at which the number and whatever qualifies it are both known.
 _SETTLED = re.compile(
     r"\n\s*\S|[.,;]\s|[=\u3000-\u9fff，；]|(?<![\\A-Za-z])[A-Za-z]+[^A-Za-z]|[0-9] *[-+×÷^%?]"
@@ -27,10 +26,6 @@ _EXCUSE = re.compile(
     r"\b|n't|≠|\\neq?\b|不|矛盾|错|无解|舍",
     re.IGNORECASE,
 )
-
-
-def names_other_arithmetic(text: str) -> bool:
-    return bool(_OTHER_ARITHMETIC.search(text))
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,14 +43,16 @@ class SlipScanner:
     """Finds the slips of `find_slips` in a stream, however the stream is split.
 
     A near miss of four digits or more is reported as soon as the text shows that the number is over. Any
-    other waits for at most a sentence more, which may be "..., a contradiction". `question` is searched
-    only for signs of modular arithmetic or another base.
+    other waits for at most a sentence more, which may be "..., a contradiction". `question` holds the user's
+    words: they may call for another arithmetic, and an equality that they state is not the model's slip.
     """
 
     def __init__(self, question: str = "") -> None:
-        self._off = names_other_arithmetic(question)
+        self._prompt = Prompt(question)
+        self._off = False
         self._fenced = False
         self._inline = False
+        self._tail = ""  # the end of the stream, in which a sign may have begun
         self._before = ""  # the text up to and including the last equals sign, cut to _BEHIND
         self._offset = 0  # where that sign ends in the stream
         self._since: list[str] = []
@@ -65,16 +62,17 @@ class SlipScanner:
         """Takes the next piece of the stream, and returns the slips that it settles."""
         if self._off:
             return []
-        if self._left is None and "=" not in text:
-            self._since.append(text)
-            return []
+        seen, at = self._tail + text, len(self._tail)
+        self._tail = seen[-_SIGN_REACH:]
         slips = []
-        *closed, rest = text.split("=")
-        for piece in closed:
-            self._since.append(piece + "=")
-            slips += self._judge(final=True)
-            self._pass_sign()
-        self._since.append(rest)
+        for sign in _SIGN.finditer(seen):
+            if sign.end() > len(seen) - len(text):
+                end = sign.end() - (sign[0] != "=")
+                self._since.append(seen[at:end])
+                at = end
+                slips += self._judge(final=True)
+                self._pass_sign()
+        self._since.append(seen[at:])
         return slips + self._judge(final=False)
 
     def finish(self) -> list[Slip]:
@@ -83,16 +81,21 @@ class SlipScanner:
 
     def _pass_sign(self) -> None:
         passed = "".join(self._since)
-        self._since.clear()
-        self._offset += len(passed)
-        self._before = (self._before + passed)[-_BEHIND:]
+        before = (self._before + passed)[-_BEHIND:]
+        sign = _SIGN_AT_END.search(before, max(0, len(before) - _SIGN_REACH))
+        assert sign
+        lead = sign["lead"] or ""  # what stands between a word and its digit belongs to the right side
+        self._since = [lead]
+        self._offset += len(passed) - len(lead)
+        self._before = before.removesuffix(lead)
+        # Once a text speaks of another arithmetic, none of its later equalities can be judged.
         self._off = self._off or names_other_arithmetic(passed)
         for mark in re.findall(r"`+|~~~|\n", passed):
             if len(mark) >= 3:
                 self._fenced = not self._fenced
             self._inline = mark in ("`", "``") and not self._inline
         skipped = self._off or self._fenced or self._inline
-        self._left = None if skipped else read_left(self._before[:-1])
+        self._left = None if skipped else read_left(before[: sign.start()], worded=bool(sign["word"]))
 
     def _judge(self, *, final: bool) -> list[Slip]:
         left = self._left
@@ -110,13 +113,20 @@ class SlipScanner:
             sequel = _sequel(wrong, after, final=final or full)
             if sequel is None:
                 return []
-            if _EXCUSE.search(sequel) or names_other_arithmetic(sequel):
+            if _EXCUSE.search(sequel) or names_other_arithmetic(sequel) or reduces(left, sequel):
                 wrong = None
         self._left = None
-        if wrong is None:
+        if wrong is None or self._is_given(left, wrong):
             return []
         start = self._offset + wrong.start
         return [Slip(start, start + len(wrong.written), left.text, wrong.written, wrong.right)]
+
+    def _is_given(self, left: Left, wrong: Wrong) -> bool:
+        """Whether the right side was not computed: it is quoted, or a candidate is tested against it."""
+        prompt = self._prompt
+        if prompt.changes_arithmetic or prompt.states(left.text, wrong.written):
+            return True
+        return plain_digits(wrong.written) in prompt.targets | equation_targets(self._before)
 
 
 def _sequel(wrong: Wrong, after: str, *, final: bool) -> str | None:

@@ -21,10 +21,10 @@ def _function(task: Task, reader: Reader) -> tuple[Expr, Expr]:
     function = reader.read(task.body)
     names = task.variables or [str(name) for name in function.free_symbols] or ["x"]
     if len(names) > 1 and (task.variables or "x" not in names or {"y", "t", "z"} & set(names)):
-        raise Unclear("It is not clear which letter is the variable.")
+        raise Unclear("It is not clear which letter is the variable.", "ambiguous")
     name = names[0] if len(names) == 1 else "x"
     if function.free_symbols and symbol(name) not in function.free_symbols:
-        raise Unclear(f"It is not clear whether the other letters depend on {name}.")
+        raise Unclear(f"It is not clear whether the other letters depend on {name}.", "ambiguous")
     if name in "ei":
         raise Unclear(f"Python reads {name} as a constant.")
     return function, symbol(name)
@@ -41,18 +41,30 @@ def check_derivative(task: Task, claim: str, reader: Reader) -> Verdict:
     function, variable = _function(task, reader)
     exact = _derivative(function, variable, task.order)
     subject = f"the derivative{f' of order {task.order}' * (task.order > 1)} of {show(function)}"
+    power = f"^{task.order}" * (task.order > 1)
+    formula = f"d{power}/d{variable}{power} ({show(function)})"
     claimed = reader.read(claim)
     if task.given:
         point = {symbol(name): value for name, value in given_values(task, reader).items()}
         smooth = set(point) == {variable} and not function.has(sp.Abs) and abs(point[variable]) < 1000
         if not (smooth and claimed.is_number and defined(reader.guards, point)):
             raise Unclear("Python cannot be sure of the derivative at that point.")
-        return judge_number(f"{subject} at {task.given}", exact.subs(point), claimed, claim, task)
+        subject, formula = f"{subject} at {task.given}", f"{formula} ({task.given})"
+        return judge_number(subject, exact.subs(point), claimed, claim, task, formula)
+    params = {"subject": formula, "value": show(exact), "answer": show(claimed)}
     if found := difference(exact, claimed, claim, reader.guards, function.free_symbols | {variable}):
         return Verdict(
-            "contradicted", f"Python finds that {subject} is {show(exact)}, not {show(claimed)}. {found}"
+            "contradicted",
+            f"Python finds that {subject} is {show(exact)}, not {show(claimed)}. {found}",
+            "value",
+            params,
         )
-    return Verdict("confirmed", f"Python finds that {subject} is {show(exact)}, which equals the answer.")
+    return Verdict(
+        "confirmed",
+        f"Python finds that {subject} is {show(exact)}, which equals the answer.",
+        "value",
+        params,
+    )
 
 
 def check_integral(task: Task, claim: str, reader: Reader) -> Verdict:
@@ -67,13 +79,22 @@ def check_integral(task: Task, claim: str, reader: Reader) -> Verdict:
     known = function.free_symbols | {variable}
     if not claimed.free_symbols <= known | set(map(symbol, "CcKk")):
         raise Unclear("The answer uses a letter that the question does not.")
+    params = {"integrand": show(function), "derivative": show(slope)}
     if found := difference(function, slope, claim, reader.guards, known):
         return Verdict(
             "contradicted",
             f"The integrand is {show(function)}, but the answer's derivative is {show(slope)}. {found}",
+            "antiderivative",
+            params,
         )
     note = "" if constants else " Any constant may be added."
-    return Verdict("confirmed", f"Differentiating {show(claimed)} gives back {show(function)}.{note}")
+    params |= {} if constants else {"note": "constant"}
+    return Verdict(
+        "confirmed",
+        f"Differentiating {show(claimed)} gives back {show(function)}.{note}",
+        "antiderivative",
+        params,
+    )
 
 
 def _definite(task: Task, claim: str, reader: Reader, function: Expr, variable: Expr) -> Verdict:
@@ -84,10 +105,14 @@ def _definite(task: Task, claim: str, reader: Reader, function: Expr, variable: 
         raise Unclear("Python checks definite integrals with no other letters in them.")
     exact = sp.integrate(function, (variable, lower, upper))
     subject = f"the integral of {show(function)} from {show(lower)} to {show(upper)}"
+    formula = f"∫[{show(lower)}, {show(upper)}] {show(function)} d{variable}"
     if exact in (sp.oo, -sp.oo):
         # No number can back this up, so it is trusted only to agree.
         if special(claim) == "undefined" or reader.bound(claim) == exact:
-            return Verdict("confirmed", f"Python finds that {subject} diverges to {show(exact)}.")
+            params = {"subject": formula, "value": show(exact), "answer": claim}
+            return Verdict(
+                "confirmed", f"Python finds that {subject} diverges to {show(exact)}.", "value", params
+            )
         raise Unclear(f"SymPy finds that {subject} diverges, which could not be checked a second way.")
     value = None if exact.has(sp.Integral) else number_at(exact, {})
     if value is None or not is_real(value):
@@ -102,7 +127,7 @@ def _definite(task: Task, claim: str, reader: Reader, function: Expr, variable: 
     ends = [mpmath.mpf(float(end)) for end in (lower, upper)]
     if abs(mpmath.quad(height, ends, maxdegree=5) - mpmath.mpf(sp.re(value))) > 1e-3 * (abs(value) + 1e-3):
         raise Unclear("The exact and the numerical integral do not agree.")
-    return _judge(subject, exact, claim, reader, task)
+    return _judge(subject, formula, exact, claim, reader, task)
 
 
 def check_limit(task: Task, claim: str, reader: Reader) -> Verdict:
@@ -139,29 +164,32 @@ def check_limit(task: Task, claim: str, reader: Reader) -> Verdict:
     ):
         raise Unclear("The limit exists from one side, and the question may ask for both.")
     subject = f"the limit of {show(function)} as {variable} → {show(target)}{task.side}"
+    formula = f"lim({variable} → {show(target)}{task.side}) {show(function)}"
     left, right = limits[0], limits[-1]
     if left == right or (left.is_finite and right.is_finite and is_zero(left - right)):
-        return _judge(subject, left, claim, reader, task)
+        return _judge(subject, formula, left, claim, reader, task)
     sides = f"Python finds that {subject} does not exist: "
     sides += f"it is {show(left)} from the left and {show(right)} from the right."
+    params = {"subject": formula, "left": show(left), "right": show(right)}
     if special(claim) == "undefined":
-        return Verdict("confirmed", sides)
+        return Verdict("confirmed", sides, "no_limit", params)
     if reader.bound(claim).is_infinite:
-        raise Unclear(sides)
-    return Verdict("contradicted", sides)
+        raise Unclear(sides, "no_limit", **params)
+    return Verdict("contradicted", sides, "no_limit", params)
 
 
-def _judge(subject: str, exact: Expr, claim: str, reader: Reader, task: Task) -> Verdict:
+def _judge(subject: str, formula: str, exact: Expr, claim: str, reader: Reader, task: Task) -> Verdict:
     found = f"Python finds that {subject} is {show_number(exact)}"
+    params = {"subject": formula, "value": show_number(exact), "answer": claim}
     if special(claim) == "undefined":
         if exact.is_infinite:
             raise Unclear(f"{found}, which some count as not existing.")
-        return Verdict("contradicted", f"{found}.")
+        return Verdict("contradicted", f"{found}.", "value", params)
     claimed = reader.bound(claim)
     if not claimed.is_number:
         raise Unclear("The answer is not a number.")
     if exact.is_infinite or claimed.is_infinite:
         if exact == claimed:
-            return Verdict("confirmed", f"{found}.")
-        return Verdict("contradicted", f"{found}, not {show(claimed)}.")
-    return judge_number(subject, exact, claimed, claim, task)
+            return Verdict("confirmed", f"{found}.", "value", params)
+        return Verdict("contradicted", f"{found}, not {show(claimed)}.", "value", params)
+    return judge_number(subject, exact, claimed, claim, task, formula)

@@ -23,8 +23,23 @@ _OPENING = re.compile(
     r"|(?:step \d+:|= *-?[0-9.,]+(?:,|,? and)|, and)"
     r"|\b(?:so|then|is|are|was|be|thus|hence|therefore|gets?|gives?|us|ha(?:ve|s|d)|compute|calculate|now"
     r"|since|because|but|that|that's|it's|equals|makes?|costs?|total|first|next|finally|know|yields|becomes"
-    r"|find|think|see|obtain|check|okay|well|wait)"
+    r"|find|think|see|obtain|check|okay|well|wait|uses?|needs?|earns?|spends?|pays?|takes?|leaves|leaving"
+    r"|giving|calculating|computing|evaluating|also|here|again|similarly)|(?:^|[.!?] )[ *]*and"
     r"|所以|因此|因为|那么|计算|得到|等于|[是为得即有则共])[ *]*\Z",
+    re.IGNORECASE,
+)
+# "Multiplying 12 × 17" names the operation that follows; "multiplying 2 + 3" goes on from something else.
+_NAMED_OPERATION = re.compile(
+    r"(?:multiply(?:ing)?[ *]*\n[^-+/÷]+|add(?:ing)?[ *]*\n[0-9., +]+|subtract(?:ing)?[ *]*\n[0-9., ]+[-−][0-9., ]+"
+    r"|divid(?:e|ing)[ *]*\n[0-9., ]+(?:[/÷]|\\div)[0-9., ]+)\Z",
+    re.IGNORECASE,
+)
+_UNIT = re.compile(
+    r"(?<=[0-9])(?: |\\[,; ])*\\(?:text|mathrm)\{ *(\(?[A-Za-z][A-Za-z /-]*\)?) *\}(?:\^\{?[23]\}?)?"
+)
+_NO_UNIT = re.compile(
+    r"\b(?:of|and|or|to|by|is|times|plus|minus|over|mod|off|more|less|squared|cubed|half|dozens?|hundred|thousand"
+    r"|\w+illion|per ?cent|[kie]|pi|base|remainder)\b",
     re.IGNORECASE,
 )
 _SUPPOSED = re.compile(
@@ -42,7 +57,10 @@ _CLOSERS = r"(?:\}|\*\*(?! *[0-9(])|\$|\\[)\]]| )*"
 _ENDED = re.compile(
     _CLOSERS + r"(?:\Z|\n\s*(?![\s+×÷])|[.,;](?:\*\*|\$|\\[)\]])*(?:\s|\Z)|[。，；]|\\\\(?![\s&]*[-+]))"
 )
-_WORD = re.compile(_CLOSERS + r"(?:(?<= )|\\text\{ *)([A-Za-z]{2,})|[ ]*([\u4e00-\u9fff])")
+_WORD = re.compile(
+    _CLOSERS
+    + r"(?:(?<= )|(?:\\[,; ] *)?\\text\{ *)([A-Za-z]{2,}|(?<=[{ ])[a-z](?= *\}))|[ ]*([\u4e00-\u9fff])"
+)
 _CONTINUES = re.compile(
     r"times|plus|minus|over|divided|multiplied|squared|cubed|to|point|factorial|mod\w*|in|base|rem\w*|with"
     r"|per\w*|pi|sqrt|root|log|ln|sin|cos|tan|or|ish|approx\w*|less|more|[加减乘除余的倍分点又多左]",
@@ -56,6 +74,8 @@ class Left:
 
     text: str
     readings: tuple[Value, ...]
+    #: Units or words may rescale the right side, so only a near miss is a slip.
+    loose: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,9 +88,13 @@ class Wrong:
     plain: bool
 
 
-def read_left(before: str) -> Left | None:
-    """The whole numeric expression that `before` ends with, if its sentence asserts it."""
-    before = before.removesuffix("&")
+def read_left(before: str, *, worded: bool = False) -> Left | None:
+    """The whole numeric expression that `before` ends with, if its sentence asserts it.
+
+    `worded` says that a word such as "is" follows, and not an equals sign.
+    """
+    with_units = before.removesuffix("&")
+    before = _UNIT.sub("", with_units)
     if before.endswith("!"):
         return None
     word = _IN_WORDS.search(before, max(0, len(before) - 60))
@@ -88,7 +112,13 @@ def read_left(before: str) -> Left | None:
     bullet = not line and text.startswith(("- ", "* "))
     text = text[2 * bullet :].removeprefix("**").strip()
     # After other text, a spaced minus takes something away from that text.
-    if text.startswith(("- ", "− ", "–", "+")) or not _OPENING.search(line[-40:]):
+    if text.startswith(("- ", "− ", "–", "+")) or not (
+        _OPENING.search(line[-40:]) or _NAMED_OPERATION.search(f"{line[-20:]}\n{text}")
+    ):
+        return None
+    units = _units_from(with_units, len(head))
+    # "Since 2/3 is 8" speaks of a share.
+    if not _units_agree(units, text) or (worded and _RIGHT.fullmatch(text)):
         return None
     value = evaluate(text)
     if value is None or _SUPPOSED.search(head[-100:]):
@@ -96,12 +126,47 @@ def read_left(before: str) -> Left | None:
     # 10-20 is a range, and 5-3-1 a score or a date.
     if re.fullmatch(r"[0-9]+(?:[-–][0-9]+)+", text) and value.exact < 0:
         return None
-    readings = [value]
+    readings = [value, *filter(None, map(evaluate, _bracketings(text)))]
     if bullet and (negated := evaluate("-" + text)):
         readings.append(negated)
     if bits := re.fullmatch(r"([0-9]+) \^ ([0-9]+)", text):
         readings.append(Value(Fraction(int(bits[1]) ^ int(bits[2])), Fraction(0)))
-    return Left(text.removeprefix("$") if text.count("$") == 1 else text, tuple(readings))
+    text = text.removeprefix("$") if text.count("$") == 1 else text
+    return Left(text, tuple(readings), loose=worded or bool(units))
+
+
+def _units_from(text: str, start: int) -> list[str]:
+    """The units of `text` that stand after `start`, which is counted as if they were all cut out."""
+    units, cut = [], 0
+    for unit in _UNIT.finditer(text):
+        if unit.start() - cut > start:
+            units.append(unit[1].strip())
+        cut += len(unit[0])
+    return units
+
+
+def _units_agree(units: list[str], expression: str) -> bool:
+    """Hours and minutes cannot be added as they stand. A label in brackets is no unit."""
+    names = {unit.removesuffix("s") for unit in units if unit[0] != "("}
+    return not any(map(_NO_UNIT.search, names)) and (len(names) < 2 or not re.search("[-+−]", expression))
+
+
+def _bracketings(text: str) -> list[str]:
+    """What a formula may have been before it was typed on one line, as -8/2*2 from -b/2a."""
+    found = [re.sub(r"(?<=[-+*×·(]) ?(-[0-9.]+)(?=[\^²])", r"(\1)", text)]
+    if fraction := re.fullmatch(r"([^/]*[^/ ])/([^/ ][^/]*)", text):
+        top, bottom = fraction.groups()
+        product = re.sub(r"^([0-9.]+(?: ?(?:[*×·]|\\times|\\cdot) ?-?[0-9.]+)+)", r"(\1)", bottom)
+        found += [f"({top})/({bottom})", f"({top})/{bottom}", f"{top}/({bottom})", f"{top}/{product}"]
+    return [reading for reading in found if reading != text]
+
+
+def reduces(left: Left, sequel: str) -> bool:
+    """Whether `sequel` ends with `left` worked out further, as when a candidate is put into an equation."""
+    run = _LEFT_REVERSED.match(sequel.removesuffix("=").removesuffix("&")[::-1])
+    text = run[0][::-1].strip().removeprefix("- ") if run and sequel.endswith("=") else ""
+    value = evaluate(text) if text and text != left.text else None
+    return value is not None and value.exact == left.readings[0].exact
 
 
 def read_right(left: Left, after: str) -> Wrong | None:
@@ -119,6 +184,8 @@ def read_right(left: Left, after: str) -> Wrong | None:
     if not digits and _RIGHT.fullmatch(left.text):
         return None
     near = bool(exact) and Fraction(2, 3) < written / exact < Fraction(3, 2)
+    if left.loose and not near:
+        return None
     if not _ENDED.match(after, match.end()):
         # A noun may be a unit that rescales the number (2 × 30 = 1 hour), but then the two are far apart.
         word = _WORD.match(after, match.end())

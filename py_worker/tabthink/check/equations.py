@@ -13,8 +13,8 @@ from tabthink.check.formula import Reader, symbol
 from tabthink.check.notation import split_outside
 from tabthink.check.question import Task
 from tabthink.check.relations import CIRCULAR, MAX_DEGREE, Problem, zeros
-from tabthink.check.rounding import Fit, fit
-from tabthink.check.verdict import Unclear, Verdict
+from tabthink.check.rounding import MISROUNDED, Fit, fit
+from tabthink.check.verdict import Outcome, Unclear, Verdict
 
 Claim = dict[Expr, str]  # one solution: the text of each unknown's value
 _SEPARATOR = r"[,;]|\b(?:and|or)\b|或者?|和"
@@ -30,15 +30,17 @@ def check_equations(task: Task, problem: Problem, text: str, reader: Reader) -> 
     if len(problem.unknowns) == 1 and all(sp.cancel(it.difference) == 0 for it in problem.equations):
         if words == "all" and not (problem.guards or problem.conditions or task.domain):
             return Verdict(
-                "confirmed", "The two sides are the same expression, so every number is a solution."
+                "confirmed",
+                "The two sides are the same expression, so every number is a solution.",
+                "identity",
             )
         raise Unclear("The two sides are the same expression wherever they are defined.")
     claims = [] if words in ("none", "no real") else _read_claims(text, problem.unknowns, asked, reader)
     points = [{name: reader.read(value) for name, value in claim.items()} for claim in claims]
     if not all(value.is_number for point in points for value in point.values()):
-        raise Unclear(_UNREADABLE)
+        raise Unclear(_UNREADABLE, "no_answer")
     if "°" in task.body and any("°" not in it and it != "0" for claim in claims for it in claim.values()):
-        raise Unclear("It is not clear whether the answer is in degrees.")
+        raise Unclear("It is not clear whether the answer is in degrees.", "ambiguous")
     rational = all(it.difference.is_rational_function() for it in problem.equations)
     is_complex = "complex" in task.domain or (not task.domain and not all(map(_is_real, points)))
     if not rational and (is_complex or any(it.difference.has(sp.I) for it in problem.equations)):
@@ -49,6 +51,12 @@ def check_equations(task: Task, problem: Problem, text: str, reader: Reader) -> 
     listed = "; ".join(map(show_point, solutions))
     noun = f"{kind}solution" + "s" * (len(solutions) > 1)
     found = f"Python finds the {noun} {listed}." if solutions else f"Python finds no {noun}."
+
+    def verdict(outcome: Outcome, detail: str, **params: str) -> Verdict:
+        return Verdict(
+            outcome, detail, "solutions", {"solutions": listed, "domain": "ℝ" if kind else "ℂ", **params}
+        )
+
     matched, fits = set(), set()
     for claim, point in zip(claims, points, strict=True):
         ranked = [
@@ -57,26 +65,32 @@ def check_equations(task: Task, problem: Problem, text: str, reader: Reader) -> 
         ]
         best = Fit(min(ranked)[0]) if ranked else Fit.WRONG
         if best is Fit.WRONG:
-            return Verdict("contradicted", f"{_refutation(task, problem, point)} {found}")
+            return verdict(
+                "contradicted", f"{_refutation(task, problem, point)} {found}", extra=show_point(point)
+            )
         matched |= {index for rank, index in ranked if rank == best.value}
         fits.add(best)
     if Fit.DOUBTFUL in fits:
-        raise Unclear(f"{found} The answer may be an estimate.")
+        raise Unclear(
+            f"{found} The answer may be an estimate.", "solutions", solutions=listed, note="estimate"
+        )
     if missing := [solution for index, solution in enumerate(solutions) if index not in matched]:
+        left_out = "; ".join(map(show_point, missing))
         if not claims:
-            return Verdict("contradicted", found)
+            return verdict("contradicted", found, missing=left_out)
         if "complex" in task.domain and all(map(_is_real, missing)) and not any(map(_is_real, points)):
             raise Unclear(f"{found} The question may want only those that are not real.")
-        return Verdict("incomplete", f"{found} The answer leaves out {'; '.join(map(show_point, missing))}.")
+        return verdict("incomplete", f"{found} The answer leaves out {left_out}.", missing=left_out)
     stated = {it.left for it in problem.equations if it.right.is_number}
     if any(not set(asked) - stated <= set(claim) for claim in claims):
-        return Verdict("incomplete", f"{found} The answer does not give every unknown.")
+        return verdict("incomplete", f"{found} The answer does not give every unknown.", note="unknowns")
     if Fit.MISROUNDED in fits:
-        return Verdict("incomplete", f"{found} The answer agrees, but is not rounded as the question asks.")
+        return verdict("incomplete", f"{found} {MISROUNDED}", note="misrounded")
     if len(every) > len(solutions) and task.every and not task.domain and words != "no real":
         raise Unclear(f"{found} There are also complex ones, which the question may want.")
-    agreement = " The answer agrees, as rounded." if Fit.ROUNDED in fits else " The answer agrees."
-    return Verdict("confirmed", found + agreement)
+    if Fit.ROUNDED in fits:
+        return verdict("confirmed", f"{found} The answer agrees, as rounded.", note="rounded")
+    return verdict("confirmed", f"{found} The answer agrees.")
 
 
 def _is_real(point: Point) -> bool:
@@ -94,10 +108,10 @@ def _read_claims(text: str, unknowns: list[Expr], asked: list[Expr], reader: Rea
         if labels and not re.fullmatch(r"[A-Za-zθ](?:_?\{?[0-9,]+\}?)?|\([a-z, ]+\)", labels[0]):
             # Only "3/2 = 1.5" and the like: an equation repeated in the answer solves nothing.
             if re.search(r"[a-z]", re.sub(r"\\[a-z]+|sqrt|ln|log", "", labels[0])):
-                raise Unclear(_UNREADABLE)
+                raise Unclear(_UNREADABLE, "no_answer")
             names = []
         if not set(map(symbol, names)) <= set(unknowns):
-            raise Unclear(_UNREADABLE)
+            raise Unclear(_UNREADABLE, "no_answer")
         # In x = √2 ≈ 1.41 the last side is judged, so the others must say the same.
         for side in labels[bool(names) :]:
             if not re.fullmatch(r"[a-z]_\{?[0-9]\}?", side):
@@ -108,7 +122,7 @@ def _read_claims(text: str, unknowns: list[Expr], asked: list[Expr], reader: Rea
         if len(values) > 1:
             order = list(map(symbol, names)) or order
             if len(values) != len(order):
-                raise Unclear(_UNREADABLE)
+                raise Unclear(_UNREADABLE, "no_answer")
             claims.append(dict(zip(order, values, strict=True)))
             continue
         if len(names) > 1 or (not names and len(asked) > 1):
@@ -118,9 +132,9 @@ def _read_claims(text: str, unknowns: list[Expr], asked: list[Expr], reader: Rea
             claims.append({})
         claims[-1][name] = value
     if not claims or len({frozenset(claim) for claim in claims}) > 1:
-        raise Unclear(_UNREADABLE)
+        raise Unclear(_UNREADABLE, "no_answer")
     if any("".join(claim.values()).count("±") > 1 for claim in claims):
-        raise Unclear("It is not clear how the ± signs go together.")
+        raise Unclear("It is not clear how the ± signs go together.", "ambiguous")
     return [
         {name: value.replace("±", sign) for name, value in claim.items()}
         for claim, sign in product(claims, "+-")
@@ -172,7 +186,7 @@ def _system(differences: list[Expr], unknowns: list[Expr]) -> list[tuple[Expr, .
         raise Unclear("Python checks only systems of polynomial and rational equations.")
     tops = [sp.fraction(sp.together(it))[0] for it in differences]
     if sp.prod(sp.total_degree(top) for top in tops) > MAX_DEGREE:
-        raise Unclear("The system is too large to check.")
+        raise Unclear("The system is too large to check.", "too_large")
     basis = sp.groebner(tops, *unknowns)
     if basis.exprs == [1]:
         return []
@@ -209,6 +223,7 @@ def _rearranged(task: Task, problem: Problem, text: str, reader: Reader) -> Verd
     if claimed.is_number and not exact.is_number:
         raise Unclear("The answer may use values from earlier in the chat.")
     found = f"Python finds {unknown} = {show(exact)}"
+    params = {"subject": str(unknown), "value": show(exact), "answer": show(claimed)}
     if differs := difference(exact, claimed, text, reader.guards, set(problem.unknowns) - {unknown}):
-        return Verdict("contradicted", f"{found}, not {show(claimed)}. {differs}")
-    return Verdict("confirmed", f"{found}, which equals the answer.")
+        return Verdict("contradicted", f"{found}, not {show(claimed)}. {differs}", "value", params)
+    return Verdict("confirmed", f"{found}, which equals the answer.", "value", params)

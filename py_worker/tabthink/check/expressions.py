@@ -24,7 +24,7 @@ def given_values(task: Task, reader: Reader) -> dict[str, Expr]:
             or not re.fullmatch("[A-Za-zθ]", name)
             or not (value := reader.read(text)).is_number
         ):
-            raise Unclear("The question has a condition that Python does not check.")
+            raise Unclear("The question has a condition that Python does not check.", "not_understood")
         values[name] = value
     return values
 
@@ -47,8 +47,9 @@ def check_expression(task: Task, claim: str, reader: Reader) -> Verdict:
     reader.values = given_values(task, reader)
     exact = reader.read(task.body)
     subject = _as_typed(task.body) + (f" at {task.given}" if task.given else "")
+    formula = _as_typed(task.body) + (f" ({task.given})" if task.given else "")
     if exact.is_number and claimed.is_number and task.kind != "factor":
-        verdict = judge_number(subject, exact, claimed, claim, task)
+        verdict = judge_number(subject, exact, claimed, claim, task, formula)
         restated = same_text(claim, task.body) and not re.fullmatch(
             r"[-0-9./ ]+|\\frac[-{}0-9]+|[0-9 ]*sqrt[ {(0-9)}]+", claim
         )
@@ -64,17 +65,21 @@ def check_expression(task: Task, claim: str, reader: Reader) -> Verdict:
         and not exact.expand().is_number
     ):
         raise Unclear("The answer is a number, so it may answer another question.")
+    params = {"subject": formula, "answer": _as_typed(claim)}
     if found := difference(exact, claimed, claim, reader.guards + answers.guards, known):
         # "What is x + 2?" may lean on an earlier turn, and "expand" may ask for a series.
         if task.kind == "value" or (task.kind == "expand" and not exact.is_polynomial()):
             raise Unclear("The answer is not the same expression, but the question may mean something else.")
-        return Verdict("contradicted", f"{subject} is not equal to {_as_typed(claim)}. {found}")
+        return Verdict(
+            "contradicted", f"{subject} is not equal to {_as_typed(claim)}. {found}", "unequal", params
+        )
     equal = f"{subject} equals {_as_typed(claim)}"
     tree = parse(claim)
     fault = _unfactored(tree, answers) if task.kind == "factor" else _unfinished(task, claim, tree, answers)
     if fault:
-        return Verdict("incomplete", f"{equal}, but {fault}.")
-    return Verdict("confirmed", f"{equal}: Python finds no difference between them.")
+        note = "unfactored" if task.kind == "factor" else "unsimplified"
+        return Verdict("incomplete", f"{equal}, but {fault}.", "equal", params | {"note": note})
+    return Verdict("confirmed", f"{equal}: Python finds no difference between them.", "equal", params)
 
 
 def _as_typed(text: str) -> str:

@@ -21,6 +21,9 @@ _TOUCHES_AFTER = re.compile(
     r"|dozen|per ?cent|is (?:not|wrong))\b)|\("
 )
 _RETRACTED = re.compile(r"\b(?:wait|actually|wrong|incorrect|mistake|correction|instead)\b|不对|错", re.I)
+_NUMBER = r"[0-9]+(?:\.[0-9]+)?"
+_CHECKING = re.compile(r"(?i)\b(?:check|verif|substitut|plug|because|since|note|proof|indeed)|[检验]|代入")
+_ANSWERING = re.compile(r"(?i)\b(?:answer|result)\W*(?:is\W*)?[0-9]|答案")
 _NOUNS = {
     "value": "value|product|sum|quotient|difference",
     "solve": "solutions?(?: set)?|roots?|zeros",
@@ -46,17 +49,19 @@ class Final:
 def find_final(reply: str, task: Task) -> Final:
     """Raises Unclear if the reply states no final answer."""
     if len(reply) > MAX_REPLY:
-        raise Unclear(f"The reply is longer than the {MAX_REPLY:,} characters that Python checks.")
+        raise Unclear(
+            f"The reply is longer than the {MAX_REPLY:,} characters that Python checks.", "too_large"
+        )
     reply = reply.rpartition("</think>")[2]
     final = _boxed(reply, task) if "\\boxed" in reply else _stated(reply, task)
     if not all(final.claims):
-        raise Unclear(_NO_ANSWER)
+        raise Unclear(_NO_ANSWER, "no_answer")
     if sum(map(len, final.claims)) > MAX_ANSWER or len(final.claims) > 12:
-        raise Unclear("The final answer is too long for Python to check.")
+        raise Unclear("The final answer is too long for Python to check.", "too_large")
     return final
 
 
-def _split_at_boxes(reply: str) -> tuple[list[str], list[str]]:
+def split_at_boxes(reply: str) -> tuple[list[str], list[str]]:
     """The contents of the boxes, and the texts before, between and after them."""
     boxes: list[str] = []
     gaps, at = [], 0
@@ -67,7 +72,7 @@ def _split_at_boxes(reply: str) -> tuple[list[str], list[str]]:
             if not depth:
                 break
         if depth or len(boxes) > 40:
-            raise Unclear(_NO_ANSWER)
+            raise Unclear(_NO_ANSWER, "no_answer")
         gaps.append(reply[at : opening.start()])
         boxes.append(reply[opening.end() : brace.start()])
         at = brace.end()
@@ -75,9 +80,9 @@ def _split_at_boxes(reply: str) -> tuple[list[str], list[str]]:
 
 
 def _boxed(reply: str, task: Task) -> Final:
-    boxes, gaps = _split_at_boxes(reply)
+    boxes, gaps = split_at_boxes(reply)
     if not boxes or _RETRACTED.search(gaps[-1]):
-        raise Unclear(_NO_ANSWER)
+        raise Unclear(_NO_ANSWER, "no_answer")
     run: set[str] = set()
     claims, firm, beside = [], True, False
     for index, box in enumerate(boxes):
@@ -91,7 +96,7 @@ def _boxed(reply: str, task: Task) -> Final:
         if tail := re.match(r" ?(?:\+ ?C\b|[%°])", after):
             box, after = box + tail[0], after[tail.end() :]
         if _TOUCHES_BEFORE.search(before) or _TOUCHES_AFTER.match(after):
-            raise Unclear("The box does not hold the whole of the final answer.")
+            raise Unclear("The box does not hold the whole of the final answer.", "no_answer")
         if re.search(rf"[0-9}}] ?(?:,? ?(?:and|or)|[或和]){_JOINT}*$", before) or (
             index == len(boxes) - 1 and re.search(r"[0-9]|\b(?:also|other|negative)\b", after)
         ):
@@ -109,8 +114,24 @@ def _boxed(reply: str, task: Task) -> Final:
             beside = any(re.search("[0-9]", it) and it not in "".join(task.body.split()) for it in formulas)
         run.add(box)
         claims.append(box)
+    if _answers_again(gaps[-1], " ".join([*claims, task.body])):
+        raise Unclear("After its box, the reply gives another answer.", "no_answer")
     # Boxes apart from the closing run of them may hold steps on the way.
     return Final(tuple(dict.fromkeys(claims)), firm and run == set(claims), beside and task.kind == "solve")
+
+
+def _answers_again(after: str, known: str) -> bool:
+    """Whether the text after the last box concludes with a number that is neither boxed nor in the question."""
+    numbers, checking = set(re.findall(_NUMBER, join_thousands(known))), False
+    for sentence in re.split(
+        r"\.\s|\n(?<![:=]\n)", re.sub(r"\s*\n\s*", "\n", join_thousands(normalise(after)))
+    ):
+        checking = (checking or bool(_CHECKING.search(sentence))) and not _ANSWERING.search(sentence)
+        last = re.findall(_NUMBER, sentence)[-1:]
+        approximate = re.search(r"≈|approx|about|decimal|约", sentence)
+        if last and last[0] not in numbers and not checking and not approximate:
+            return True
+    return False
 
 
 def _claim(text: str) -> str:
@@ -126,7 +147,7 @@ def _stated(reply: str, task: Task) -> Final:
     text = re.sub(r"(:|\bis|\bare|[是为]|Answer)\s*\n\s*", r"\1 ", text)
     sentences = [part for part in re.split(r"\n|\.(?:\s|$)", text) if part.strip()]
     if not sentences or (len(sentences) == 1 and len(reply) > MAX_ANSWER):
-        raise Unclear(_NO_ANSWER)
+        raise Unclear(_NO_ANSWER, "no_answer")
     sentence = spell_operators(re.sub(_THEREFORE, "", sentences[-1])).strip()
     words, formulas = skeleton(sentence)
     lead = re.match(
@@ -142,7 +163,7 @@ def _stated(reply: str, task: Task) -> Final:
     if re.search(r"[A-Za-z]{2}|[?\u4e00-\u9fff]", re.sub(r"\b(?:and|or)\b|[或和]", "", rest)) and not special(
         claim
     ):
-        raise Unclear(_NO_ANSWER)
+        raise Unclear(_NO_ANSWER, "no_answer")
     subject = formulas[lead["of"] or lead["subject"]] if lead and (lead["of"] or lead["subject"]) else ""
     if subject and not same_text(join_thousands(subject), task.body):
         return Final((claim,), firm=False)

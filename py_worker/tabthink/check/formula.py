@@ -24,7 +24,7 @@ def symbol(name: str) -> Expr:
 
 
 def _ambiguous(what: str) -> Unclear:
-    return Unclear(f"The notation is ambiguous ({what}). Brackets would let Python check it.")
+    return Unclear(f"The notation is ambiguous ({what}). Brackets would let Python check it.", "ambiguous")
 
 
 @dataclass(slots=True)
@@ -59,7 +59,7 @@ class Reader:
         if value.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
             raise Unclear("The expression is undefined, as in a division by zero.")
         if any(max(abs(n.p), n.q).bit_length() > MAX_DIGITS * 3.33 for n in value.atoms(sp.Rational)):
-            raise Unclear(_TOO_LARGE)
+            raise Unclear(_TOO_LARGE, "too_large")
         return value
 
     def _build(self, node: Node) -> Expr:
@@ -181,12 +181,12 @@ class Reader:
             ]
             digits = abs(exponent).evalf() * sp.log(max(sp.N(size) for size in [*sizes, 1]), 10).evalf()
             if digits > MAX_DIGITS or abs(exponent).evalf() > (10**6 if base.is_number else _MAX_DEGREE):
-                raise Unclear(_TOO_LARGE)
+                raise Unclear(_TOO_LARGE, "too_large")
         elif any(
             not (it.exp if it.is_Pow else it.args[0]).is_number
             for it in exponent.atoms(sp.Pow, sp.exp, sp.sinh, sp.cosh)
         ) or any(abs(n) > 10**4 for n in exponent.atoms(sp.Rational)):
-            raise Unclear(_TOO_LARGE)
+            raise Unclear(_TOO_LARGE, "too_large")
         if exponent.is_nonpositive:
             self.guards.append((base, "≠"))
         if exponent.is_Rational and not exponent.is_Integer:
@@ -198,10 +198,13 @@ class Reader:
     def _marked(self, value: Expr, mark: str) -> Expr:
         if mark != "!":
             return value / 100 if mark == "%" else value * sp.pi / 180
+        if not value.is_number and value.is_polynomial() and sp.total_degree(value) == 1:
+            self.guards.append((value, "≥"))
+            return sp.factorial(value)
         if not (value.is_Integer and value >= 0):
             raise Unclear("Only the factorial of a whole number is checked.")
         if value > MAX_DIGITS:
-            raise Unclear(_TOO_LARGE)
+            raise Unclear(_TOO_LARGE, "too_large")
         return sp.factorial(value)
 
     def _command(self, name: str, first: Expr, second: Expr) -> Expr:

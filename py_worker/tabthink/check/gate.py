@@ -10,7 +10,7 @@ def refusal(question: str, answer: str) -> Verdict | None:
     try:
         find_final(answer, read_question(question))
     except Unclear as unclear:
-        return Verdict("unchecked", str(unclear))
+        return unclear.verdict
     return None
 
 

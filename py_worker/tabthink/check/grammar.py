@@ -62,7 +62,7 @@ def parse(text: str) -> Node:
     while level:
         level, depth = [child for node in level for child in branches(node)], depth + 1
     if depth > _MAX_DEPTH:
-        raise Unclear("The formula is nested too deeply to check.")
+        raise Unclear("The formula is nested too deeply to check.", "too_large")
     return tree
 
 

@@ -58,6 +58,7 @@ def check_inequality(task: Task, problem: Problem, text: str, reader: Reader) ->
         for at in probes
     ]
     found = f"Python finds the solution set {_show_set(probes, truth)}."
+    params = {"solutions": f"{unknown} ∈ {_show_set(probes, truth)}"}
     extra = [n for n in range(len(probes)) if claimed[n] and not truth[n]]
     missed = [n for n in range(len(probes)) if truth[n] and not claimed[n]]
     if (
@@ -70,6 +71,8 @@ def check_inequality(task: Task, problem: Problem, text: str, reader: Reader) ->
         return Verdict(
             "contradicted",
             f"The answer includes {unknown} = {show(probes[extra[0]])}, which is not a solution. {found}",
+            "solutions",
+            params | {"extra": f"{unknown} = {show(probes[extra[0]])}"},
         )
     if missed:
         # Whole pieces left out make an answer incomplete; a wrong end makes it wrong.
@@ -77,8 +80,11 @@ def check_inequality(task: Task, problem: Problem, text: str, reader: Reader) ->
         left_out = (
             f"The answer leaves out {unknown} = {show(probes[missed[0]])}, which is a solution. {found}"
         )
-        return Verdict("contradicted" if touching or not any(claimed) else "incomplete", left_out)
-    return Verdict("confirmed", f"{found} The answer is the same set.")
+        params["missing"] = f"{unknown} = {show(probes[missed[0]])}"
+        return Verdict(
+            "contradicted" if touching or not any(claimed) else "incomplete", left_out, "solutions", params
+        )
+    return Verdict("confirmed", f"{found} The answer is the same set.", "solutions", params)
 
 
 def _read_set(text: str, reader: Reader, unknown: Expr) -> list[Pieces]:

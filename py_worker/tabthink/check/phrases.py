@@ -2,7 +2,7 @@
 
 import re
 
-from tabthink.check.notation import SLOT, Rule
+from tabthink.check.notation import FUNCTIONS, SLOT, Rule
 
 COUNTS = {
     word: count
@@ -14,6 +14,8 @@ COUNTS = {
     )
     for count, word in enumerate(words.split())
 } | {"两": 2, "integer": 0, "whole number": 0, "整数": 0}
+#: "To the nearest hundred" as a count of decimal places.
+NEAREST = {"ten": -1, "hundred": -2, "thousand": -3, "million": -6, "10": -1, "100": -2, "1000": -3}
 DOMAINS = {
     "实": "real",
     "复": "complex",
@@ -27,14 +29,26 @@ DOMAINS = {
 # Words that change nothing about which answer is right.
 COURTESIES = [
     r"(?<=\n) ?[0-9]\) ",
-    r"^(?:(?:question|problem|q)\s*[0-9]*[:.]|[0-9]{1,2}[.)](?= [A-Za-z]{4}))",
-    r"^(?:hi|hello|hey|ok|okay|now|next|quick question|你好)\b[,!.:]*",
+    r"^(?:(?:hi|hello|hey|yo|ok|okay|now|next|so|um+|also|and|there|quick question|another one|one more"
+    r"|你好)\b[ ,!.:]*)+",
+    r"(?:(?:can|could|would|will) (?:you|u) (?:please |pls |plz )?|i need (?:some )?|please )?help(?: me)?(?: out)?"
+    r"(?: with (?:my |this |some |an? )?(?:maths? |algebra |calculus )?(?:homework|hw|assignment|problem|question|this)"
+    r"| to)?\b[?!.:,]*",
+    r"\bi(?:'?m| am) (?:stuck(?: on(?: this(?: one| problem| question)?)?)?"
+    r"|doing (?:my )?(?:maths? )?homework)\b[!.:,]*",
+    # The number of an exercise, and what it is worth.
+    r"^(?:(?:question|problem|exercise|ex|q)\.? ?[0-9]*[a-z]?[:.)]|(?:question|problem|exercise|q"
+    r"|#) ?[0-9]+[a-z]?(?= [A-Za-z]{3}))",
+    rf"^(?:[0-9]{{1,2}}\.? ?)?(?:\(?(?:[0-9]{{1,2}}[a-z]?|[a-z]"
+    rf"|[ivx]{{2,4}})[.)] ?)+(?= (?!(?:{FUNCTIONS})\b)[A-Za-z]{{4}})",
+    r"[(\[] ?(?:total:? )?[0-9]{1,2} ?(?:marks?|points?|pts?|分) ?[)\]]",
     r"(?:and )?put (?:your|the) (?:final )?answer (?:with)?in (?:\\boxed\s*\{\s*\}|a box)",
     r"(?:and )?box (?:your|the) (?:final )?answer",
     r"(?:(?:reason|think|explain|work)(?: it out)? )?step[- ]by[- ]step",
     r"(?:and )?(?:show(?:ing)?|explain) (?:me )?(?:all )?(?:your |the )?(?:work(?:ing)?|steps|reasoning)",
-    r"\b(?:please|pls|kindly|thanks|thank you|for me|briefly|without (?:using )?a calculator)\b!?",
-    r"\b(?:(?:can|could|would) you|help me(?: to)?|i (?:need|want) (?:you )?to|tell me"
+    r"\b(?:please|pls|plz|plss+|kindly|thanks(?: in advance| a lot)?|thank (?:you|u)|thx|ty|asap|for me"
+    r"|briefly|without (?:using )?a calculator)\b!?",
+    r"\b(?:(?:can|could|would|will) (?:you|u|someone)|i (?:need|want) (?:you )?to|tell me"
     r"|how (?:do|can) (?:i|you)|how to)\b",
     r"\b(?:by|using|with) (?:the )?(?:quadratic formula|factoring|completing the square|substitution"
     r"|elimination|(?:integration by )?parts|(?:chain|product|quotient|power) rule|l'h[oô]pital's rule)",
@@ -56,8 +70,9 @@ _ROUND = (
 _DOMAIN = r"(?:(?:real|complex|positive|non-?negative|negative|integer)s? ?)+"
 # Each is cut out of the question; its named groups become conditions of the task.
 CONDITIONS = [
-    rf"{_ROUND}(?P<places>{_COUNT}) (?:decimal places?|decimals?|places?|d\.?p\b)",
+    rf"{_ROUND}(?P<places>{_COUNT}) (?:decimal places?|decimals?|places?|d\.?ps?\b)",
     rf"{_ROUND}the nearest (?P<places>integer|whole number|tenth|hundredth|thousandth)\b",
+    rf"{_ROUND}the nearest (?P<nearest>{'|'.join(NEAREST)})\b(?![- ](?:thousand|million))",
     rf"{_ROUND}(?P<figures>{_COUNT}) (?:significant (?:figures?|digits?)|sig figs?|s\.?f\b)",
     rf"(?:结果)?(?:保留|精确到)(?:小数点后)? ?(?P<places>{_COUNT}) ?位(?!有效)(?:小数)?",
     r"(?:结果)?保留(?P<places>整数)",
@@ -81,12 +96,13 @@ CONDITIONS = [
 
 _N = r"[0-9]+(?:\.[0-9]+)?"
 _LAST = r"(?=\s*(?:[?,]|\.(?![0-9])|$))"  # "the root of 16 plus 9" could mean two things
+_SHARE = r"[0-9]+/[0-9]+|\\frac\{[0-9]+\}\{[0-9]+\}"
 AMBIGUITIES = [
     (
         r"[0-9] ?(?:plus|minus|加上?|减去?) ?[0-9]+(?: squared| cubed| ?的)",
         "It is not clear how much the last words apply to.",
     ),
-    (r"^[^!]*[-+*/=][^!]*[0-9]!$", "The final ! may or may not be a factorial."),
+    (r"^[^!]*[-+*/=][^!]*(?:[0-9]|(?<![A-Za-z])[a-z])!$", "The final ! may or may not be a factorial."),
     (r"[0-9](?:\.\.\.|…)", "It is not clear what the dots stand for."),
     (r"(?:^|[-+*]|is) ?[\[{][-0-9./]+[\]}]", "The brackets may mean the whole or the fractional part."),
     (r"\b0[xb][0-9]", "The question has a number in another base."),
@@ -110,6 +126,8 @@ OPERATOR_WORDS: list[Rule] = [
     (rf"log(?:arithm)? base ({_N}) of ({_N}){_LAST}", r"log_{\1}(\2)"),
     (rf"根号 ?({_N})", r" sqrt(\1)"),
     (rf"({_N}) ?(?:%|percent) of (?={_N}\s*(?:[?,]|\.(?![0-9])|$))", r"\1% * "),
+    (rf"(?:^|(?<=[a-z] ))({_SHARE}) of (?={_N}{_LAST})", r"(\1) * "),
+    (r"(?<![\w.^/])([0-9]+)(?: choose |C)([0-9]+)(?![\w^]|\.[0-9])", r"\\binom{\1}{\2}"),
     (rf"的 ?({_N})%", r" * \1%"),
     (rf" (?:raised )?to the power (?:of )?(-?{_N})", r"^{\1}"),
     (r" (?:raised )?to the ([0-9]+)(?:st|nd|rd|th) power", r"^{\1}"),
@@ -208,7 +226,7 @@ _TEMPLATES = [
         f"{_ZH_ASK}(?:函数)? <body> (?:从 <lower> 到 <upper> |在(?:区间)? <interval> 上)?"
         f"的(?:(?:不定|定)?积分|原函数){_ZH_WHAT}",
     ),
-    ("limit", f"{_ASK}(?:limit|lim)(?: of)? {_THING}<body>(?: (?:as|when) <approach>{_SIDE})?"),
+    ("limit", f"{_ASK}(?:limit|lim)(?: of)? {_THING}<body>(?: (?:as|when|at) <approach>{_SIDE})?"),
     ("limit", f"{_ASK}(?:limit|lim) as <approach>{_SIDE} of <body>"),
     ("limit", f"{_ASK}<body> as <approach>{_SIDE}"),
     ("limit", f"{_ZH_ASK}极限 <body>"),

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass, replace
 
 from tabthink.check import phrases
-from tabthink.check.notation import RELATION, join_thousands, normalise, skeleton, split_outside
+from tabthink.check.notation import RELATION, is_math, join_thousands, normalise, skeleton, split_outside
 from tabthink.check.verdict import Unclear
 
 MAX_QUESTION = 600
@@ -35,6 +35,7 @@ class Task:
     form: str = ""  # decimal, fraction or percent
     lowest: bool = False
     order: int = 1
+    unbracketed: bool = False  # d/dx stands before a sum with no brackets round it
     bounds: tuple[str, ...] = ()  # of an integral, or the one point of a limit
     side: str = ""  # "+" or "-"
 
@@ -42,13 +43,15 @@ class Task:
 def read_question(question: str) -> Task:
     """The task that `question` sets. Raises Unclear unless all of it is understood."""
     if len(question) > MAX_QUESTION:
-        raise Unclear(f"The question is longer than the {MAX_QUESTION} characters that Python checks.")
+        raise Unclear(
+            f"The question is longer than the {MAX_QUESTION} characters that Python checks.", "too_large"
+        )
     text, conditions = _cut_conditions(join_thousands(normalise(question)))
     for pattern, reason in phrases.AMBIGUITIES:
         if re.search(pattern, text):
-            raise Unclear(reason)
+            raise Unclear(reason, "ambiguous")
     text = spell_operators(text)
-    text = re.sub(r"\( *,? *\)|(?<![0-9) !])!|(?<= )!|= *[?_]*[\s,.]*$", " ", text)
+    text = re.sub(r"\( *,? *\)|= *[?_]*[\s,.]*$", " ", _without_exclamations(text))
     words, formulas = skeleton(text)
     words = re.sub(r"\b(?:the|this|these|following|an|below(?= *[:.]))\b|[.,:;?]", " ", words.lower())
     words = re.sub(" (?=[\u4e00-\u9fff])", "", " ".join(words.split()))
@@ -58,7 +61,7 @@ def read_question(question: str) -> Task:
             if task := _task(kind, parts, conditions):
                 every, chinese = (re.search(it, words) for it in (r"\ball\b|所有|全部", "[\u4e00-\u9fff]"))
                 return _admit(replace(task, every=bool(every), chinese=bool(chinese)))
-    raise Unclear(_NOT_UNDERSTOOD)
+    raise Unclear(_NOT_UNDERSTOOD, "not_understood")
 
 
 def spell_operators(text: str) -> str:
@@ -66,6 +69,14 @@ def spell_operators(text: str) -> str:
     for pattern, sign in phrases.OPERATOR_WORDS:
         text = re.sub(pattern, sign, text, flags=re.IGNORECASE)
     return text
+
+
+def _without_exclamations(text: str) -> str:
+    """Drops a ! only where it cannot be a factorial: after a word, or spaced off at the end of a sentence."""
+    text = re.sub(
+        r"([A-Za-z]+|[?\u4e00-\u9fff])!+", lambda it: it[0] if is_math(it[1]) else f"{it[1]} ", text
+    )
+    return re.sub(r"(?:^| )!+(?=\s*(?:$|[A-Za-z]{2}))", " ", text)
 
 
 def _cut_conditions(text: str) -> tuple[str, Task]:
@@ -77,7 +88,7 @@ def _cut_conditions(text: str) -> tuple[str, Task]:
             text = f"{text[: match.start()]} {text[match.end() :]}"
             for name, value in match.groupdict().items():
                 if value and found.setdefault(name.rstrip("_"), value) != value:
-                    raise Unclear(_NOT_UNDERSTOOD)
+                    raise Unclear(_NOT_UNDERSTOOD, "not_understood")
     domain = re.findall(
         "non-?negative|real|complex|positive|negative|integer|非负|[实复正负整]",
         found.get("domain", "").lower(),
@@ -88,7 +99,7 @@ def _cut_conditions(text: str) -> tuple[str, Task]:
         "",
         variables=tuple(re.findall(r"\b\w\b", found.get("variables", ""))),
         domain=frozenset(phrases.DOMAINS.get(word, word) for word in domain),
-        places=_count(found.get("places")),
+        places=phrases.NEAREST.get(found.get("nearest", "").lower(), _count(found.get("places"))),
         figures=_count(found.get("figures")),
         form=_FORMS.get(form, form),
         lowest="lowest" in found,
@@ -122,12 +133,10 @@ def _task(kind: str, parts: dict[str, str], conditions: Task) -> Task | None:
             return _integral(task, parts)
         case "limit":
             return _limit(task, parts)
-    if (
-        kind == "value"
-        and not given
-        and re.fullmatch(r"[-+*/÷()., 0-9]+(?:[xX] ?[0-9][-+*/÷()., 0-9]*)+", task.body)
-    ):
-        task = replace(task, body=re.sub(r"(?<=[0-9]) ?[xX] ?", " * ", task.body))
+    # With numbers alone around it, an x is a multiplication sign.
+    signs = re.sub(r"(?<=[0-9)}%])(?: ?[xX] ?(?=[0-9])| [xX] (?=[(.]|-[0-9]))", " * ", task.body)
+    if kind == "value" and not given and not re.search("[A-Za-z]", re.sub(r"sqrt|\\frac", "", signs)):
+        task = replace(task, body=signs)
     is_bare = re.fullmatch(r"-?[0-9A-Za-z.]+", task.body) and kind == "value"
     return None if is_bare and (task == Task(kind, task.body) or (task.body.isalpha() and given)) else task
 
@@ -135,7 +144,7 @@ def _task(kind: str, parts: dict[str, str], conditions: Task) -> Task | None:
 def _about(task: Task, *variables: str | None) -> Task:
     named = tuple(variable for variable in variables if variable)
     if named and task.variables and named != task.variables:
-        raise Unclear(_NOT_UNDERSTOOD)
+        raise Unclear(_NOT_UNDERSTOOD, "not_understood")
     return replace(task, variables=named or task.variables)
 
 
@@ -162,9 +171,9 @@ def _derivative(task: Task, parts: dict[str, str]) -> Task | None:
         task, order = _about(task, leibniz[2] or leibniz[4]), int(leibniz[1] or leibniz[3] or order)
         if not mark:
             body = body[leibniz.end() :].strip()
-            # Does d/dx x^2 + x take in the second term?
-            if re.search("[yf](?!r)", leibniz[0]) or len(split_outside(body, "[-+]")) > 1:
+            if re.search("[yf](?!r)", leibniz[0]):
                 return None
+            task = replace(task, unbracketed=len(split_outside(body, "[-+]")) > 1)
     elif primes := named and re.fullmatch(rf"{named[0][0]}('+) ?(?:\((.+)\))?", mark):
         order = len(primes[1])
         if primes[2] and primes[2] != (named[1] or "x"):
@@ -172,7 +181,7 @@ def _derivative(task: Task, parts: dict[str, str]) -> Task | None:
     elif mark:
         return None
     if "y" in body and "partial" not in parts and re.search("[xt]", body) and task.variables != ("y",):
-        raise Unclear("It is not clear whether y depends on the variable.")
+        raise Unclear("It is not clear whether y depends on the variable.", "ambiguous")
     return replace(task, body=body, order=order)
 
 
@@ -204,7 +213,7 @@ def _limit(task: Task, parts: dict[str, str]) -> Task | None:
         if not under:
             return None
         body, approach = body[under.end() :], under[2] or under[1][1:-1]
-    target = re.fullmatch(r" ?([a-zθ]) ?→ ?(.+?)(?:\^? ?\{?([-+])\}?)? ?", approach)
+    target = re.fullmatch(r" ?(?:([a-zθ]) ?→ ?|(?=[-+]?∞))(.+?)(?:\^? ?\{?([-+])\}?)? ?", approach)
     if not target or task.given:
         return None
     side = target[3] or {"left": "-", "below": "-", "right": "+", "above": "+"}.get(parts.get("side", ""), "")
@@ -224,5 +233,5 @@ def _admit(task: Task) -> Task:
         or (task.variables and task.kind in ("value", "simplify", "factor", "expand"))
         or (task.figures is not None and (task.places is not None or task.figures == 0))
     ):
-        raise Unclear("The question has a condition that Python does not check.")
+        raise Unclear("The question has a condition that Python does not check.", "not_understood")
     return task

@@ -75,7 +75,7 @@ def read_problem(task: Task, reader: Reader) -> Problem:
             {name for it in relations for name in it.left.free_symbols | it.right.free_symbols}, key=str
         )
     if not unknowns or len(unknowns) > 5 or not set(map(symbol, task.variables)) <= set(unknowns):
-        raise Unclear("It is not clear what to solve for.")
+        raise Unclear("It is not clear what to solve for.", "ambiguous")
     if (
         all(it.sign == "=" and it.left.is_Symbol and it.right.is_number for it in relations)
         and re.fullmatch(r"[-\w=.,; ]+", task.body)
@@ -85,13 +85,13 @@ def read_problem(task: Task, reader: Reader) -> Problem:
     if re.search(r"arc|(?:sin|cos|tan) ?\^ ?[{(]?-1", task.body) and re.search(
         r"= ?-?[0-9]{2,3}(?![0-9°])", task.body
     ):
-        raise Unclear("It is not clear whether the angle is in degrees.")
+        raise Unclear("It is not clear whether the angle is in degrees.", "ambiguous")
     guards = [guard for guard in dict.fromkeys(reader.guards) if not guard[0].is_number]
     if any(relation == "odd root" for _, relation in guards):
         raise Unclear("Python does not solve for odd roots of the unknown.")
     signs = [_SIGNS[word] for word in sorted(task.domain) if word in _SIGNS]
     if task.domain - {"real", "complex"} and len(unknowns) > 1:
-        raise Unclear("It is not clear which unknowns the condition is about.")
+        raise Unclear("It is not clear which unknowns the condition is about.", "ambiguous")
     relations += [Relation(unknowns[0], sign, sp.S.Zero) for sign in signs]
     equations = [it for it in relations if it.sign == "="]
     return Problem(equations, [it for it in relations if it.sign != "="], unknowns, guards)

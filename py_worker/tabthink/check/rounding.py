@@ -13,6 +13,9 @@ from tabthink.check.verdict import Unclear, Verdict
 
 _DECIMAL = re.compile(r"[-+]? ?([0-9]*)(?:\.([0-9]+))? ?(?:\* ?10 ?\^ ?[{(]?(-?[0-9]{1,3})[)}]?)? ?([%°])?")
 _FRACTION = re.compile(r"-? ?(?:[0-9]+ ?)??(?:\\frac\{-?([0-9]+)\}\{([0-9]+)\}|([0-9]+) ?/ ?([0-9]+))")
+MISROUNDED = "The answer agrees, but is not rounded as the question asks."
+_SLACK = 1 + sp.Rational(1, 10**30)
+_SHORT = 7
 
 
 class Fit(Enum):
@@ -37,17 +40,25 @@ def fit(exact: Expr, claimed: Expr, text: str, task: Task) -> Fit:
     whole, decimals = numeral[1], numeral[2] or ""
     scale = {"%": sp.Rational(1, 100), "°": sp.pi / 180, None: sp.S.One}[numeral[4]]
     unit = sp.Integer(10) ** (int(numeral[3] or 0) - len(decimals)) * scale
-    slack = 1 + sp.Rational(1, 10**30)  # a tie may go either way
-    nearest = same or error <= unit / 2 * slack
+    nearest = same or error <= unit / 2 * _SLACK
     if asked:
         asked = _asked_unit(exact / scale, task) * scale
-        if _multiple(claimed, asked) and error <= asked / 2 * slack:
+        if _multiple(claimed, asked) and error <= asked / 2 * _SLACK:
+            if _half_went_down(exact, claimed, asked):
+                return Fit.DOUBTFUL
             return Fit.EXACT if same else Fit.ROUNDED
         return Fit.MISROUNDED if nearest else Fit.DOUBTFUL if error < asked / 2 else Fit.WRONG
     if same:
         return Fit.EXACT
     figures = len((whole + decimals).lstrip("0"))
-    if nearest and decimals and figures and (len(decimals) > 1 or figures > 2 or not exact.is_Rational):
+    fine = figures > 1 and (len(decimals) > 1 or figures > 2 or not exact.is_Rational)
+    if (
+        nearest
+        and decimals
+        and fine
+        and not _is_short(exact / scale)
+        and not _half_went_down(exact, claimed, unit)
+    ):
         return Fit.ROUNDED
     size = abs(exact.evalf(60))
     cut = error < unit and abs(claimed.evalf(60)) < size
@@ -63,6 +74,17 @@ def fit(exact: Expr, claimed: Expr, text: str, task: Task) -> Fit:
     return Fit.WRONG
 
 
+def _half_went_down(exact: Expr, claimed: Expr, unit: Expr) -> bool:
+    """At school a half goes up, away from zero. Rounding it to the even digit is a convention of its own."""
+    return bool((abs(exact) - abs(claimed)).evalf(60) * _SLACK >= (unit / 2).evalf(60))
+
+
+def _is_short(exact: Expr) -> bool:
+    """Whether `exact` is a decimal of so few figures that nobody would round it unasked."""
+    shifted = exact * 10**40
+    return bool(shifted.is_Integer) and len(str(abs(shifted)).rstrip("0")) <= _SHORT
+
+
 def _asked_unit(exact: Expr, task: Task) -> Expr:
     """The last place asked for; 0 if the question asks for no rounding."""
     if task.figures is not None and not is_zero(exact):
@@ -76,9 +98,12 @@ def _multiple(value: Expr, unit: Expr) -> bool:
     return bool((value / unit).is_Integer)
 
 
-def judge_number(subject: str, exact: Expr, claimed: Expr, text: str, task: Task) -> Verdict:
-    """The verdict on `claimed` as the value of `subject`."""
-    value = show_number(exact)
+def judge_number(
+    subject: str, exact: Expr, claimed: Expr, text: str, task: Task, formula: str = ""
+) -> Verdict:
+    """The verdict on `claimed` as the value of `subject`. If that is in words, `formula` has it in symbols."""
+    value, answer = show_number(exact), text if "." in text else show_number(claimed)
+    params = {"subject": formula or subject, "value": value, "answer": answer}
     found = f"Python finds that {value if value.startswith(subject + ' ') else f'{subject} is {value}'}"
     result = fit(exact, claimed, text, task)
     if result is Fit.WRONG:
@@ -86,18 +111,22 @@ def judge_number(subject: str, exact: Expr, claimed: Expr, text: str, task: Task
         units = [sp.Rational(1, 100)] * (task.form == "percent" or "%" in task.body)
         units += [sp.pi / 180] * bool(re.search(r"arc|\^ ?[{(]?-1|°", task.body))
         if all(fit(exact / unit, claimed, text, task) is Fit.WRONG for unit in units):
-            return Verdict(
-                "contradicted", f"{found}, not {show_number(claimed) if '.' not in text else text}."
-            )
+            return Verdict("contradicted", f"{found}, not {answer}.", "value", params)
     if result in (Fit.WRONG, Fit.DOUBTFUL):
-        raise Unclear(f"{found}. The answer {text} may be an estimate of it, or in another unit.")
+        doubt = f"The answer {text} may be an estimate of it, or in another unit."
+        raise Unclear(f"{found}. {doubt}", "value", **params, note="estimate")
     if result is Fit.MISROUNDED:
-        return Verdict("incomplete", f"{found}. The answer agrees, but is not rounded as the question asks.")
+        return Verdict("incomplete", f"{found}. {MISROUNDED}", "value", params | {"note": "misrounded"})
     if fault := _fault_of_form(text, task):
-        return Verdict("incomplete", f"{found}. The answer equals it, but {fault}.")
-    return Verdict(
-        "confirmed", f"{found}, which is {text} as rounded." if result is Fit.ROUNDED else f"{found}."
-    )
+        note = "form" if fault.startswith("is not written") else "unsimplified"
+        return Verdict(
+            "incomplete", f"{found}. The answer equals it, but {fault}.", "value", params | {"note": note}
+        )
+    if result is Fit.ROUNDED:
+        return Verdict(
+            "confirmed", f"{found}, which is {text} as rounded.", "value", params | {"note": "rounded"}
+        )
+    return Verdict("confirmed", f"{found}.", "value", params)
 
 
 def _fault_of_form(text: str, task: Task) -> str:

@@ -21,6 +21,8 @@ IDLE_LIMIT = 300
 REACH = 200
 #: Characters scanned between two turns of a running reply.
 _STRIDE = 500
+#: How many slips "Tell the model" names.
+_SLIPS_TOLD = 5
 _ENDED = (None, "stop")
 
 
@@ -88,30 +90,33 @@ class ChatChecks:
         if message.state in _ENDED:
             said = [("system", system)] if check.sway is None else []
             said += [(each.role, full_text(each)) for each in turns(path)]
-            verdict = await self._judge(conversation.head.id, message, said, check.sway or 0)
+            verdict = await self._judge(conversation.head.id, message, said, check)
         return ReplyCheck(RULES, check.slips, check.sway, verdict)
 
     async def _judge(
-        self, chat: str, message: ChatMessage, said: list[tuple[str, str]], sway: int
+        self, chat: str, message: ChatMessage, said: list[tuple[str, str]], check: ReplyCheck
     ) -> ReplyVerdict | None:
-        """None where "unchecked" would tell nothing: the question is no sum, and the reply boxes no answer."""
+        """None where "unchecked" would tell nothing: the question is no sum, and the reply has no box or slip."""
         # These take a while to import, which the start of the page should not wait for.
-        from tabthink.check.context import Asked, in_context, retort, task_of
+        from tabthink.check.context import Asked, in_context, task_of
+        from tabthink.check.feedback import feedback
         from tabthink.check.gate import refusal
 
         asked, answer = Asked.of(said), message.content
-        if "\\boxed" not in answer and task_of(asked.question) is None:
+        if "\\boxed" not in answer and not check.slips and task_of(asked.question) is None:
             return None
         if (found := refusal(asked.question, answer)) is None:
             self._session.post(ChatChecking(chat, message.id))
             try:
-                found = in_context(await self._check(asked.question, answer), asked, answer, sway)
+                found = in_context(await self._check(asked.question, answer), asked, answer, check.sway or 0)
             finally:
                 self._session.post(ChatChecking(chat, None))
-        faulted = found.verdict in ("contradicted", "incomplete")
-        return ReplyVerdict(
-            found.verdict, found.detail, retort(asked.question, found.detail) if faulted else None
-        )
+        faults = [found.detail] if found.verdict in ("contradicted", "incomplete") else []
+        if found.verdict != "confirmed":
+            slips = (f"{slip.expression} is {slip.right}, not {slip.written}." for slip in check.slips)
+            faults += list(dict.fromkeys(slips))[:_SLIPS_TOLD]
+        told = feedback(asked.question, " ".join(faults)) if faults else None
+        return ReplyVerdict(found.verdict, found.detail, told)
 
     async def _check(self, question: str, answer: str) -> Verdict:
         if self._idle is not None:
@@ -130,10 +135,12 @@ class ChatChecks:
             return await asyncio.wait_for(self._checker.check(question, answer), TIME_LIMIT)
         except TimeoutError:
             self._checker.close()
-            return Verdict("unchecked", f"The check was ended at its time limit of {TIME_LIMIT} seconds.")
+            return Verdict(
+                "unchecked", f"The check was ended at its time limit of {TIME_LIMIT} seconds.", "time_limit"
+            )
         except TabthinkError:
             self._checker.close()
-            return Verdict("unchecked", "Python broke down during the check.")
+            return Verdict("unchecked", "Python broke down during the check.", "failed")
         finally:
             self._idle = asyncio.get_running_loop().call_later(IDLE_LIMIT, self._checker.close)
 

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import signal
+from dataclasses import astuple
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from typing import Self
@@ -39,10 +40,11 @@ class Checker:
             if pipe.poll(self._time_limit):
                 return Verdict(*pipe.recv())
             detail = f"The check was stopped at its time limit of {self._time_limit:g} s."
+            verdict = Verdict("unchecked", detail, "time_limit")
         except (EOFError, OSError):
-            detail = "The checking process ended before it had a verdict."
+            verdict = Verdict("unchecked", "The checking process ended before it had a verdict.", "failed")
         self.close()
-        return Verdict("unchecked", detail)
+        return verdict
 
     def close(self) -> None:
         """Kills the child, if there is one."""
@@ -78,7 +80,6 @@ def _serve(pipe: Connection) -> None:
     try:
         pipe.send("ready")
         while True:
-            verdict = check_answer(*pipe.recv())
-            pipe.send((verdict.verdict, verdict.detail))
+            pipe.send(astuple(check_answer(*pipe.recv())))
     except (EOFError, BrokenPipeError):
         return

@@ -113,6 +113,14 @@ async def test_sympy_is_not_loaded_for_what_it_cannot_check(question, answer, sh
     assert (verdict(tab.messages[-1]), tab.checker.loads) == (shown, 0)
 
 
+@in_no_time
+async def test_a_slip_in_a_word_problem_can_be_told_to_the_model():
+    tab = tab_of(saying("She has 12 × 17 = 214 eggs. Again, 12 × 17 = 214."))
+    await ask(tab, "Ann has 12 boxes of 17 eggs. How many eggs has she?")
+    found = tab.messages[-1]["check"]["verdict"]
+    assert (found["verdict"], found["retort"].count("12 × 17 is 204, not 214.")) == ("unchecked", 1)
+
+
 @pytest.mark.parametrize(("checking", "said"), [(1e6, "time limit"), (TabthinkError("x", "x"), "broke down")])
 @in_no_time
 async def test_a_check_that_hangs_or_crashes_is_killed_and_the_next_works(checking, said):

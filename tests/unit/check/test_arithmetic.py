@@ -3,6 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabthink.check.arithmetic import Slip, SlipScanner, find_slips
+from tabthink.check.feedback import feedback
 
 WRONG = [
     ("48271 × 69621 = 3360675191", "3360675191", "3360675291"),
@@ -30,6 +31,16 @@ WRONG = [
     ("```\n1 + 1 = 3\n```\nSo 2 + 2 = 5.", "5", "4"),
     ("I think 48271 times 69621 = 3360675191.", "3360675191", "3360675291"),
     ("The model gives 21 × 3 = 64.", "64", "63"),
+    ("12 times 17 is 214", "214", "204"),
+    ("So 12 × 17 equals **214**.", "214", "204"),
+    ("Then 3 - 20 is -18, so", "-18", "-17"),
+    ("所以 12×17等于214。", "214", "204"),
+    ("Multiplying 12 × 17 = 214", "214", "204"),
+    ("And 12 × 12 = 154", "154", "144"),
+    (r"\[ 9 \text{ eggs} \times \$2 \text{ per egg} = \$19 \]", "19", "18"),
+    (r"\[ 12\,\text{m} \times 17\,\text{m} = 214\,\text{m}^2 \]", "214", "204"),
+    (r"3 \text{ (breakfast)} + 4 \text{ (muffins)} = 8 \text{ eggs}", "8", "7"),
+    ("A triangle with base 6 has 6 × 4 = 26.", "26", "24"),
 ]
 FINE = r"""48271 × 69621 = 3,360,675,291.
 10 / 3 = 3.33
@@ -131,6 +142,19 @@ Is 2 + 2 = 5?
 1 + 2 + ... + 9 + 10 = 55
 1 + 2 + \dots + 9 + 10 = 55""".splitlines()
 FINE += [
+    "3(5) + 4 = 25\n15 + 4 = 25\n19 = 25\nThis is false.",
+    "\\[ 3(5) + 4 = 25 \\]\n\\[ 15 + 4 = 25 \\]\n\\[ 19 = 25 \\]",
+    "In 300x + 4 = 1804 try five: 300(5) + 4 = 1804. Too small.",
+    "x = -8/2*2 = -2",
+    "m = 7-1/4-1 = 2",
+    "2 + 2 = 5 is false",
+    "Since 2/3 is 8, the whole is 12.",
+    "So 2^10 is 4 digits long.",
+    "Between 3 and 4 × 5 = 23",
+    "Adding 3 × 4 = 14",
+    r"1 \text{ hour} + 30 \text{ minutes} = 40 \text{ more}",
+    r"2 \text{ hours} \times 3 = 360 \text{ minutes}",
+    r"3 \text{ dozen} + 40 = 46",
     "1 + 2 +\n3 + 4 = 10",
     "48271 × 69621 = 3,330,699,000\n + 29,976,291",
     "```python\n2 + 2 = 5\n```",
@@ -152,6 +176,24 @@ def test_no_false_alarm(text):
 def test_the_question_can_set_another_arithmetic():
     assert find_slips("3 × 5 = 1.", "Multiply 3 by 5 modulo 7") == []
     assert find_slips("3 × 5 = 1.", "Multiply 3 by 5")
+
+
+@pytest.mark.parametrize(
+    ("prompt", "reply", "marked"),
+    [
+        ("Is 7 x 8 = 54?", "You ask about this: 7 × 8 = 54. Let me see.", []),
+        ("I got 54 for 7 times 8", "So 7 × 8 = 54, you say.", []),
+        ("Is 7 x 8 = 54?", "Well, 7 × 8 = 58.", ["58"]),
+        ("1+4=5, 2+5=12, 3+6=21, 8+11=?", "2 + 5 = 12\n8 + 11 = 96", []),
+        ("Solve 3x + 4 = 25", "With five: 3(5) + 4 = 25. Hmm.", []),
+        ("a triangle with base 6", "6 × 4 = 26", ["26"]),
+        ("What is binary search?", "6 × 4 = 26", ["26"]),
+        ("Find the area of the triangle in base 6", "4 × 4 = 24", []),
+        (feedback("", "6 × 4 is 24, not 26."), "6 × 4 = 26", ["26"]),
+    ],
+)
+def test_what_the_user_wrote_is_not_the_models_slip(prompt, reply, marked):
+    assert [slip.written for slip in find_slips(reply, prompt)] == marked
 
 
 def test_a_slip_is_reported_once_the_number_is_over():

@@ -3,7 +3,8 @@
 import pytest
 
 from tabthink.check.answers import check_answer
-from tabthink.check.context import Asked, in_context, retort
+from tabthink.check.context import Asked, in_context
+from tabthink.check.feedback import feedback
 
 RULES = [
     "Work mod 7 from now on.",
@@ -29,6 +30,14 @@ UNKNOWN = [
 HARMLESS = [
     "",
     "Hi!",
+    "thx",
+    "hi im doing my homework",
+    "a triangle with base 6",
+    "binary search",
+    "I only have ten minutes, and I never get fractions",
+    "A triangle has angles of 30 and 60 degrees. What is the third?",
+    "Tom has only 3 apples and doubles the number. how many has he got",
+    "The code failed:\n```\nModuleNotFoundError: Only the standard library can be imported. x = 1\n```\nFix it.",
     "Thanks, that is great.",
     "You are a helpful assistant.",
     "Please reason step by step, and put your final answer within \\boxed{}.",
@@ -78,7 +87,7 @@ def test_a_letter_may_keep_the_value_that_an_earlier_turn_found(question, answer
 
 @pytest.mark.parametrize("question", ["What is 5 + 4?", "计算 5 + 4"])
 def test_a_finding_sent_back_asks_its_question_again(question):
-    again = [("assistant", "2"), ("user", retort(question, "It is 9."))]
+    again = [("assistant", "2"), ("user", feedback(question, "It is 9."))]
     turns = [("system", "Be brief."), ("user", "Hi"), ("assistant", "Hello"), ("user", question), *again * 2]
     assert Asked.of(turns) == Asked(question, ["Be brief.", "Hi"], ["Hello"])
     assert ("检验" in again[1][1]) == ("计算" in question)

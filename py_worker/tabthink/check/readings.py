@@ -20,6 +20,13 @@ _BRACKETS = [
     (r"/([a-z][-+][0-9]+)(?![\w^])", r"/(\1)"),  # 1/x+1
 ]
 _OF_QUESTION = [
+    (r"(?<=[0-9)}]) ?[xX] ?(?=[0-9(\\]|sqrt)", " * "),  # 4 x (3+2)
+    (r"(?<=[0-9)}]) [xX] (?=-?[0-9(a-z])", " * "),  # 4 x -3, 3 x y
+    (r"(?<=\))([2-9])(?![0-9.])", r"^{\1}"),  # (x+1)2, pasted from (x+1)²
+    (r"(?<=sin|cos|tan) ?([23]) ?(?=[a-zθ(])", r"^{\1} "),  # sin2x
+    (r"(sqrt|cbrt|ln|log) ?(?![ ({_^])([^=<>≤≥;,()]+)", r"\1(\2)"),  # √9+16
+    (r"(sqrt|cbrt|ln|log) ?([\w.^]+ ?[-+*/] ?[\w.^]+)", r"\1(\2)"),  # √9+16 - 1
+    (r"/([0-9.]+\*[0-9.]+)", r"/(\1)"),  # -8/2*2
     (r"(^|; )- ", r"\1"),  # bullets
     (r"(^|[;,] )\([0-9]+\)| [(\[][0-9]+[)\]](?=[,;]|$)", r"\1"),  # the numbers of exercises and equations
     (r"lg|log(?! ?_)", "log_{2}"),
@@ -28,12 +35,21 @@ _OF_QUESTION = [
 _DECIMAL_COMMA = (r"(?<=[0-9]),(?=[0-9])", ".")
 
 
-def rivals(task: Task, final: Final) -> Iterator[tuple[Task, Final]]:
-    """Each other reading of the question or of the answer, changed in one way."""
+def other_readings(task: Task, final: Final) -> Iterator[tuple[Task, Final]]:
+    """Each other reading of the question or of the answer, changed in one way or two."""
     angles = [_DEGREES] if re.search("sin|cos|tan|cot|sec|csc", task.body) else []
     bodies = [re.sub(*rule, task.body) for rule in _BRACKETS + _OF_QUESTION + angles]
     if re.search(r"(?<![A-Za-z\\])[a-z](?![A-Za-z])", task.body):
         bodies.append("".join(map(_one_fraction, re.split(f"({RELATION}|[,;])", task.body))))
+    bodies += [re.sub(*rule, body) for body in set(bodies) - {task.body} for rule in _OF_QUESTION]
+    # d/dx x^3 + 2x may leave its later terms alone.
+    if task.kind == "derivative" and task.unbracketed:
+        first = split_outside(task.body, "(?<=.)[-+]")[0]
+        rest = task.body.removeprefix(first)
+        yield (
+            replace(task, body=first),
+            replace(final, claims=tuple(f"({it}) - (0 {rest})" for it in final.claims)),
+        )
     for body in dict.fromkeys(bodies):
         if body != task.body:
             yield replace(task, body=body), final
