@@ -3,13 +3,16 @@
 import argparse
 import json
 import sys
-from dataclasses import asdict
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from pathlib import Path
 from typing import BinaryIO
 
 from tabthink.check.verdict import Verdict
+from tabthink.check.vote import Attempt, tally
 from tabthink.errors import TabthinkError
 from tabthink.native.checker import TIME_LIMIT, Checker
+
+MOST_ANSWERS = 256
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -18,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         nargs="?",
         default="-",
         metavar="FILE",
-        help='lines of {"question", "answer"} (default: standard input)',
+        help='lines of {"question", "answer"}, or of {"question", "answers"} for a vote (default: standard input)',
     )
     parser.add_argument(
         "--timeout",
@@ -34,17 +37,47 @@ def run(arguments: argparse.Namespace) -> int:
     status = 0
     with _open(arguments.file) as lines, Checker(arguments.timeout) as checker:
         for number, line in enumerate(lines, 1):
+            # In UTF-16 a line break is two bytes, so not even the count of records would be right.
+            if number == 1 and (line.startswith((BOM_UTF16_LE, BOM_UTF16_BE)) or b"\0" in line[:4]):
+                raise TabthinkError(
+                    "unreadable-file", "The input is UTF-16 or binary, not UTF-8.", "Save it as UTF-8."
+                )
             try:
                 record = _read_record(line)
             except ValueError as error:
-                status, verdict = 1, Verdict("unchecked", f"Line {number} {error}.")
-                print(f"tabthink: {verdict.detail}", file=sys.stderr)
+                status, result = 1, _fields(Verdict("unchecked", f"Line {number} {error}."))
+                print(f"tabthink: {result['detail']}", file=sys.stderr)
             else:
                 if record is None:
                     continue
-                verdict = checker.check(*record)
-            print(json.dumps(asdict(verdict)), flush=True)
+                question, answer = record
+                if isinstance(answer, list):
+                    result = _vote(checker, question, answer)
+                else:
+                    result = _fields(checker.check(question, answer))
+            print(json.dumps(result), flush=True)
     return status
+
+
+def _fields(verdict: Verdict) -> dict[str, object]:
+    return {"verdict": verdict.verdict, "detail": verdict.detail}
+
+
+def _vote(checker: Checker, question: str, answers: list[str]) -> dict[str, object]:
+    """The verdict on the reply that wins, with its index and its votes."""
+    verdicts = {answer: checker.check(question, answer) for answer in dict.fromkeys(answers)}
+    result = tally([Attempt(answer, verdicts[answer].verdict) for answer in answers], question)
+    if result.chosen is not None:
+        verdict = verdicts[answers[result.chosen]]
+    elif result.tied:
+        tied = "; ".join(group.answer for group in result.groups if group.votes == result.votes)
+        verdict = Verdict("unchecked", f"The vote is tied between these answers: {tied}.")
+    elif result.groups:
+        wrong = next(it for it in verdicts.values() if it.verdict == "contradicted")
+        verdict = Verdict("contradicted", f"Every final answer is contradicted. {wrong.detail}")
+    else:
+        verdict = Verdict("unchecked", "No reply has a final answer.")
+    return _fields(verdict) | {"chosen": result.chosen, "votes": 0 if result.chosen is None else result.votes}
 
 
 def _seconds(text: str) -> float:
@@ -60,7 +93,7 @@ def _open(name: str) -> BinaryIO:
         raise TabthinkError("unreadable-file", f"Cannot read {name}: {error.strerror}.") from error
 
 
-def _read_record(line: bytes) -> tuple[str, str] | None:
+def _read_record(line: bytes) -> tuple[str, str | list[str]] | None:
     """None for a blank line. The ValueError for a bad one completes the sentence "Line 3 ..."."""
     try:
         text = line.decode("utf-8-sig").strip()
@@ -78,7 +111,15 @@ def _read_record(line: bytes) -> tuple[str, str] | None:
         raise ValueError("is nested too deeply") from None
     if not isinstance(record, dict):
         raise ValueError('is not an object with "question" and "answer"')
-    for key in ("question", "answer"):
+    several = "answers" in record and "answer" not in record
+    for key in ("question",) if several else ("question", "answer"):
         if not isinstance(record.get(key), str):
             raise ValueError(f'has no text under "{key}"')
-    return record["question"], record["answer"]
+    if not several:
+        return record["question"], record["answer"]
+    answers = record["answers"]
+    if not isinstance(answers, list) or not all(isinstance(answer, str) for answer in answers):
+        raise ValueError('has no list of texts under "answers"')
+    if len(answers) > MOST_ANSWERS:
+        raise ValueError(f"has more than {MOST_ANSWERS} answers")
+    return record["question"], answers

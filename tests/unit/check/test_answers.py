@@ -63,9 +63,9 @@ def test_the_gate():
     assert not worth_checking("Lily is three times older than her son. How old is she?", r"\boxed{45}")
 
 
-def test_the_gate_and_the_arithmetic_load_neither_sympy_nor_the_parser():
+def test_the_gate_the_vote_and_the_arithmetic_load_neither_sympy_nor_the_parser():
     code = (
-        "import sys, tabthink.check.arithmetic, tabthink.check.gate as gate;"
+        "import sys, tabthink.check.arithmetic, tabthink.check.vote, tabthink.check.gate as gate;"
         "print(gate.worth_checking('1+1', '2'), {'sympy', 'mpmath', 'lark'} & set(sys.modules))"
     )
     root = Path(tabthink.__file__).parents[1]

@@ -35,6 +35,7 @@ def test_standard_input_with_a_bom_crlf_and_blank_lines():
         (b"{oops", "is not JSON"),
         (b"[1]", "is not an object"),
         (b'{"question": "1+1"}', 'has no text under "answer"'),
+        (b'{"question": "1+1", "answers": "2"}', 'has no list of texts under "answers"'),
         (b'{"question": "\xd7"}', "is not UTF-8"),
         pytest.param(b"[" * 10**5, "is nested too deeply", id="deep"),
     ],
@@ -46,6 +47,36 @@ def test_a_bad_line_is_named_and_keeps_its_place(tmp_path, capsys, line, cause):
     output, errors = capsys.readouterr()
     assert verdicts(output) == ["unchecked"] * 2
     assert errors.startswith(f"tabthink: Line 2 {cause}")
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-16-le", "utf-16-be", "utf-32"])
+def test_utf_16_gets_one_message_and_no_verdicts(tmp_path, capsys, encoding):
+    path = tmp_path / "pairs.jsonl"
+    path.write_text(f"{RIGHT}\r\n{WRONG}\r\n", encoding=encoding)
+    assert main(["check", str(path)]) == 1
+    output, errors = capsys.readouterr()
+    assert (output, errors.count("\n"), "UTF-16" in errors) == ("", 1, True)
+
+
+def test_several_answers_are_put_to_the_vote(tmp_path, capsys):
+    records = [
+        ("How much does Ann earn?", ["She earns $20.", "\\boxed{18}", "So she earns 18 dollars."]),
+        ("What is 6 * 7?", [41, 41, 42]),
+        ("What is 6 * 7?", [41, 43]),
+        ("How much does Ann earn?", [18, 20]),
+        ("Write a poem", []),
+    ]
+    path = tmp_path / "votes.jsonl"
+    path.write_text("\n".join(json.dumps({"question": q, "answers": a}) for q, a in records))
+    assert main(["check", str(path)]) == 0
+    lines = map(json.loads, capsys.readouterr().out.splitlines())
+    assert [(it["verdict"], it["chosen"], it["votes"]) for it in lines] == [
+        ("unchecked", 1, 2),
+        ("confirmed", 2, 1),
+        ("contradicted", None, 0),
+        ("unchecked", None, 0),
+        ("unchecked", None, 0),
+    ]
 
 
 def test_a_missing_file(tmp_path, capsys):

@@ -1,0 +1,169 @@
+"""Whether two final answers say the same, as mathematics or as words. No SymPy."""
+
+import cmath
+import re
+from dataclasses import dataclass
+from fractions import Fraction
+
+from tabthink.check.estimate import estimate
+from tabthink.check.notation import is_math, join_thousands, normalise, split_outside
+
+#: For each kind of quantity, the size of each unit, and its names.
+_UNITS: dict[str, dict[str, str]] = {
+    "dollar": {"1": "$ dollar usd buck 美元", "1/100": "¢ cent"},
+    "euro": {"1": "€ euro"},
+    "yuan": {"1": "¥ 元 yuan"},
+    "share": {"1/100": "% percent"},
+    "angle": {"1": "° degree"},
+    "time": {
+        "1": "sec second 秒",
+        "60": "min minute 分钟",
+        "3600": "h hr hour 小时",
+        "86400": "day 天",
+        "604800": "week",
+    },
+    "months": {"1": "month", "12": "year 年"},
+    "length": {
+        "1/1000": "mm millimeter millimetre",
+        "1/100": "cm centimeter centimetre 厘米",
+        "1": "m meter metre 米",
+        "1000": "km kilometer kilometre 千米 公里",
+        "0.0254": "inch inche",
+        "0.3048": "ft foot feet",
+        "0.9144": "yd yard",
+        "1609.344": "mi mile",
+    },
+    "mass": {
+        "1": "g gram 克",
+        "1000": "kg kilogram 千克 公斤",
+        "453.59237": "lb pound",
+        "28.349523125": "oz ounce",
+    },
+    "volume": {"1": "ml milliliter millilitre 毫升", "1000": "l liter litre 升"},
+}
+_UNIT_OF = {
+    name: (kind, Fraction(size))
+    for kind, sizes in _UNITS.items()
+    for size, names in sizes.items()
+    for name in names.split()
+}
+_SCALES = {"thousand": 10**3, "million": 10**6, "billion": 10**9, "万": 10**4, "亿": 10**8}
+NUMBER_WORDS = {
+    word: str(value)
+    for value, word in enumerate(
+        re.findall(r"\w+", "zero one two three four five six seven eight nine ten eleven twelve")
+    )
+}
+_QUANTITY = re.compile(
+    r"(?P<sign>-?) ?(?P<money>[€£¥]?) ?(?:(?:(?P<whole>[0-9]+) ?)??"
+    r"(?:\\frac\{(?P<p>-?[0-9]+)\}\{(?P<q>[1-9][0-9]*)\}|(?<![0-9])(?P<a>[0-9]+) ?/ ?(?P<b>[1-9][0-9]*))"
+    rf"|(?P<decimal>[0-9]*\.?[0-9]+)) ?(?P<scale>{'|'.join(_SCALES)})? ?"
+    r"(?P<unit>(?:[%°¢€]|[^\W\dπθ])(?:[^\W\d]|[ /'.-]|\^\{?[23]\}?)*)?"
+)
+_NOT_A_UNIT = re.compile(r"\b(?:or|and|not|sqrt|ln|log|sin|cos|tan|squared|cubed)\b")
+_MAX_LENGTH = 300
+
+
+@dataclass(frozen=True, slots=True)
+class _Quantity:
+    value: Fraction
+    places: int  # decimal places as written
+    unit: tuple[str, Fraction] | None  # its kind and size, if it is one of _UNITS
+
+
+def same_answer(a: str, b: str) -> bool:
+    """Whether two final answers, as written, are one answer.
+
+    1/2, 0.5, 50% and \\frac12 are; so are $18 and 18 dollars, 2 hours and 120 minutes, 2(x+1) and 2x+2,
+    "x = 2 or x = 3" and "3, 2", "Paris" and "paris.". A number with no unit is the same as that number with
+    any, and a decimal of two places or more is the same as a longer number that rounds to it.
+    """
+    return a == b or (max(len(a), len(b)) <= _MAX_LENGTH and _same(_tidy(a), _tidy(b)))
+
+
+def _tidy(text: str) -> str:
+    # `normalise` takes a dollar sign for a delimiter.
+    price = re.fullmatch(r"(-?)\\?\$ ?([0-9][^$]*?)(?<!dollars)", text.strip())
+    text = join_thousands(normalise(text)).strip(" \"'").rstrip(".")
+    text = re.sub(r"\\(?:begin|end)\{[pb]matrix\}", lambda it: "(" if "begin" in it[0] else ")", text)
+    text = re.sub(r"(?i)^(?:about|approximately|≈) ?", "", text)
+    text = re.sub(r"^[A-Za-z]+", lambda word: NUMBER_WORDS.get(word[0].lower(), word[0]), text)
+    return re.sub(r"([0-9](?: [a-z]+illion)?)(?: [a-z ]+)?$", r"\1 dollars", text) if price else text
+
+
+def _same(a: str, b: str) -> bool:
+    if _words(a) == _words(b):
+        return True
+    these, those = _items(a), _items(b)
+    if len(these) != len(those):
+        return False
+    if len(these) > 1:
+        return all(any(_same(x, y) for y in ys) for xs, ys in ((these, those), (those, these)) for x in xs)
+    (name, a), (other_name, b) = _labelled(these[0]), _labelled(those[0])
+    if name and other_name and name != other_name:
+        return False
+    ordered = [split_outside(it[1:-1], "[,;]") if re.fullmatch(r"[(\[].*[)\]]", it) else [] for it in (a, b)]
+    if len(ordered[0]) == len(ordered[1]) > 1:
+        return (a[0], a[-1]) == (b[0], b[-1]) and all(map(_same, *ordered))
+    x, y = _quantity(a), _quantity(b)
+    if x and y:
+        return _same_quantity(x, y)
+    u, v = _value(a, x), _value(b, y)
+    if u is None or v is None:
+        return _words(a) == _words(b)
+    places = max(it.places if it else 0 for it in (x, y))
+    return cmath.isclose(u, v, rel_tol=1e-12, abs_tol=10**-places / 2 if places >= 2 else 1e-15)
+
+
+def _words(text: str) -> str:
+    text = re.sub(r"(?i)^(?:the|an?) (?=[a-z]{2})|^\((?=[A-Z]\)$)|(?<=^\([A-Z])\)$", "", text)
+    return re.sub(r"(?<![0-9])\s|\s(?![0-9])|\{(?=\w\})|(?<=\{\w)\}", "", text).casefold()
+
+
+def _items(text: str) -> list[str]:
+    """The members of an answer that is a list in no order."""
+    items = split_outside(re.sub(r"^⦃(.*)⦄$", r"\1", text), r"[,;∪或和]|\b(?:and|or)\b")
+    return [item.replace("±", sign) for item in items for sign in ("+-" if "±" in item else "+")] or [text]
+
+
+def _labelled(text: str) -> tuple[str, str]:
+    match = re.fullmatch(r"([A-Za-zθ])(?:_\{?[0-9]\}?)? ?[=≈∈] ?([^=]+)", text)
+    return (match[1], match[2]) if match else ("", text)
+
+
+def _quantity(text: str) -> _Quantity | None:
+    match = _QUANTITY.fullmatch(text)
+    words = match["unit"] or "" if match else ""
+    name = re.match(r"[^ /^.]*", match["money"] or words.lower()) if match else None
+    if not match or not name or _NOT_A_UNIT.search(words):
+        return None
+    unit = _UNIT_OF.get(name[0]) or _UNIT_OF.get(name[0].removesuffix("s"))
+    # 2x is algebra, and so is 2m. "2 m" is a length.
+    if words[:1].isalpha() and is_math(name[0]) and not (unit and f" {words}" in text):
+        return None
+    value = Fraction(match["decimal"] or f"{match['p'] or match['a']}/{match['q'] or match['b']}")
+    value = (value + int(match["whole"] or 0)) * _SCALES.get(match["scale"], 1)
+    places = 0 if match["scale"] else len((match["decimal"] or "").partition(".")[2])
+    return _Quantity(-value if match["sign"] else value, places, unit)
+
+
+def _same_quantity(x: _Quantity, y: _Quantity) -> bool:
+    if x.unit and y.unit and x.unit != y.unit:
+        return x.unit[0] == y.unit[0] and x.value * x.unit[1] == y.value * y.unit[1]
+    for this, that in ((x, y), (y, x)):
+        percent = this.unit is not None and this.unit[0] == "share" and not that.unit
+        for value in (that.value, that.value * 100) if percent else (that.value,):
+            longer = (value * 10**this.places).denominator > 1
+            rounded = (
+                this.places >= 2 and longer and abs(this.value - value) * 10**this.places <= Fraction(1, 2)
+            )
+            if this.value == value or (rounded and abs(this.value) * 10**this.places >= 10):
+                return True
+    return False
+
+
+def _value(text: str, quantity: _Quantity | None) -> complex | None:
+    if quantity:
+        return complex(quantity.value)
+    text = re.sub(r"(?<=[0-9}π)]) (?:square |cubic )?(?:cm|[a-z]{4,})(?:\^\{?[23]\}?)?$", "", text)
+    return estimate(text) if all(map(is_math, re.findall(r"\\?[A-Za-z]+", text))) else None
