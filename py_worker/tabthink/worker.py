@@ -10,7 +10,7 @@ from tabthink.model.slot import Slot
 from tabthink.nesting import parse_json
 from tabthink.protocol.codec import decode
 from tabthink.protocol.generation import Error
-from tabthink.protocol.message import Command, Event, RequestId, current_request
+from tabthink.protocol.message import Command, Event, Handled, RequestId, current_request
 
 C = TypeVar("C", bound=Command)
 Handler = Callable[[C], Awaitable[None] | None]
@@ -58,15 +58,18 @@ class Worker:
     def spawn(
         self, work: Awaitable[None], *, command: str | None = None, request: RequestId | None = None
     ) -> None:
-        """Runs `work` in the background. A failure is posted as an `error`."""
+        """Runs `work` in the background. It ends in an `error` if it fails, else in `handled` for a `request`."""
 
         async def guarded() -> None:
+            ending: Event = Handled()
             try:
                 await work
             except Exception as error:
-                event = Error.of(explain(error), command)
-                event.request_id = request
-                self.post(event)
+                ending = Error.of(explain(error), command)
+            finally:
+                ending.request_id = request
+                if request is not None or isinstance(ending, Error):
+                    self.post(ending)
 
         task = asyncio.create_task(guarded())
         self._tasks.add(task)

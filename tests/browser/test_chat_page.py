@@ -231,7 +231,8 @@ def test_a_zip_is_imported_and_bad_files_change_nothing(chat):
         writer.write(SAMPLES / "chatgpt.json", "conversations.json")
     chat.bring(archive.getvalue(), "export.zip")
     expect(chat.articles).to_contain_text(["What is 6 × 7?", "It is 41."])
-    before = chat.stored()
+    # Python's checks arrive in their own time.
+    before = [{**message, "check": None} for message in chat.stored()]
     for data, cause in [
         (b"PK", "ZIP is damaged"),
         (b"{oops", "line 1"),
@@ -241,7 +242,7 @@ def test_a_zip_is_imported_and_bad_files_change_nothing(chat):
         expect(chat.page.get_by_role("alert")).to_contain_text(cause)
     assert chat.violations() == []
     chat.button("Dismiss").click()
-    assert chat.stored() == before
+    assert [{**message, "check": None} for message in chat.stored()] == before
 
 
 def test_a_phone_in_chinese(chat):

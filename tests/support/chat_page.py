@@ -2,6 +2,7 @@
 
 import json
 import re
+import time
 
 from playwright.sync_api import expect
 
@@ -60,6 +61,12 @@ class ChatPage:
 
     def finished(self):
         expect(self.button("Regenerate")).to_be_enabled()
+
+    def until(self, condition):
+        deadline = time.monotonic() + 60
+        while not condition():
+            assert time.monotonic() < deadline
+            self.page.wait_for_timeout(50)
 
     def new_chat(self):
         self.button("New chat").click()

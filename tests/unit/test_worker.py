@@ -43,6 +43,7 @@ async def send(worker, *messages):
         ({"type": "dance"}, "unknown_type", "dance"),
         ({"type": "generate"}, "bad_message", "`data` is missing"),
         ({"type": "generate", "data": []}, "empty_history", "empty"),
+        ({**HI, "options": {"temperature": 10**400}}, "bad_option", "`options.temperature`"),
         ({"type": "generate", "data": "hi"}, "bad_message", "`data` must be a list"),
         ({"type": "generate", "data": [{"role": "cat", "content": ""}]}, "bad_message", "`data[0].role`"),
         ({"type": "generate", "data": [{"role": "user", "content": 1}]}, "bad_message", "`data[0].content`"),
@@ -101,6 +102,23 @@ async def test_a_reply_is_complete_only_once_the_next_may_start(worker):
 
     worker.post = chain
     assert [end["status"] for end in await send(worker, HI)] == ["complete", "complete"]
+
+
+def test_a_command_with_a_request_id_is_answered_even_if_called_off():
+    async def call_off(_):
+        raise asyncio.CancelledError
+
+    async def run():
+        events = []
+        worker = Worker(lambda event: events.append(encode(event)))
+        for handler in (lambda _: None, call_off):
+            worker.on(Reset, handler)
+            worker.receive({"type": "reset"})
+            worker.receive({"type": "reset", "requestId": 1})
+            await worker.settle()
+        return events
+
+    assert asyncio.run(run()) == [{"status": "handled", "requestId": 1}] * 2
 
 
 def test_an_error_repeats_the_request_id_and_carries_its_values():

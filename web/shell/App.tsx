@@ -1,24 +1,26 @@
+import { signal } from "@preact/signals";
 import { useEffect, useLayoutEffect, useState } from "preact/hooks";
-import { goTo } from "./actions";
-import { Cell, useCell, usePart } from "./cell";
 import { ChatPane } from "./chat/ChatPane";
-import { focusComposer } from "./chat/Composer";
+import { focusComposer } from "./chat/focus";
 import { Header } from "./Header";
 import { language } from "./language";
 import { Toasts, UnsavedNotice } from "./Notices";
+import { goTo } from "./navigation";
 import { keep, recall } from "./preferences";
 import { Sidebar } from "./sidebar/Sidebar";
-import { state } from "./state";
+import { chatInView } from "./state";
 import { t } from "./strings";
 
 const narrowQuery = matchMedia("(max-width: 52rem)");
-const narrowScreen = new Cell(narrowQuery.matches);
-narrowQuery.addEventListener("change", ({ matches }) => narrowScreen.set(matches));
+const narrowScreen = signal(narrowQuery.matches);
+narrowQuery.addEventListener("change", ({ matches }) => {
+  narrowScreen.value = matches;
+});
 
 export function App() {
-  const spoken = useCell(language);
-  const narrow = useCell(narrowScreen);
-  const chat = usePart(state, (now) => now.chat);
+  const spoken = language.value;
+  const narrow = narrowScreen.value;
+  const chat = chatInView.value;
   // On a narrow screen the sidebar is a drawer over the chat.
   const [drawn, setDrawn] = useState(false);
   const [docked, setDocked] = useState(recall("sidebar") !== "hidden");

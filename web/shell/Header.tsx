@@ -1,8 +1,8 @@
 import { useEffect, useState } from "preact/hooks";
-import { usePart } from "./cell";
 import { SettingsDialog } from "./chat/SettingsDialog";
+import { newChatSettings } from "./drafts/sending";
 import { ModelMenu } from "./models";
-import { state } from "./state";
+import { chatInView, elsewhere, head } from "./state";
 import { t } from "./strings";
 import { IconButton } from "./ui/Icon";
 
@@ -13,15 +13,13 @@ interface Props {
 }
 
 export function Header({ sidebarShown, onShowSidebar, onNewChat }: Props) {
-  const chat = usePart(state, (now) => now.chat);
-  const head = usePart(state, (now) => now.snapshot?.head);
-  const elsewhere = usePart(state, (now) => now.snapshot?.elsewhere === true);
-  const newSettings = usePart(state, (now) => now.newSettings);
+  const chat = chatInView.value;
+  const title = head.value?.title;
   const [configuring, setConfiguring] = useState(false);
-  const settings = chat === null ? newSettings : head?.settings;
+  const settings = chat === null ? newChatSettings.value : head.value?.settings;
   useEffect(() => {
-    document.title = head ? `${head.title} · Tabthink` : "Tabthink";
-  }, [head?.title]);
+    document.title = title ? `${title} · Tabthink` : "Tabthink";
+  }, [title]);
   return (
     <header class="header">
       {!sidebarShown && (
@@ -30,12 +28,12 @@ export function Header({ sidebarShown, onShowSidebar, onNewChat }: Props) {
           <IconButton icon="plus" label={t.newChat} onClick={onNewChat} />
         </>
       )}
-      <div class="header-title">{chat !== null && <h1>{head?.title ?? "Tabthink"}</h1>}</div>
+      <div class="header-title">{chat !== null && <h1>{title ?? "Tabthink"}</h1>}</div>
       <ModelMenu />
       <IconButton
         icon="settings"
         label={t.settings}
-        disabled={!settings || elsewhere}
+        disabled={!settings || elsewhere.value}
         onClick={() => setConfiguring(true)}
       />
       {configuring && settings && (

@@ -1,67 +1,136 @@
 /** What concerns no one message: a deletion to undo, an import's outcome, a failure. */
 
-import { useEffect, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { exportChats, restoreChat } from "./actions";
-import { usePart } from "./cell";
+import { focusComposer } from "./chat/focus";
 import { send } from "./connection";
 import { FailureText } from "./FailureText";
-import { dispatch, state, type Toast } from "./state";
+import { goTo } from "./navigation";
+import { activity, listing } from "./state";
 import { t } from "./strings";
+import { dismissToasts, type Toast, toasts } from "./toasts";
 import { IconButton } from "./ui/Icon";
+import { COMMAND_KEY } from "./ui/keys";
 
 const SHOWN_MS: Partial<Record<Toast["kind"], number>> = { deleted: 20_000, imported: 5000 };
 
-const dismiss = () => dispatch({ status: "set", change: { toast: null } });
-
 export function Toasts() {
-  const toast = usePart(state, (now) => now.toast);
+  useUndoKey();
   return (
     <div class="toasts" role="status">
-      {toast && <ToastView key={toast.kind} toast={toast} />}
+      {toasts.value.map((toast) => (
+        <ToastView key={toast.key} toast={toast} />
+      ))}
     </div>
   );
 }
 
+/** Ctrl+Z undoes the newest deletion, unless it is pressed in a box that was typed in since. */
+function useUndoKey(): void {
+  const newest = toasts.value.find((toast) => toast.kind === "deleted");
+  useLayoutEffect(() => {
+    if (!newest) return;
+    const typedIn = new Set<EventTarget | null>();
+    const listening = new AbortController();
+    const onKeyDown = (event: KeyboardEvent) => {
+      const undoes = (event.ctrlKey || event.metaKey) && !event.shiftKey && event.key.toLowerCase() === "z";
+      if (!undoes || typedIn.has(event.target) || document.querySelector("dialog[open]")) return;
+      event.preventDefault();
+      restoreChat(newest.chat);
+    };
+    addEventListener("input", ({ target }) => typedIn.add(target), { signal: listening.signal });
+    addEventListener("keydown", onKeyDown, { signal: listening.signal });
+    return () => listening.abort();
+  }, [newest]);
+}
+
 function ToastView({ toast }: { toast: Toast }) {
+  const element = useRef<HTMLDivElement>(null);
   const [held, setHeld] = useState(false);
+  const dismiss = () => {
+    if (element.current?.querySelector(":focus-visible")) focusComposer();
+    dismissToasts((each) => each === toast);
+  };
   useEffect(() => {
     if (held || !SHOWN_MS[toast.kind]) return;
     const timer = setTimeout(dismiss, SHOWN_MS[toast.kind]);
     return () => clearTimeout(timer);
-  }, [toast, held]);
+  }, [held]);
+  useLayoutEffect(() => {
+    if (toast.kind === "deleted" && toast.byKeyboard) element.current?.querySelector("button")?.focus();
+  }, []);
   const [hold, release] = [() => setHeld(true), () => setHeld(false)];
   return (
     <div
+      ref={element}
       class={`toast ${toast.kind}`}
       onPointerEnter={hold}
       onPointerLeave={release}
       onFocusIn={hold}
       onFocusOut={release}
     >
-      {toast.kind === "importing" && <p>{t.importing}</p>}
-      {toast.kind === "imported" && <p>{t.imported(toast.added, toast.known)}</p>}
-      {toast.kind === "deleted" && (
-        <>
-          <p>{t.deleted(toast.title)}</p>
-          <button type="button" class="button small" onClick={() => restoreChat(toast.chat)}>
-            {t.undo}
-          </button>
-        </>
-      )}
-      {toast.kind === "failed" && (
-        <div role="alert">
-          {toast.command === "chat_import" && <strong>{t.notImported}</strong>}
-          <FailureText failure={toast.failure} />
-        </div>
-      )}
+      <ToastText toast={toast} dismiss={dismiss} />
       <IconButton icon="close" label={t.dismiss} onClick={dismiss} />
     </div>
   );
 }
 
+function ToastText({ toast, dismiss }: { toast: Toast; dismiss: () => void }) {
+  switch (toast.kind) {
+    case "importing":
+      return <p>{t.importing}</p>;
+    case "imported":
+      return (
+        <p>
+          {t.imported(toast.outcome.added, toast.outcome.known)}
+          {toast.presets > 0 && t.importedPresets(toast.presets)}
+          {toast.tookDefault && t.importedDefault}
+        </p>
+      );
+    case "deleted":
+      return (
+        <>
+          <p>{t.deleted(toast.title)}</p>
+          <button
+            type="button"
+            class="button small"
+            title={`${COMMAND_KEY}Z`}
+            aria-keyshortcuts="Control+Z Meta+Z"
+            onClick={() => restoreChat(toast.chat)}
+          >
+            {t.undo}
+          </button>
+        </>
+      );
+    case "unsent":
+      return (
+        <div role="alert">
+          <strong>{t.unsent}</strong>
+          <FailureText failure={toast.failure} />
+          <button
+            type="button"
+            class="button small"
+            onClick={() => {
+              dismiss();
+              goTo(toast.chat);
+            }}
+          >
+            {t.showChat}
+          </button>
+        </div>
+      );
+    case "failed":
+      return (
+        <div role="alert">
+          {toast.command === "chat_import" && <strong>{t.notImported}</strong>}
+          <FailureText failure={toast.failure} />
+        </div>
+      );
+  }
+}
+
 export function UnsavedNotice() {
-  const { unsaved, failure } = usePart(state, (now) => now.activity);
-  const listing = usePart(state, (now) => now.listing);
+  const { unsaved, failure } = activity.value;
   if (!failure) return null;
   return (
     <div class="notice danger unsaved" role="alert">
@@ -73,7 +142,7 @@ export function UnsavedNotice() {
         </button>
         {unsaved.map((chat) => (
           <button key={chat} type="button" class="button small" onClick={() => exportChats("json", chat)}>
-            {t.exportIt(listing?.chats.find((entry) => entry.id === chat)?.title ?? "…")}
+            {t.exportIt(listing.value?.chats.find((entry) => entry.id === chat)?.title ?? "…")}
           </button>
         ))}
       </div>

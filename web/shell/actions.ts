@@ -1,83 +1,44 @@
-/** What the page asks of the worker, and what it does with answers besides showing them. */
+/** Deleting, exporting and importing chats; and the page's start. */
 
-import type { Attachment, ChatExport, ChatFile } from "../generated/protocol";
-import { busy, on, onAny, onRestart, send } from "./connection";
-import { changeDraft, type Draft, draftOf, forgetDraft, settleDraft } from "./drafts";
-import { dispatch, state } from "./state";
+import type { ChatExport, ChatFile } from "../generated/protocol";
+import { ask, on, onAny, onRestart, send } from "./connection";
+import { draftOf, drafts } from "./drafts/draft";
+import { failureOf } from "./errors/wording";
+import { followAddress, goTo, listChats, search } from "./navigation";
+import { exportedPresets, importPresets } from "./settings/presets";
+import { activity, chatInView, receive } from "./state";
+import { dismissToasts, showToast } from "./toasts";
 
-export const PAGE_OF_CHATS = 50;
+/** Their refusals are shown above the message box. */
+const REQUESTS_FOR_REPLIES = ["chat_send", "chat_regenerate", "chat_continue"];
 
-let listed = { query: "", limit: PAGE_OF_CHATS };
-/** The message that the worker has not yet taken or refused. Only the composer has a draft. */
-let sending: { chat: string | null; draft: Draft | null } | null = null;
-const uploads: string[] = [];
-
-export const linkTo = (chat: string | null): string => (chat === null ? "#/" : `#/chat/${chat}`);
-
-export function goTo(chat: string | null): void {
-  if (chat !== state.value.chat) history.pushState(null, "", linkTo(chat));
-  followAddress();
-}
-
-function followAddress(): void {
-  const chat = /^#\/chat\/([\w-]+)$/.exec(location.hash)?.[1];
-  dispatch({ status: "navigated", chat: chat ?? null });
-  send({ type: "chat_open", data: { chat } });
-}
-
-export function listChats(change: Partial<typeof listed> = {}): void {
-  listed = { ...listed, ...change };
-  send({ type: "chat_list", data: listed });
-}
-
-function outgoing(draft: Draft) {
-  return { ...draft, chat: state.value.chat ?? undefined, settings: state.value.newSettings };
-}
-
-function submit(message: Draft, draft: Draft | null, replaces?: number): void {
-  if (sending) return;
-  sending = { chat: state.value.chat, draft };
-  dispatch({ status: "set", change: { refusal: null } });
-  send({ type: "chat_send", data: { ...outgoing(message), replaces } });
-}
-
-export function sendDraft(): void {
-  const draft = draftOf(state.value.chat).value;
-  submit(draft, draft);
-}
-
-export function sendText(text: string): void {
-  submit({ text, attachments: [] }, null);
-}
-
-export function sendEdit(replaces: number, text: string, attachments: Attachment[]): void {
-  submit({ text, attachments }, null, replaces);
-}
-
-export function measureDraft(): void {
-  send({ type: "chat_measure", data: outgoing(draftOf(state.value.chat).value) });
+export async function deleteChat(chat: string, byKeyboard: boolean): Promise<void> {
+  // Deleting ends the chat's reply, which a queued message would take as its turn.
+  draftOf(chat).queued.value = null;
+  const answer = await ask({ type: "chat_delete", data: { chat } }, "chat_deleted");
+  if (answer.status !== "chat_deleted") return;
+  draftOf(chat).erase();
+  showToast({ kind: "deleted", chat, title: answer.title, byKeyboard });
+  if (chat === chatInView.value) goTo(null);
 }
 
 export function restoreChat(chat: string): void {
-  dispatch({ status: "set", change: { toast: null } });
+  dismissToasts((toast) => toast.kind === "deleted" && toast.chat === chat);
   send({ type: "chat_restore", data: { chat } });
-  changeDraft(chat, draftOf(chat).value);
+  draftOf(chat).store();
   goTo(chat);
 }
 
+/** Presets go only with all chats, since one chat's file is often for someone else. */
 export function exportChats(format: ChatExport["data"]["format"], chat?: string): void {
-  send({ type: "chat_export", data: { format, chat } });
+  send({ type: "chat_export", data: { format, chat, presets: chat ? undefined : exportedPresets() } });
 }
 
-export function importChats(file: File): void {
+export async function importChats(file: File): Promise<void> {
   const url = URL.createObjectURL(file);
-  uploads.push(url);
-  dispatch({ status: "set", change: { toast: { kind: "importing" } } });
-  send({ type: "chat_import", data: { url } });
-}
-
-function endImport(): void {
-  URL.revokeObjectURL(uploads.shift() ?? "");
+  showToast({ kind: "importing" });
+  await ask({ type: "chat_import", data: { url } });
+  URL.revokeObjectURL(url);
 }
 
 function download({ name, mediaType, text }: ChatFile): void {
@@ -88,42 +49,38 @@ function download({ name, mediaType, text }: ChatFile): void {
 }
 
 function greetWorker(): void {
-  sending = null;
   followAddress();
   listChats();
 }
 
+function wouldLoseText(): boolean {
+  return activity.value.unsaved.length > 0 || [...drafts.values()].some((draft) => draft.unkept.value);
+}
+
 export function connect(): void {
-  onAny(dispatch);
-  on("chat_activity", ({ running, queued, unsaved }) =>
-    busy.set(running.length + queued.length + unsaved.length > 0),
-  );
-  on("chat_accepted", ({ chat }) => {
-    if (sending?.draft) settleDraft(sending.chat, sending.draft, chat);
-    if (sending?.chat === null && state.value.chat === null) goTo(chat);
-    sending = null;
-  });
-  on("chat_deleted", ({ chat }) => {
-    forgetDraft(chat);
-    if (chat === state.value.chat) goTo(null);
-  });
-  on("chat_imported", ({ chat }) => {
-    endImport();
-    goTo(chat);
+  onAny(receive);
+  on("chat_imported", (outcome) => {
+    dismissToasts((toast) => toast.kind === "deleted" && toast.chat === outcome.chat);
+    showToast({ kind: "imported", outcome, ...importPresets(outcome.presets) });
+    search("");
+    goTo(outcome.chat);
   });
   on("chat_file", download);
-  on("error", ({ command }) => {
-    if (command === "chat_send") sending = null;
-    if (command === "chat_import") endImport();
+  on("error", (error) => {
+    const { code, command = "" } = error;
+    // Deleted chats were in the memory of the worker.
+    if (code === "worker_crashed") dismissToasts(({ kind }) => kind === "deleted");
+    else if (!command.startsWith("chat_") || REQUESTS_FOR_REPLIES.includes(command)) return;
+    showToast({ kind: "failed", failure: failureOf(error), command });
   });
   onRestart(greetWorker);
 
   addEventListener("hashchange", followAddress);
+  addEventListener("storage", () => {
+    for (const draft of drafts.values()) draft.defend();
+  });
   document.addEventListener("visibilitychange", () => document.hidden && send({ type: "chat_flush" }));
   addEventListener("pagehide", () => send({ type: "chat_flush" }));
-  addEventListener(
-    "beforeunload",
-    (event) => state.value.activity.unsaved.length > 0 && event.preventDefault(),
-  );
+  addEventListener("beforeunload", (event) => wouldLoseText() && event.preventDefault());
   greetWorker();
 }

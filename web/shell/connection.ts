@@ -1,7 +1,7 @@
 /** The page's one line to the worker. Importing this module starts the worker. */
 
+import { batch } from "@preact/signals";
 import type { Command, Event } from "../generated/protocol";
-import { Cell } from "./cell";
 
 export type EventOf<S extends Event["status"]> = Extract<Event, { status: S }>;
 
@@ -15,9 +15,6 @@ let retryMs = FIRST_RETRY_MS;
 let startedAt = 0;
 let worker: Worker | null = start();
 
-/** True while a reply of this tab is running or queued. */
-export const busy = new Cell(false);
-
 /** Commands sent while Python starts wait their turn. Those sent between a crash and `onRestart` are dropped. */
 export function send(command: Command): void {
   worker?.postMessage(command);
@@ -25,20 +22,23 @@ export function send(command: Command): void {
 
 let lastRequest = 0;
 
-/** Sends a command, and gives the event that answers it: one with `status`, or an `error`, as after a crash. */
-export function ask<S extends Event["status"]>(
+type Answer<S extends Event["status"]> = EventOf<S | "handled" | "error">;
+
+/** Sends a command, and gives its answer: an event with one of `statuses`, else `handled` or an `error`. */
+export function ask<S extends Event["status"] = never>(
   command: Command,
-  ...status: S[]
-): Promise<EventOf<S | "error">> {
-  if (!worker) return Promise.resolve(CRASHED as EventOf<S | "error">);
+  ...statuses: S[]
+): Promise<Answer<S>> {
+  if (!worker) return Promise.resolve(CRASHED as Answer<S>);
   const requestId = ++lastRequest;
   send({ ...command, requestId });
   return new Promise((resolve) => {
     const stop = onAny((event) => {
-      const awaited = event.requestId === requestId && ["error", ...status].includes(event.status);
+      const awaited =
+        event.requestId === requestId && ["handled", "error", ...statuses].includes(event.status);
       if (!awaited && !isCrash(event)) return;
       stop();
-      resolve(event as EventOf<S | "error">);
+      resolve(event as Answer<S>);
     });
   });
 }
@@ -69,7 +69,9 @@ function start(): Worker {
   const receive = (event: Event) => {
     if (started !== worker) return;
     if (isCrash(event)) restart();
-    for (const listener of [...listeners]) listener(event);
+    batch(() => {
+      for (const listener of [...listeners]) listener(event);
+    });
   };
   started.onmessage = (message: MessageEvent<Event>) => receive(message.data);
   started.onerror = (error) => {
@@ -83,7 +85,6 @@ function start(): Worker {
 function restart(): void {
   worker?.terminate();
   worker = null;
-  busy.set(false);
   // A worker that dies as it starts would otherwise be restarted in a tight loop.
   const lived = performance.now() - startedAt > LAST_RETRY_MS;
   retryMs = lived ? FIRST_RETRY_MS : Math.min(2 * retryMs, LAST_RETRY_MS);

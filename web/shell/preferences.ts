@@ -1,22 +1,38 @@
 /** Small texts that the page needs before Python has started. A browser may deny the storage; then they last for the visit. */
 
-const PREFIX = "tabthink.v1.";
+export const PREFIX = "tabthink.v1.";
 
-export function recall(key: string): string | null {
+/** `tab` outlives a reload or a crash, and belongs to one tab. */
+type Place = "browser" | "tab";
+
+function withStorage<T>(place: Place, use: (storage: Storage) => T): T | undefined {
   try {
-    return localStorage.getItem(PREFIX + key);
+    return use(place === "tab" ? sessionStorage : localStorage);
   } catch {
-    return null;
+    return undefined;
   }
 }
 
+export function recall(key: string, place: Place = "browser"): string | null {
+  return withStorage(place, (storage) => storage.getItem(PREFIX + key)) ?? null;
+}
+
+/** Nothing if the key is absent or does not hold JSON. */
+export function recallJson<T>(key: string): T | undefined {
+  return withStorage("browser", () => JSON.parse(recall(key) ?? "null")) ?? undefined;
+}
+
 /** Stores `value`; an empty one is removed. Returns whether that worked. */
-export function keep(key: string, value: string): boolean {
-  try {
-    if (value) localStorage.setItem(PREFIX + key, value);
-    else localStorage.removeItem(PREFIX + key);
+export function keep(key: string, value: string, place: Place = "browser"): boolean {
+  const store = (storage: Storage) => {
+    if (value) storage.setItem(PREFIX + key, value);
+    else storage.removeItem(PREFIX + key);
     return true;
-  } catch {
-    return false;
-  }
+  };
+  return withStorage(place, store) ?? !value;
+}
+
+export function keptKeys(): string[] {
+  const keys = withStorage("browser", Object.keys) ?? [];
+  return keys.filter((key) => key.startsWith(PREFIX)).map((key) => key.slice(PREFIX.length));
 }

@@ -1,13 +1,16 @@
-import { Cell } from "./cell";
+import { effect, signal } from "@preact/signals";
 import { keep, recall } from "./preferences";
 
 export const THEMES = ["system", "light", "dark"] as const;
 export type Theme = (typeof THEMES)[number];
 
-export const theme = new Cell<Theme>(THEMES.find((each) => each === recall("theme")) ?? "system");
+export const theme = signal<Theme>(THEMES.find((each) => each === recall("theme")) ?? "system");
 
-document.documentElement.dataset.theme = theme.value;
-theme.watch((chosen) => {
-  document.documentElement.dataset.theme = chosen;
-  keep("theme", chosen);
+effect(() => {
+  document.documentElement.dataset.theme = theme.value;
 });
+
+export function chooseTheme(chosen: Theme): void {
+  theme.value = chosen;
+  keep("theme", chosen);
+}

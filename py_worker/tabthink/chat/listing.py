@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from tabthink.chat.desk import Desk
 from tabthink.chat.ports import Store
+from tabthink.chat.records import UNINDEXED
 from tabthink.errors import TabthinkError
 from tabthink.protocol.chats import ChatEntry, ChatList, ChatListing
 from tabthink.protocol.codec import encode
@@ -12,7 +13,11 @@ from tabthink.protocol.message import Event
 
 
 class Listing:
-    def __init__(self, store: Store, desk: Desk, post: Callable[[Event], None]) -> None:
+    def __init__(
+        self, store: Store, desk: Desk, post: Callable[[Event], None], on_unindexed: Callable[[str], None]
+    ) -> None:
+        """`on_unindexed` is told of each stored chat whose last reply is not yet in the text for searching."""
+        self._on_unindexed = on_unindexed
         self.asked: ChatList | None = None
         self._store = store
         self._desk = desk
@@ -47,6 +52,8 @@ class Listing:
         heads |= {chat: encode(held.conversation.head) for chat, held in self._desk.held.items()}
         entries = []
         for chat, head in heads.items():
+            if head.get(UNINDEXED):
+                self._on_unindexed(chat)
             title = head.get("title", "")
             in_title = not terms or all(term in title.lower() for term in terms)
             if in_title or chat in found:

@@ -9,6 +9,8 @@ from tabthink.protocol.codec import decode, encode
 from tabthink.protocol.conversation import ChatHead, ChatMessage
 
 VERSION = 1
+#: Marks a stored head whose chat has more text than search knows of.
+UNINDEXED = "unindexed"
 
 
 def to_record(
@@ -17,7 +19,7 @@ def to_record(
     """The head with the `changed` messages, or all. With `indexed`, the text for searching too."""
     messages = conversation.messages if changed is None else [conversation.get(key) for key in changed]
     return {
-        "head": {"version": VERSION, **encode(conversation.head)},
+        "head": {"version": VERSION, **encode(conversation.head), **({} if indexed else {UNINDEXED: True})},
         "messages": encode(messages),
         "text": _searched_text(conversation) if indexed else None,
     }

@@ -2,16 +2,17 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 
 from tabthink.chat.conversation import Conversation
-from tabthink.chat.desk import Desk, HeldChat
+from tabthink.chat.desk import HEAD, Desk, HeldChat
 from tabthink.chat.listing import Listing
 from tabthink.chat.ports import Store, Tabs
-from tabthink.chat.reply import Reply, failure_of
+from tabthink.chat.reply import Reply
 from tabthink.chat.view import View
 from tabthink.errors import TabthinkError
 from tabthink.protocol.chats import ChatActivity
+from tabthink.protocol.conversation import ChatFailure
 from tabthink.protocol.message import Event
 
 
@@ -33,7 +34,7 @@ class Session:
         self.order = asyncio.Lock()
         self.desk = Desk(store, tabs, self.report)
         self.view = View(post)
-        self.listing = Listing(store, self.desk, post)
+        self.listing = Listing(store, self.desk, post, lambda chat: spawn(self._index(chat)))
         #: The running and queued replies by chat, oldest first. A chat has at most one.
         self.replies: dict[str, Reply] = {}
         self._followed: set[str] = set()
@@ -85,11 +86,20 @@ class Session:
             running=[chat for chat in self.replies if chat not in queued],
             queued=queued,
             unsaved=list(failures),
-            failure=next(map(failure_of, failures.values()), None),
+            failure=next(map(ChatFailure.of, failures.values()), None),
         )
         if activity != self._reported:
             self._reported = activity
             self.post(activity)
+
+    async def _index(self, chat: str) -> None:
+        """Lets search find a reply whose tab was closed. A chat that is locked or unreadable is left as it is."""
+        async with self.order:
+            with suppress(TabthinkError):
+                held = await self.desk.take(chat, wait=0)
+                held.changed.add(HEAD)
+                await self.desk.put(held)
+                self.announce(held.conversation)
 
     async def _follow(self, chat: str) -> None:
         """A tab that dies tells nobody, but its lock comes free."""

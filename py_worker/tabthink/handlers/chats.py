@@ -13,13 +13,13 @@ from tabthink.errors import TabthinkError
 from tabthink.handlers.chats_files import ChatFiles
 from tabthink.handlers.chats_replies import ChatReplies
 from tabthink.protocol import chats
-from tabthink.protocol.message import Command
+from tabthink.protocol.message import Command, answer
 from tabthink.worker import Worker, explain
 
 C = TypeVar("C", bound=Command)
 
 #: How many deleted chats are kept in memory for undoing. They leave the disk at once.
-UNDO_DEPTH = 10
+UNDO_DEPTH = 100
 
 
 class StoredChats:
@@ -89,7 +89,7 @@ class StoredChats:
         self._deleted[chat] = held.conversation
         if len(self._deleted) > UNDO_DEPTH:
             del self._deleted[next(iter(self._deleted))]
-        session.post(chats.ChatDeleted(chat, held.conversation.head.title))
+        session.post(answer(chats.ChatDeleted(chat, held.conversation.head.title)))
         session.view.show(chat, None)
         session.spawn(session.listing.refresh())
 

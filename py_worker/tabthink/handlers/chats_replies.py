@@ -3,13 +3,12 @@
 from tabthink.chat.conversation import Conversation, now
 from tabthink.chat.history import check_size, request_for, turns
 from tabthink.chat.replies import Replies
-from tabthink.chat.reply import failure_of
 from tabthink.chat.session import Session
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Request
 from tabthink.model.slot import Slot
 from tabthink.protocol import chats
-from tabthink.protocol.conversation import ChatMessage
+from tabthink.protocol.conversation import ChatFailure, ChatMessage
 from tabthink.protocol.message import answer
 
 CONTINUABLE = ("length", "interrupted", "timeout", "cut", "error")
@@ -38,8 +37,9 @@ class ChatReplies:
             held.changed.add(question.id)
             if command.chat is None:
                 conversation.name()
-            self._replies.start(held, conversation.add(question.id, "assistant", ""), request)
-        self._session.post(answer(chats.ChatAccepted(conversation.head.id)))
+            reply = conversation.add(question.id, "assistant", "")
+            self._replies.start(held, reply, request)
+        self._session.post(answer(chats.ChatAccepted(conversation.head.id, reply.id)))
 
     async def regenerate(self, command: chats.ChatRegenerate) -> None:
         await self._replies.require_idle(command.chat)
@@ -79,7 +79,7 @@ class ChatReplies:
             path = _with_draft(conversation, command)
             usage = self._slot.replier.measure(request_for(conversation.head.settings, path).messages)
         except TabthinkError as error:
-            self._session.post(chats.ChatUsage(command.chat, 0, 0, failure=failure_of(error)))
+            self._session.post(chats.ChatUsage(command.chat, 0, 0, failure=ChatFailure.of(error)))
             return
         kept = [message.id for message in turns(path) if message.role != "system"][usage.dropped_messages :]
         first_kept = kept[0] if kept and usage.dropped_messages else None
@@ -94,7 +94,10 @@ class ChatReplies:
 
 def _with_draft(conversation: Conversation, command: chats.ChatSend) -> list[ChatMessage]:
     """The path that the command's message would end. That message has the id 0."""
-    parent = conversation.head.leaf if command.replaces is None else conversation.get(command.replaces).parent
+    if command.replaces is not None:
+        parent = conversation.get(command.replaces).parent
+    else:
+        parent = conversation.head.leaf if command.parent is None else command.parent
     draft = ChatMessage(0, parent, "user", command.text, now(), attachments=command.attachments)
     check_size(draft)
     return [*conversation.path(parent), draft]

@@ -9,6 +9,7 @@ from tabthink.protocol.conversation import (
     ChatHead,
     ChatMessage,
     ChatSettings,
+    Presets,
     ReplyStats,
 )
 from tabthink.protocol.message import Command, Event
@@ -49,6 +50,8 @@ class ChatSend(Command):
     settings: ChatSettings = field(default_factory=ChatSettings)
     #: A user's message of which this is a new version, on a new branch.
     replaces: int | None = None
+    #: The message that this one follows, if not the last of the branch in use.
+    parent: int | None = None
 
 
 @dataclass(slots=True)
@@ -131,6 +134,8 @@ class ChatExport(Command):
     type = "chat_export"
     format: Literal["json", "markdown", "notebook"]
     chat: str | None = None
+    #: Written into a JSON file beside the chats.
+    presets: Presets | None = None
 
 
 @dataclass(slots=True)
@@ -208,6 +213,8 @@ class ChatAccepted(Event):
 
     status = "chat_accepted"
     chat: str
+    #: The reply that it started.
+    reply: int | None = None
 
 
 @dataclass(slots=True)
@@ -245,3 +252,4 @@ class ChatImported(Event):
     added: int
     #: How many of the file's chats were here already.
     known: int
+    presets: Presets | None = None

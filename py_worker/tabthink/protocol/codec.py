@@ -1,12 +1,12 @@
 """Dataclasses to and from JSON values, with errors that name the faulty field."""
 
-import math
+import sys
 from dataclasses import MISSING, fields, is_dataclass
 from functools import cache
 from types import NoneType, UnionType
 from typing import Any, Literal, TypeVar, Union, cast, get_args, get_origin, get_type_hints
 
-from tabthink.errors import TabthinkError
+from tabthink.errors import Params, TabthinkError
 from tabthink.protocol.message import Event, wire_name
 
 T = TypeVar("T")
@@ -45,10 +45,18 @@ def decode(cls: type[T], value: object, where: str = "", *, code: str = "bad_mes
         return cast(T, _decode(cls, value, where))
     except _Mismatch as mismatch:
         place, problem = mismatch.args
-        raise TabthinkError(code, f"`{place.lstrip('.') or 'The message'}` {problem}.") from None
+        if isinstance(mismatch, _OutOfRange) and code == "bad_message" and "options" in place.split("."):
+            code = "bad_option"
+        field = place.lstrip(".")
+        params: Params = {"reason": "field", "field": field} if field else {}
+        raise TabthinkError(code, f"`{field or 'The message'}` {problem}.", params=params) from None
 
 
 class _Mismatch(Exception):
+    pass
+
+
+class _OutOfRange(_Mismatch):
     pass
 
 
@@ -72,9 +80,11 @@ def _decode(hint: Any, value: object, where: str) -> object:
         if origin is dict:
             return {key: _decode(args[1], item, f"{where}.{key}") for key, item in value.items()}
         return _decode_fields(hint, value, where)
-    if hint is float and type(value) in (int, float) and math.isfinite(cast(float, value)):
-        return value
-    if hint is float or type(value) is not hint:
+    if hint is float and type(value) in (int, float):
+        # Comparing does not overflow, and fails for NaN.
+        if not abs(cast(float, value)) <= sys.float_info.max:
+            raise _OutOfRange(where, "must be a number of ordinary size")
+    elif type(value) is not hint:
         raise _Mismatch(where, f"must be {_WORDS[hint]}")
     return value
 

@@ -23,6 +23,22 @@ class ChatSettings:
 
 
 @dataclass(slots=True)
+class Preset:
+    name: str
+    settings: ChatSettings
+
+
+@dataclass(slots=True)
+class Presets:
+    """Settings that belong to no one chat. The page stores them, and they travel in an export of all chats."""
+
+    version: Literal[1]
+    named: list[Preset] = field(default_factory=list)
+    #: What a new chat starts with.
+    default: ChatSettings | None = None
+
+
+@dataclass(slots=True)
 class ChatHead:
     """All of a chat but its messages."""
 
@@ -83,6 +99,9 @@ class ReplyVerdict:
     detail: str
     #: The message that would send a fault back to the model.
     retort: str | None = None
+    #: What `detail` says, for other languages: a code of check/verdict.py, and the formulas that fill it in.
+    code: str | None = None
+    params: dict[str, str] | None = None
 
 
 @dataclass(slots=True)
@@ -92,7 +111,7 @@ class ReplyCheck:
     #: The version of the rules that found it.
     rules: int
     slips: list[ReplySlip] = field(default_factory=list)
-    #: The `check.context.Sway` of the system prompt that the reply was written under, where that is known.
+    #: The `check.context.Influence` of the system prompt that the reply was written under, where that is known.
     sway: int | None = None
     verdict: ReplyVerdict | None = None
 

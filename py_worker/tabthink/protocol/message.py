@@ -27,6 +27,13 @@ class Event:
     request_id: RequestId | None = field(default=None, kw_only=True)
 
 
+@dataclass(slots=True)
+class Handled(Event):
+    """A command with a `requestId` has ended with no error, or was called off. Its other answers came first."""
+
+    status = "handled"
+
+
 E = TypeVar("E", bound=Event)
 
 

@@ -181,3 +181,16 @@ async def test_a_small_context_leaves_old_turns_out_and_refuses_a_paste(models):
     await tab.do("send", chat=chat, text="paste " * 2000)
     assert tab.last("error")["code"] == "prompt_too_long"
     assert len(tab.messages) == 42
+
+
+@in_no_time
+async def test_search_finds_a_reply_whose_tab_was_closed():
+    browser = Browser()
+    writer = browser.tab(Speaker([*words(0, 99), None]))
+    chat = await writer.start()
+    await asyncio.sleep(2)
+    writer.die()
+    reader = browser.tab()
+    await reader.do("list", query="42🧮")
+    assert [entry["id"] for entry in reader.last("chat_listing")["chats"]] == [chat]
+    assert "unindexed" not in browser.store.chats[chat]["head"]

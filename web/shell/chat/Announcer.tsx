@@ -1,6 +1,6 @@
 import { useEffect } from "preact/hooks";
-import { usePart } from "../cell";
-import { dispatch, state } from "../state";
+import { translated } from "../errors/wording";
+import { finished } from "../state";
 import { endingOf } from "./ReplyNotes";
 
 /** Long enough for a screen reader to take the text, after which it would only be met twice. */
@@ -8,15 +8,16 @@ const KEPT_MS = 3000;
 
 /** Speaks a reply once, when it ends. Nothing in the transcript is a live region. */
 export function Announcer() {
-  const finished = usePart(state, (now) => now.finished);
+  const reply = finished.value;
   useEffect(() => {
-    if (!finished) return;
-    const timer = setTimeout(() => dispatch({ status: "set", change: { finished: null } }), KEPT_MS);
+    if (!reply) return;
+    const timer = setTimeout(() => {
+      finished.value = null;
+    }, KEPT_MS);
     return () => clearTimeout(timer);
-  }, [finished]);
-  const words =
-    finished &&
-    (finished.failure?.text ?? endingOf(finished) ?? finished.content.replace(/\*\*|`|^#+ /gm, ""));
+  }, [reply]);
+  const failure = reply?.failure && (translated(reply.failure) ?? reply.failure.text);
+  const words = reply && (failure ?? endingOf(reply) ?? reply.content.replace(/\*\*|`|^#+ /gm, ""));
   return (
     <div class="visually-hidden announcer" aria-live="polite">
       {words}

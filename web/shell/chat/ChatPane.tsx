@@ -1,23 +1,31 @@
 import "./chat.css";
 import "./composer.css";
 import { useLayoutEffect } from "preact/hooks";
-import { sendDraft } from "../actions";
-import { usePart } from "../cell";
-import { changeDraft, draftOf } from "../drafts";
-import { ModelGate, useModelReady } from "../models";
-import { state } from "../state";
+import { draftOf } from "../drafts/draft";
+import { sendDraft } from "../drafts/sending";
+import { ModelGate, modelReady } from "../models";
+import { chatInView } from "../state";
+import { Icon } from "../ui/Icon";
 import { Announcer } from "./Announcer";
-import { Composer, focusComposer } from "./Composer";
+import { Composer } from "./Composer";
+import { focusComposer, offerComposer } from "./focus";
 import { t } from "./strings";
 import { Transcript } from "./Transcript";
 
 export function ChatPane() {
-  const chat = usePart(state, (now) => now.chat);
+  const chat = chatInView.value;
   useLayoutEffect(() => {
-    // On a touch screen this would raise the keyboard over the chat.
-    if (matchMedia("(hover: hover)").matches && !document.activeElement?.closest("dialog, input"))
-      focusComposer();
+    if (!document.activeElement?.closest("dialog, input, .toasts")) offerComposer();
   }, [chat]);
+  // The button that loaded the model has gone, and taken the focus with it.
+  useLayoutEffect(() => {
+    if (
+      modelReady.value &&
+      document.activeElement?.matches("body, .model-gate *") &&
+      getSelection()?.type !== "Range"
+    )
+      offerComposer();
+  }, [modelReady.value]);
   return (
     <>
       {chat === null ? <Welcome /> : <Transcript key={chat} chat={chat} />}
@@ -28,15 +36,19 @@ export function ChatPane() {
 }
 
 function Welcome() {
-  const ready = useModelReady();
   return (
     <div class="scroller">
       <div class="column welcome">
-        <h1 class="display">{t.greeting}</h1>
+        <div>
+          <h1 class="display">{t.greeting}</h1>
+          <p class="promise">
+            <Icon name="check" /> <strong>{t.promise}</strong> {t.promiseDetail}
+          </p>
+        </div>
         <ModelGate />
         <div class="examples">
           {t.examples.map(([kind, prompt]) => (
-            <button key={kind} type="button" onClick={() => tryExample(prompt, ready)}>
+            <button key={kind} type="button" onClick={() => tryExample(prompt)}>
               <strong>{kind}</strong> <span>{prompt}</span>
             </button>
           ))}
@@ -47,10 +59,11 @@ function Welcome() {
 }
 
 /** Sends the example if it can. It never takes the place of the user's own words. */
-function tryExample(prompt: string, ready: boolean): void {
-  const { text, attachments } = draftOf(null).value;
+function tryExample(prompt: string): void {
+  const draft = draftOf(null);
+  const { text, attachments } = draft.message;
   const own = text.trim() && !t.examples.some(([, example]) => example === text);
-  changeDraft(null, { text: own ? `${text}\n${prompt}` : prompt });
-  if (ready && !own && !attachments.length) sendDraft();
+  draft.change({ text: own ? `${text}\n${prompt}` : prompt });
+  if (modelReady.value && !own && !attachments.length) sendDraft();
   focusComposer();
 }

@@ -1,103 +1,73 @@
+import { computed } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
-import { sendDraft } from "../actions";
-import { useCell, usePart } from "../cell";
 import { send } from "../connection";
-import { changeDraft, type Draft, draftOf } from "../drafts";
-import { FailureText } from "../FailureText";
-import { useModelReady } from "../models";
-import { ServerNotice } from "../server";
-import { dispatch, type State, state, writing } from "../state";
+import { type Draft, draftOf } from "../drafts/draft";
+import { canAsk, sendDraft } from "../drafts/sending";
+import { missing, snapshot, writing } from "../state";
 import { GrowingBox } from "../ui/GrowingBox";
 import { Icon, IconButton } from "../ui/Icon";
 import { attach } from "./attachments";
+import { ComposerNotices } from "./ComposerNotices";
 import { ContextMeter } from "./ContextMeter";
+import { focusComposer, offerComposer } from "./focus";
 import { t } from "./strings";
 
-export function focusComposer(): void {
-  document.getElementById("composer")?.focus({ preventScroll: true });
-}
-
-const blank = (draft: Draft) => !draft.text.trim() && !draft.attachments.length;
-
-function thinking(now: State): boolean {
-  const message = now.snapshot?.steps.at(-1)?.message;
-  return writing(now) && message?.state === "running" && Boolean(message.reasoning) && !message.content;
-}
+const thinking = computed(() => {
+  const message = snapshot.value?.steps.at(-1)?.message;
+  return writing.value && message?.state === "running" && Boolean(message.reasoning) && !message.content;
+});
 
 export function Composer({ chat }: { chat: string | null }) {
   const box = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
-  const draft = useCell(draftOf(chat));
-  const ready = useModelReady();
-  const busy = usePart(state, writing);
-  const inThought = usePart(state, thinking);
-  const elsewhere = usePart(state, (now) => now.snapshot?.elsewhere === true);
-  const failure = usePart(state, (now) => now.refusal ?? now.usage?.failure);
-  const [problems, setProblems] = useState<string[]>([]);
-  // A draft that was submitted too early goes as soon as it can, unless it is changed first.
-  const [submitted, setSubmitted] = useState<Draft | null>(null);
-  const waiting = submitted === draft;
-  const canSend = ready && !busy && !elsewhere;
-
-  useLayoutEffect(() => {
-    setProblems([]);
-    setSubmitted(null);
-  }, [chat]);
-  useLayoutEffect(() => {
-    if (!waiting || !canSend) return;
-    setSubmitted(null);
-    sendDraft();
-  }, [waiting, canSend]);
-  useLayoutEffect(() => {
-    if (state.value.refusal) dispatch({ status: "set", change: { refusal: null } });
-  }, [draft]);
+  const draft = draftOf(chat);
+  const [fileProblems, setFileProblems] = useState<string[]>([]);
+  useLayoutEffect(() => setFileProblems([]), [chat]);
   useFileDrop(take);
 
   async function take(files: File[]) {
-    setProblems(await attach(chat, files));
+    setFileProblems(await attach(draft, files));
   }
 
   function submit() {
-    setProblems([]);
-    const now = draftOf(chat).value;
-    if (!blank(now) && !elsewhere) setSubmitted(now);
+    setFileProblems([]);
+    sendDraft();
     focusComposer();
   }
 
+  function cancel() {
+    if (draft.queued.value) draft.queued.value = null;
+    else steer("chat_stop");
+  }
+
   function steer(type: "chat_stop" | "chat_answer_now") {
-    if (chat !== null && busy) send({ type, data: { chat } });
-    if (matchMedia("(hover: hover)").matches) focusComposer();
+    if (chat !== null && writing.value) send({ type, data: { chat } });
+    offerComposer();
   }
 
   return (
     <div class="column composer-area">
-      <ServerNotice />
-      <div role="status">
-        {elsewhere && <p class="notice">{t.elsewhere}</p>}
-        {waiting && !canSend && <p class="notice">{ready ? t.waitsForReply : t.waitsForModel}</p>}
-      </div>
-      {(failure || problems.length > 0) && (
-        <div class="notice warning" role="alert">
-          {failure && <FailureText failure={failure} />}
-          {problems.map((problem) => (
-            <p key={problem}>{problem}</p>
-          ))}
-        </div>
-      )}
+      <ComposerNotices draft={draft} fileProblems={fileProblems} />
       <div class="composer">
-        <Attached chat={chat} draft={draft} />
+        <Attached draft={draft} />
         <GrowingBox
           box={box}
           id="composer"
           label={t.message}
           placeholder={t.placeholder}
-          value={draft.text}
-          onInput={(text) => changeDraft(chat, { text })}
+          value={draft.text.value}
+          disabled={missing.value}
+          onInput={(text) => draft.change({ text })}
           onSubmit={submit}
-          onCancel={() => (waiting ? setSubmitted(null) : steer("chat_stop"))}
+          onCancel={cancel}
         />
         <div class="composer-tools">
-          <IconButton icon="attach" label={t.attach} onClick={() => picker.current?.click()} />
+          <IconButton
+            icon="attach"
+            label={t.attach}
+            disabled={missing.value}
+            onClick={() => picker.current?.click()}
+          />
           <input
             ref={picker}
             type="file"
@@ -108,22 +78,21 @@ export function Composer({ chat }: { chat: string | null }) {
               currentTarget.value = "";
             }}
           />
-          <ContextMeter draft={draft} ready={ready} />
+          <ContextMeter draft={draft} />
           <span class="spacer" />
-          {inThought && (
+          {thinking.value && (
             <button type="button" class="button small" onClick={() => steer("chat_answer_now")}>
               {t.answerNow}
             </button>
           )}
-          {busy ? (
-            // The second half of a double click on Send lands here.
+          {writing.value ? (
             <button
               key="stop"
               type="button"
               class="go"
               aria-label={t.stop}
               title={t.stop}
-              onClick={(event) => event.detail < 2 && steer("chat_stop")}
+              onClick={() => steer("chat_stop")}
             >
               <Icon name="stop" />
             </button>
@@ -131,10 +100,10 @@ export function Composer({ chat }: { chat: string | null }) {
             <button
               key="send"
               type="button"
-              class={blank(draft) ? "go empty" : "go"}
+              class={draft.blank.value ? "go empty" : "go"}
               aria-label={t.send}
               title={t.send}
-              disabled={!canSend}
+              disabled={!canAsk.value}
               onClick={submit}
             >
               <Icon name="up" />
@@ -146,10 +115,11 @@ export function Composer({ chat }: { chat: string | null }) {
   );
 }
 
-function Attached({ chat, draft: { attachments } }: { chat: string | null; draft: Draft }) {
+function Attached({ draft }: { draft: Draft }) {
+  const attachments = draft.attachments.value;
   if (!attachments.length) return null;
   return (
-    <div class="row">
+    <div class="row attached">
       {attachments.map((file) => (
         <span class="chip">
           <Icon name="file" />
@@ -158,7 +128,7 @@ function Attached({ chat, draft: { attachments } }: { chat: string | null; draft
             icon="close"
             label={t.detach(file.name)}
             onClick={() => {
-              changeDraft(chat, { attachments: attachments.filter((other) => other !== file) });
+              draft.change({ attachments: attachments.filter((other) => other !== file) });
               focusComposer();
             }}
           />

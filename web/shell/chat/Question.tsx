@@ -1,10 +1,10 @@
-import { useLayoutEffect, useRef, useState } from "preact/hooks";
-import type { ChatMessage } from "../../generated/protocol";
-import { sendEdit } from "../actions";
+import { useLayoutEffect, useRef } from "preact/hooks";
+import { draftOf } from "../drafts/draft";
+import { sendEdit } from "../drafts/sending";
 import { CopyButton } from "../ui/CopyButton";
 import { GrowingBox } from "../ui/GrowingBox";
 import { Icon, IconButton } from "../ui/Icon";
-import { focusComposer } from "./Composer";
+import { focusComposer } from "./focus";
 import { t } from "./strings";
 import type { StepProps } from "./Transcript";
 import { Versions } from "./Versions";
@@ -12,25 +12,22 @@ import { Versions } from "./Versions";
 /** What the user wrote, shown exactly as typed. */
 export function Question(props: StepProps) {
   const { message } = props.step;
+  const draft = draftOf(props.chat);
   const article = useRef<HTMLElement>(null);
-  const [edited, setEdited] = useState<number | null>(null);
-  const [cancelled, setCancelled] = useState(false);
-  // An edit that is taken puts its new version here, and that ends the editing. A refused one stays open.
-  const editing = edited === message.id;
+  const editing = draft.edits.value[message.id] !== undefined;
+  // Only a press moves the focus: an edit that is shown again after a reload does not.
+  const pressed = useRef(false);
   useLayoutEffect(() => {
-    if (edited !== null && !editing) {
-      setEdited(null);
-      focusComposer();
-    }
-    if (cancelled) {
-      setCancelled(false);
-      article.current?.querySelector<HTMLElement>(".actions > :last-child")?.focus();
-    }
+    if (!pressed.current) return;
+    pressed.current = false;
+    const target = article.current?.querySelector<HTMLElement>("textarea, .actions > :last-child");
+    target?.focus();
+    if (target instanceof HTMLTextAreaElement) target.selectionStart = target.value.length;
   }, [editing]);
 
-  function cancel() {
-    setEdited(null);
-    setCancelled(true);
+  function edit(text?: string) {
+    pressed.current = true;
+    draft.edit(message.id, text);
   }
 
   return (
@@ -47,7 +44,7 @@ export function Question(props: StepProps) {
         </details>
       ))}
       {editing ? (
-        <Editor message={message} canAsk={props.canAsk} onCancel={cancel} />
+        <Editor {...props} onCancel={() => edit()} />
       ) : (
         <>
           {message.content && (
@@ -63,7 +60,7 @@ export function Question(props: StepProps) {
                 icon="edit"
                 label={t.edit}
                 disabled={props.readOnly}
-                onClick={() => setEdited(message.id)}
+                onClick={() => edit(message.content)}
               />
             )}
           </div>
@@ -73,29 +70,17 @@ export function Question(props: StepProps) {
   );
 }
 
-function Editor({
-  message,
-  canAsk,
-  onCancel,
-}: {
-  message: ChatMessage;
-  canAsk: boolean;
-  onCancel: () => void;
-}) {
+function Editor({ chat, step: { message }, canAsk, onCancel }: StepProps & { onCancel: () => void }) {
   const box = useRef<HTMLTextAreaElement>(null);
-  const [text, setText] = useState(message.content);
-  useLayoutEffect(() => {
-    box.current?.focus();
-    box.current?.setSelectionRange(text.length, text.length);
-  }, []);
-  const submit = () => canAsk && sendEdit(message.id, text, message.attachments ?? []);
+  const draft = draftOf(chat);
+  const submit = () => canAsk && sendEdit(chat, message.id, message.attachments ?? [], focusComposer);
   return (
     <div class="editor">
       <GrowingBox
         box={box}
         label={t.editing}
-        value={text}
-        onInput={setText}
+        value={draft.edits.value[message.id] ?? ""}
+        onInput={(text) => draft.edit(message.id, text)}
         onSubmit={submit}
         onCancel={onCancel}
       />

@@ -1,13 +1,12 @@
 import type { ChatMessage } from "../../generated/protocol";
-import { usePart } from "../cell";
 import { Findings } from "../checks/Findings";
 import { slipsIn } from "../checks/Slip";
-import { send } from "../connection";
+import { askForReply } from "../drafts/sending";
 import { Markdown } from "../markdown/Markdown";
-import { state, unfinished } from "../state";
+import { activity, unfinished } from "../state";
 import { CopyButton } from "../ui/CopyButton";
 import { Icon, IconButton } from "../ui/Icon";
-import { focusComposer } from "./Composer";
+import { offerComposer } from "./focus";
 import { ReplyNotes } from "./ReplyNotes";
 import { t } from "./strings";
 import { Thinking } from "./Thinking";
@@ -23,9 +22,9 @@ export function Reply(props: StepProps) {
   const thought = message.reasoning?.trim();
 
   function ask(type: "chat_continue" | "chat_regenerate") {
-    send({ type, data: { chat, message: message.id } });
+    askForReply(type, chat, message.id);
     // The button goes away while the reply runs.
-    if (matchMedia("(hover: hover)").matches) focusComposer();
+    offerComposer();
   }
 
   const worded = (
@@ -77,7 +76,7 @@ export function Reply(props: StepProps) {
 }
 
 function Queued({ chat }: { chat: string }) {
-  const ahead = usePart(state, (now) => Math.max(0, now.activity.queued.indexOf(chat)));
+  const ahead = Math.max(0, activity.value.queued.indexOf(chat));
   return (
     <p class="note">
       <span class="pulse waiting" />

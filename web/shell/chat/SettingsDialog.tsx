@@ -1,8 +1,8 @@
 import { useState } from "preact/hooks";
 import type { ChatSettings } from "../../generated/protocol";
 import { send } from "../connection";
+import { draftOf } from "../drafts/draft";
 import { strings } from "../language";
-import { dispatch } from "../state";
 import { t as shell } from "../strings";
 import { Dialog } from "../ui/Dialog";
 import { t as chatText } from "./strings";
@@ -66,7 +66,7 @@ export function SettingsDialog({ chat, settings: given, onClose }: Props) {
         correct_arithmetic: form.has("correct") || undefined,
       },
     };
-    if (chat === null) dispatch({ status: "set", change: { newSettings: settings } });
+    if (chat === null) draftOf(null).configure(settings);
     else send({ type: "chat_change", data: { chat, settings } });
     onClose();
   }

@@ -1,23 +1,17 @@
-import { sendText } from "../actions";
-import { usePart } from "../cell";
-import { useModelReady } from "../models";
-import { state, writing } from "../state";
+import { canAsk, sendText } from "../drafts/sending";
 import { Icon } from "../ui/Icon";
-import { focusComposer } from "./Composer";
+import { offerComposer } from "./focus";
 
 /** Sends `text` as the user's next message, and leaves the draft as it is. */
 export function TellModel({ label, text }: { label: string; text: string }) {
-  const busy = usePart(state, (now) => writing(now) || now.snapshot?.elsewhere);
-  const ready = useModelReady();
-
   function tell() {
     sendText(text);
     // The button is disabled while the reply runs.
-    if (matchMedia("(hover: hover)").matches) focusComposer();
+    offerComposer();
   }
 
   return (
-    <button type="button" class="button small" disabled={!ready || busy} onClick={tell}>
+    <button type="button" class="button small" disabled={!canAsk.value} onClick={tell}>
       <Icon name="up" />
       {label}
     </button>

@@ -1,10 +1,9 @@
 import { Fragment } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
 import type { ChatStep } from "../../generated/protocol";
-import { usePart } from "../cell";
-import { send } from "../connection";
-import { ModelGate, useModelReady } from "../models";
-import { state, unfinished, writing } from "../state";
+import { askForReply, canAsk } from "../drafts/sending";
+import { ModelGate } from "../models";
+import { elsewhere, firstKept, snapshot, unfinished } from "../state";
 import { IconButton } from "../ui/Icon";
 import { useFollowing } from "./following";
 import { Question } from "./Question";
@@ -25,16 +24,11 @@ export interface StepProps {
 }
 
 export function Transcript({ chat }: { chat: string }) {
-  const snapshot = usePart(state, (now) => now.snapshot);
-  const firstKept = usePart(state, (now) => now.usage?.firstKept);
-  const busy = usePart(state, writing);
-  const ready = useModelReady();
   const { scroller, away, jump } = useFollowing();
-  const steps = snapshot?.steps ?? [];
+  const steps = snapshot.value?.steps ?? [];
   const first = useRevealing(steps);
   const tail = steps.at(-1)?.message;
-  const readOnly = snapshot?.elsewhere ?? false;
-  const canAsk = ready && !busy && !readOnly;
+  const readOnly = elsewhere.value;
 
   const started = unfinished(tail) && !readOnly && tail?.id;
   useLayoutEffect(() => {
@@ -47,31 +41,31 @@ export function Transcript({ chat }: { chat: string }) {
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
       <section ref={scroller} class="scroller" aria-label={t.transcript} tabIndex={0}>
         <div class="column">
-          {!snapshot?.head && <p class="muted absent">{snapshot ? t.missing : t.opening}</p>}
+          {!snapshot.value?.head && <p class="muted absent">{snapshot.value ? t.missing : t.opening}</p>}
           {steps.map(
             (step, at) =>
               at >= first && (
                 // Keyed by place, so that stepping between versions leaves the keyboard on its button.
                 <Fragment key={at}>
-                  {step.message.id === firstKept && line}
+                  {step.message.id === firstKept.value && line}
                   <Step
                     chat={chat}
                     step={step}
                     last={at === steps.length - 1}
                     readOnly={readOnly}
-                    canAsk={canAsk}
+                    canAsk={canAsk.value}
                     away={away && unfinished(step.message)}
                   />
                 </Fragment>
               ),
           )}
-          {firstKept === 0 && line}
+          {firstKept.value === 0 && line}
           {tail?.role === "user" && (
             <button
               type="button"
               class="button small get-reply"
-              disabled={!canAsk}
-              onClick={() => send({ type: "chat_regenerate", data: { chat, message: tail.id } })}
+              disabled={!canAsk.value}
+              onClick={() => askForReply("chat_regenerate", chat, tail.id)}
             >
               {t.getReply}
             </button>

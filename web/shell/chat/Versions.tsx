@@ -12,6 +12,7 @@ export function Versions({ chat, step: { message, versions }, readOnly }: StepPr
     <button
       type="button"
       class="icon-button"
+      data-repeats
       aria-label={label}
       title={label}
       aria-disabled={readOnly || !target}

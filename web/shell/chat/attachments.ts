@@ -1,5 +1,5 @@
 import type { Attachment } from "../../generated/protocol";
-import { changeDraft, draftOf } from "../drafts";
+import type { Draft } from "../drafts/draft";
 import { t } from "./strings";
 
 /** Twice what the largest context holds. */
@@ -7,14 +7,14 @@ const SIZE_LIMIT_KB = 256;
 const COUNT_LIMIT = 10;
 
 /** Adds the files that can be added to a chat's draft, and says what is wrong with the others. */
-export async function attach(chat: string | null, files: File[]): Promise<string[]> {
+export async function attach(draft: Draft, files: File[]): Promise<string[]> {
   const problems: string[] = [];
   for (const file of files) {
     const read = await attachmentOf(file);
-    const { attachments } = draftOf(chat).value;
+    const attachments = draft.attachments.value;
     if (attachments.length >= COUNT_LIMIT) return [...problems, t.tooMany(COUNT_LIMIT)];
     if (typeof read === "string") problems.push(read);
-    else changeDraft(chat, { attachments: [...attachments, read] });
+    else draft.change({ attachments: [...attachments, read] });
   }
   return problems;
 }

@@ -10,6 +10,8 @@ const clock = (seconds: number, minute: string, second: string) =>
 export const t = strings(
   {
     greeting: "What shall we work out?",
+    promise: "Python checks the maths.",
+    promiseDetail: "Wrong arithmetic is marked, and final answers are verified where they can be.",
     examples: [
       ["An equation", "Solve the equation x^2 - 3x + 2 = 0"],
       [
@@ -80,11 +82,20 @@ export const t = strings(
     waitsForModel: "This will be sent once a model is ready.",
     waitsForReply: "This will be sent when the reply ends.",
     elsewhere: "Another tab is writing this reply. You are following it here.",
+    vanished: "This chat was deleted in another tab.",
+    moveDraft: "Start again with this draft",
+    unkept: {
+      files: "The browser has no room to keep these files. They can be sent, but a reload would lose them.",
+      text: "The browser cannot keep this draft. It can be sent, but a reload would lose it.",
+    },
+    lostFiles: (names: string[]) => `The browser had no room to keep ${names.join(", ")}. Attach them again.`,
     context: "Context used",
     contextUse: (tokens: number, context: number) => `${number(tokens)} / ${number(context)} tokens`,
   },
   {
     greeting: "想解决什么问题？",
+    promise: "数学由 Python 核对。",
+    promiseDetail: "算错的地方会被标出，能验证的最终答案都会验证。",
     examples: [
       ["解方程", "解方程 x^2 - 3x + 2 = 0"],
       ["年龄问题", "小丽的年龄是她儿子的三倍。15 年后，她的年龄是儿子的两倍。她现在多大？"],
@@ -148,6 +159,13 @@ export const t = strings(
     waitsForModel: "模型就绪后将自动发送。",
     waitsForReply: "当前回复结束后将自动发送。",
     elsewhere: "另一个标签页正在生成这条回复，此处同步显示。",
+    vanished: "这个对话已在另一个标签页中删除。",
+    moveDraft: "用这份草稿重新开始",
+    unkept: {
+      files: "浏览器没有空间保存这些文件。它们仍可发送，但刷新页面后会丢失。",
+      text: "浏览器无法保存这份草稿。它仍可发送，但刷新页面后会丢失。",
+    },
+    lostFiles: (names) => `浏览器没有空间保存 ${names.join("、")}，请重新添加。`,
     context: "上下文用量",
     contextUse: (tokens, context) => `${number(tokens)} / ${number(context)} 词元`,
   },

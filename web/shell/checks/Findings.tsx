@@ -1,7 +1,7 @@
 import "./checks.css";
+import { signal } from "@preact/signals";
 import type { ComponentChildren } from "preact";
 import type { ChatChecking, ChatMessage, ReplySlip } from "../../generated/protocol";
-import { Cell, usePart } from "../cell";
 import { TellModel } from "../chat/TellModel";
 import { on, onRestart } from "../connection";
 import { Formula } from "../markdown/Formula";
@@ -10,9 +10,13 @@ import { t } from "./strings";
 
 const ICONS = { confirmed: "check", contradicted: "close", incomplete: "alert", unchecked: "info" } as const;
 
-const checking = new Cell<ChatChecking | null>(null);
-on("chat_checking", (event) => checking.set(event));
-onRestart(() => checking.set(null));
+const checking = signal<ChatChecking | null>(null);
+on("chat_checking", (event) => {
+  checking.value = event;
+});
+onRestart(() => {
+  checking.value = null;
+});
 
 interface Props {
   chat: string;
@@ -23,7 +27,7 @@ interface Props {
 
 /** What Python found in a reply. */
 export function Findings({ chat, message: { id, check }, last }: Props) {
-  const pending = usePart(checking, (now) => now?.chat === chat && now.message === id);
+  const pending = checking.value?.chat === chat && checking.value.message === id;
   const { slips = [], verdict } = check ?? {};
   return (
     <>

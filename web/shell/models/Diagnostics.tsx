@@ -1,5 +1,4 @@
 import { useEffect, useState } from "preact/hooks";
-import { useCell } from "../cell";
 import { CopyButton } from "../ui/CopyButton";
 import { Dialog } from "../ui/Dialog";
 import { type BenchmarkState, benchmark, startBenchmark, stopBenchmark } from "./benchmark";
@@ -46,9 +45,9 @@ function measuredRows({ figures, outcome }: BenchmarkState): Row[] {
 export function Diagnostics() {
   const [persisted, setPersisted] = useState<boolean>();
   useEffect(() => void navigator.storage?.persisted?.().then(setPersisted), []);
-  const models = useCell(state);
-  const measured = useCell(benchmark);
-  const rows = [...rowsOf(models, useCell(siteStored), persisted), ...measuredRows(measured)];
+  const models = state.value;
+  const measured = benchmark.value;
+  const rows = [...rowsOf(models, siteStored.value, persisted), ...measuredRows(measured)];
   return (
     <Dialog title={t.diagnostics} onClose={() => change({ dialog: undefined })}>
       <div class="stack">

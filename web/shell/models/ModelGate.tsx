@@ -1,5 +1,5 @@
+import { signal } from "@preact/signals";
 import type { Offer } from "../../generated/protocol";
-import { Cell, useCell } from "../cell";
 import { useServer } from "../server";
 import { openingCrashed } from "./crashes";
 import { Failure } from "./Failure";
@@ -11,7 +11,7 @@ import { bytes, hostOf, titleOf } from "./words";
 
 /** What stands between the user and a model: the offer, the download, or a failure. Else its warnings. */
 export function ModelGate() {
-  const now = useCell(state);
+  const now = state.value;
   const { pending, offer, job, error, browser, library, ready } = now;
   if (!pending) return <Warnings warnings={ready?.warnings ?? []} />;
   const model = offer?.model ?? pending.model;
@@ -89,16 +89,22 @@ function Actions({ state: now }: { state: State }) {
   );
 }
 
-const dismissed = new Cell<string[]>([]);
+const dismissed = signal<string[]>([]);
 
 function Warnings({ warnings }: { warnings: string[] }) {
-  const seen = useCell(dismissed);
+  const seen = dismissed.value;
   const fresh = warnings.filter((warning) => !seen.includes(warning));
   if (!fresh.length) return null;
   return (
     <div class="notice warning model-warnings" role="status">
       <p lang="en">{fresh.join(" ")}</p>
-      <button type="button" class="button small" onClick={() => dismissed.set(warnings)}>
+      <button
+        type="button"
+        class="button small"
+        onClick={() => {
+          dismissed.value = warnings;
+        }}
+      >
         {t.dismiss}
       </button>
     </div>

@@ -1,4 +1,3 @@
-import { useCell, usePart } from "../cell";
 import { ServerBadge, useServer } from "../server";
 import { Icon } from "../ui/Icon";
 import { Diagnostics } from "./Diagnostics";
@@ -9,14 +8,12 @@ import { t } from "./texts";
 import { titleOf } from "./words";
 
 export function ModelMenu() {
-  const title = usePart(state, ({ ready, library }) => ready && titleOf(ready.model, library));
+  const { ready, library, dialog } = state.value;
+  const title = ready && titleOf(ready.model, library);
   const server = useServer();
-  const dialog = usePart(state, (now) => now.dialog);
-  const modelStored = usePart(state, ({ ready, library }) =>
-    library?.stored.some(({ id, complete }) => complete && id === ready?.id),
-  );
-  const offline = useCell(siteStored) && modelStored;
-  const update = useCell(updateWaiting);
+  const modelStored = library?.stored.some(({ id, complete }) => complete && id === ready?.id);
+  const offline = siteStored.value && modelStored;
+  const update = updateWaiting.value;
   const open = () => {
     refreshLibrary();
     change({ dialog: "models" });

@@ -1,7 +1,6 @@
 import { useState } from "preact/hooks";
-import { useCell } from "../cell";
-import { busy } from "../connection";
 import { ServerSection } from "../server";
+import { busy } from "../state";
 import { Dialog } from "../ui/Dialog";
 import { Icon } from "../ui/Icon";
 import { Failure } from "./Failure";
@@ -12,7 +11,7 @@ import { change, state } from "./state";
 import { t } from "./texts";
 
 export function ModelsDialog() {
-  const now = useCell(state);
+  const now = state.value;
   const { library, error } = now;
   // The dialog also closes when the diagnostics take its place.
   const close = () => state.value.dialog === "models" && change({ dialog: undefined });
@@ -40,8 +39,8 @@ export function ModelsDialog() {
 
 function UpdateNotice({ working }: { working: boolean }) {
   const [refused, setRefused] = useState(false);
-  const blocked = useCell(busy) || working;
-  if (!useCell(updateWaiting)) return null;
+  const blocked = busy.value || working;
+  if (!updateWaiting.value) return null;
   return (
     <div class="notice model-warnings" role="status">
       <p>

@@ -1,7 +1,7 @@
 /** The benchmark that the diagnostics panel starts. Its figures outlive the panel. */
 
+import { signal } from "@preact/signals";
 import type { Figure } from "../../generated/protocol";
-import { Cell } from "../cell";
 import { on, onRestart, send } from "../connection";
 
 export interface BenchmarkState {
@@ -11,18 +11,22 @@ export interface BenchmarkState {
   outcome?: string;
 }
 
-export const benchmark = new Cell<BenchmarkState>({ running: false, figures: [] });
+export const benchmark = signal<BenchmarkState>({ running: false, figures: [] });
 
 export function startBenchmark(): void {
-  benchmark.set({ running: true, figures: [] });
+  benchmark.value = { running: true, figures: [] };
   send({ type: "benchmark" });
 }
 
 export const stopBenchmark = (): void => send({ type: "stop_benchmark" });
 
-const end = (outcome?: string) => benchmark.set({ ...benchmark.value, running: false, outcome });
+const end = (outcome?: string) => {
+  benchmark.value = { ...benchmark.value, running: false, outcome };
+};
 
-on("measuring", ({ figures }) => benchmark.set({ running: true, figures }));
+on("measuring", ({ figures }) => {
+  benchmark.value = { running: true, figures };
+});
 on("measured", ({ agreement }) => end(agreement));
 on("error", ({ command, data }) => command === "benchmark" && end(data));
 onRestart(end);

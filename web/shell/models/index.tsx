@@ -1,14 +1,11 @@
 /** Getting a model into the tab, and managing those that are stored. */
 
 import "./models.css";
-import { usePart } from "../cell";
-import { useServerReady } from "../server";
+import { computed } from "@preact/signals";
+import { state as remote } from "../server/state";
 import { state } from "./state";
 
 export { ModelGate } from "./ModelGate";
 export { ModelMenu } from "./ModelMenu";
 
-export function useModelReady(): boolean {
-  const onServer = useServerReady();
-  return usePart(state, ({ ready }) => ready !== undefined) || onServer;
-}
+export const modelReady = computed(() => state.value.ready !== undefined || remote.value.ready === true);

@@ -1,12 +1,12 @@
 /** The page's side of the service worker: whether the site is stored, and whether a new version waits. */
 
+import { signal } from "@preact/signals";
 import type { Question } from "../../offline/messages";
-import { Cell } from "../cell";
 import { on } from "../connection";
 
 /** Every file of the site that this browser needs was found in the cache. */
-export const siteStored = new Cell(false);
-export const updateWaiting = new Cell(false);
+export const siteStored = signal(false);
+export const updateWaiting = signal(false);
 
 let registration: ServiceWorkerRegistration | undefined;
 
@@ -20,9 +20,9 @@ function ask(worker: ServiceWorker | null | undefined, question: Question): Prom
 }
 
 async function look(): Promise<void> {
-  updateWaiting.set(Boolean(registration?.waiting && registration.active));
-  siteStored.set(await ask(registration?.active, "stored"));
-  if (!siteStored.value) siteStored.set(await ask(registration?.active, "repair"));
+  updateWaiting.value = Boolean(registration?.waiting && registration.active);
+  siteStored.value = await ask(registration?.active, "stored");
+  if (!siteStored.value) siteStored.value = await ask(registration?.active, "repair");
 }
 
 async function register(): Promise<void> {

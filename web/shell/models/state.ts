@@ -1,5 +1,6 @@
 /** What the page knows of models, and what it can ask of the worker. */
 
+import { signal } from "@preact/signals";
 import type {
   Checked,
   Choice,
@@ -10,7 +11,6 @@ import type {
   Ready,
   WorkerError,
 } from "../../generated/protocol";
-import { Cell } from "../cell";
 import { on, onRestart, send } from "../connection";
 import { state as remote } from "../server/state";
 import { clearAddress, firstChoice, remember } from "./choice";
@@ -39,7 +39,7 @@ export interface State {
 
 const COMMANDS = ["load", "survey", "stop_load", "list_models", "delete_model"];
 
-export const state = new Cell<State>({});
+export const state = signal<State>({});
 
 /** Each choice that was proposed. Its ticket is its place here. */
 const choices: Choice[] = [];
@@ -49,7 +49,7 @@ let pausing = false;
 let removing: string | undefined;
 
 export function change(part: Partial<State>): void {
-  state.set({ ...state.value, ...part });
+  state.value = { ...state.value, ...part };
 }
 
 /** The newest choice, whose device and context the next one inherits. */

@@ -1,5 +1,4 @@
 import { useEffect, useId, useState } from "preact/hooks";
-import { useCell } from "../cell";
 import { failureOf } from "../errors/wording";
 import { FailureText } from "../FailureText";
 import { Dialog } from "../ui/Dialog";
@@ -19,7 +18,7 @@ async function servedWithApi(): Promise<boolean> {
 }
 
 export function ServerDialog() {
-  const { server, trying, models, error } = useCell(state);
+  const { server, trying, models, error } = state.value;
   const [form, setForm] = useState<Server>({ url: "", model: "", key: "", keepsKey: false, ...server });
   const modelId = useId();
   const edit = (part: Partial<Server>) => setForm((before) => ({ ...before, ...part }));

@@ -1,7 +1,6 @@
 /** A server as the page's engine: the offer, and the labels that show while one is in use. */
 
 import "./server.css";
-import { useCell, usePart } from "../cell";
 import { Icon } from "../ui/Icon";
 import { ServerDialog } from "./ServerDialog";
 import type { Server } from "./saved";
@@ -9,11 +8,7 @@ import { hostOf, leave, showDialog, state } from "./state";
 import { t } from "./texts";
 
 export function useServer(): Server | undefined {
-  return usePart(state, ({ server }) => server);
-}
-
-export function useServerReady(): boolean {
-  return usePart(state, ({ ready }) => ready === true);
+  return state.value.server;
 }
 
 /** What an empty list of chats says in place of its promise that they stay here. */
@@ -51,7 +46,7 @@ export function ServerSection({ onOpen }: { onOpen: () => void }) {
 
 /** For the header. It also holds the dialog. */
 export function ServerBadge() {
-  const { server, dialog } = useCell(state);
+  const { server, dialog } = state.value;
   return (
     <>
       {server && (
@@ -67,7 +62,7 @@ export function ServerBadge() {
 
 /** Stands above the message box for as long as what is typed there leaves the tab. */
 export function ServerNotice() {
-  const { server, leaving } = useCell(state);
+  const { server, leaving } = state.value;
   if (!server) return null;
   return (
     <div class="notice server-notice">

@@ -1,7 +1,7 @@
 /** Whether a server writes the replies. It does only by the user's choice, in this visit or an earlier one. */
 
+import { signal } from "@preact/signals";
 import type { WorkerError } from "../../generated/protocol";
-import { Cell } from "../cell";
 import { on, onRestart, send } from "../connection";
 import { type Server, save, saved } from "./saved";
 
@@ -21,13 +21,13 @@ export interface State {
 // An address that names a model asks for that, whatever was chosen before.
 const preselected = ["model", "hub"].some((name) => new URLSearchParams(location.search).has(name));
 
-export const state = new Cell<State>({ server: preselected ? undefined : saved() });
+export const state = signal<State>({ server: preselected ? undefined : saved() });
 
 /** Each server that the dialog has tried. Its ticket is its place here. */
 const tried: Server[] = [];
 
 function change(part: State): void {
-  state.set({ ...state.value, ...part });
+  state.value = { ...state.value, ...part };
 }
 
 export function hostOf({ url }: Server): string {
@@ -62,7 +62,7 @@ on("server_ready", ({ url, model, ticket }) => {
   if (!chosen) return change({ ready: !state.value.leaving });
   const server = { ...chosen, url, model };
   save(server);
-  state.set({ server, ready: true });
+  state.value = { server, ready: true };
 });
 
 on("server_models", ({ models }) => change({ models, trying: undefined }));

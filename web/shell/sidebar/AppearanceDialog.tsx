@@ -1,6 +1,5 @@
-import { useCell } from "../cell";
-import { type Language, language } from "../language";
-import { THEMES, theme } from "../theme";
+import { chooseLanguage, type Language, language } from "../language";
+import { chooseTheme, THEMES, theme } from "../theme";
 import { Dialog } from "../ui/Dialog";
 import { t } from "./strings";
 
@@ -10,7 +9,7 @@ const LANGUAGES: [Language, string][] = [
 ];
 
 export function AppearanceDialog({ onClose }: { onClose: () => void }) {
-  const chosen = useCell(theme);
+  const chosen = theme.value;
   return (
     <Dialog title={t.appearance} onClose={onClose}>
       <div class="appearance">
@@ -18,7 +17,7 @@ export function AppearanceDialog({ onClose }: { onClose: () => void }) {
           <legend>{t.theme}</legend>
           {THEMES.map((each) => (
             <label key={each} class="choice">
-              <input type="radio" name="theme" checked={each === chosen} onChange={() => theme.set(each)} />
+              <input type="radio" name="theme" checked={each === chosen} onChange={() => chooseTheme(each)} />
               {t.themes[each]}
             </label>
           ))}
@@ -31,7 +30,7 @@ export function AppearanceDialog({ onClose }: { onClose: () => void }) {
                 type="radio"
                 name="language"
                 checked={tag === language.value}
-                onChange={() => language.set(tag)}
+                onChange={() => chooseLanguage(tag)}
               />
               {name}
             </label>

@@ -1,8 +1,7 @@
 import { Fragment } from "preact";
-import { listChats, PAGE_OF_CHATS } from "../actions";
-import { usePart } from "../cell";
+import { listMore } from "../navigation";
 import { useChatsNote } from "../server";
-import { state } from "../state";
+import { activity, chatInView, listing as newestListing } from "../state";
 import { ChatRow } from "./ChatRow";
 import { t } from "./strings";
 
@@ -10,9 +9,9 @@ import { t } from "./strings";
 const PERIOD_DAYS = [0, 1, 7, 30];
 
 export function ChatList({ onPick }: { onPick: () => void }) {
-  const listing = usePart(state, (now) => now.listing);
-  const { running, queued } = usePart(state, (now) => now.activity);
-  const current = usePart(state, (now) => now.chat);
+  const listing = newestListing.value;
+  const { running, queued } = activity.value;
+  const current = chatInView.value;
   const none = useChatsNote() ?? t.none;
   const searching = Boolean(listing?.query.trim());
   if (!listing?.total) {
@@ -48,11 +47,7 @@ export function ChatList({ onPick }: { onPick: () => void }) {
         </Fragment>
       ))}
       {listing.chats.length < listing.total && (
-        <button
-          type="button"
-          class="button quiet small"
-          onClick={() => listChats({ limit: listing.chats.length + PAGE_OF_CHATS })}
-        >
+        <button type="button" class="button quiet small" onClick={listMore}>
           {t.more}
         </button>
       )}

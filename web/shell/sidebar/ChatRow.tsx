@@ -1,8 +1,9 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ChatEntry } from "../../generated/protocol";
-import { exportChats, linkTo } from "../actions";
+import { deleteChat, exportChats } from "../actions";
 import { send } from "../connection";
 import { language } from "../language";
+import { linkTo } from "../navigation";
 import { cancels, submits } from "../ui/keys";
 import { Menu, type MenuItem } from "../ui/Menu";
 import { t } from "./strings";
@@ -21,10 +22,11 @@ export function ChatRow({ entry: { id: chat, title, excerpt }, current, activity
   pick.current = onPick;
 
   function remove() {
+    const byKeyboard = row.current?.querySelector(":focus-visible") != null;
     // The row is about to go, and would take the keyboard's place with it.
     const neighbour = row.current?.nextElementSibling ?? row.current?.previousElementSibling;
     (neighbour?.querySelector("a") ?? document.querySelector<HTMLElement>(".new-chat"))?.focus();
-    send({ type: "chat_delete", data: { chat } });
+    void deleteChat(chat, byKeyboard);
   }
 
   function endRenaming(name: string | null, refocus: boolean) {

@@ -1,8 +1,9 @@
 import "./sidebar.css";
 import type { ComponentChildren } from "preact";
 import { useState } from "preact/hooks";
-import { exportChats, importChats, listChats, PAGE_OF_CHATS } from "../actions";
+import { exportChats, importChats } from "../actions";
 import { send } from "../connection";
+import { query, search } from "../navigation";
 import { t as shared } from "../strings";
 import { Icon, IconButton } from "../ui/Icon";
 import { Menu } from "../ui/Menu";
@@ -38,7 +39,8 @@ export function Sidebar({ skip, onHide, onNewChat, onPick }: Props) {
           aria-label={t.search}
           placeholder={t.search}
           onFocus={() => send({ type: "chat_prepare_search" })}
-          onInput={(event) => listChats({ query: event.currentTarget.value, limit: PAGE_OF_CHATS })}
+          value={query.value}
+          onInput={(event) => search(event.currentTarget.value)}
         />
       </div>
       <ChatList onPick={onPick} />

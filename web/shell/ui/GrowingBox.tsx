@@ -7,6 +7,7 @@ interface Props {
   id?: string;
   label: string;
   placeholder?: string;
+  disabled?: boolean;
   value: string;
   onInput: (value: string) => void;
   onSubmit: () => void;
@@ -16,7 +17,17 @@ interface Props {
 const SIZES_ITSELF = CSS.supports("field-sizing", "content");
 
 /** A text box as tall as its text. Enter submits, and Shift+Enter makes a line. */
-export function GrowingBox({ box, id, label, placeholder, value, onInput, onSubmit, onCancel }: Props) {
+export function GrowingBox({
+  box,
+  id,
+  label,
+  placeholder,
+  disabled,
+  value,
+  onInput,
+  onSubmit,
+  onCancel,
+}: Props) {
   useLayoutEffect(() => {
     if (SIZES_ITSELF || !box.current) return;
     box.current.style.height = "auto";
@@ -32,13 +43,15 @@ export function GrowingBox({ box, id, label, placeholder, value, onInput, onSubm
       enterkeyhint="send"
       aria-label={label}
       placeholder={placeholder}
+      disabled={disabled}
       value={value}
       onInput={(event) => onInput(event.currentTarget.value)}
       onKeyDown={(event) => {
         if (cancels(event)) onCancel();
         if (!submits(event)) return;
         event.preventDefault();
-        onSubmit();
+        // A key that is still down from pressing a button must not go on to send.
+        if (!event.repeat) onSubmit();
       }}
     />
   );

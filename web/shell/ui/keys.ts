@@ -11,3 +11,6 @@ export function submits(event: KeyboardEvent): boolean {
 export function cancels(event: KeyboardEvent): boolean {
   return event.key === "Escape" && !composing(event);
 }
+
+/** How a shortcut's name begins on this system. */
+export const COMMAND_KEY = /Mac|iPhone|iPad/.test(navigator.platform) ? "⌘" : "Ctrl+";

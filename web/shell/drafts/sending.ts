@@ -1,0 +1,118 @@
+/** Asking for replies. A chat has one request on its way at a time, and a draft is cleared only once it is taken. */
+
+import { batch, computed, effect } from "@preact/signals";
+import type { Attachment, ChatSend, ChatSettings, Command } from "../../generated/protocol";
+import { ask, send } from "../connection";
+import { failureOf } from "../errors/wording";
+import { modelReady } from "../models";
+import { goTo, search } from "../navigation";
+import { defaultSettings } from "../settings/presets";
+import { chatInView, elsewhere, head, missing, writesIn } from "../state";
+import { showToast } from "../toasts";
+import { draftOf, type Message } from "./draft";
+
+type Chat = string | null;
+
+export const newChatSettings = computed<ChatSettings>(
+  () => draftOf(null).settings.value ?? defaultSettings.value,
+);
+
+/** The chat in view can be asked for a reply now. */
+export const canAsk = computed(
+  () => modelReady.value && !writesIn(chatInView.value) && !elsewhere.value && !missing.value,
+);
+
+function outgoing(chat: Chat, message: Message): ChatSend["data"] {
+  return chat === null ? { ...message, settings: newChatSettings.value } : { ...message, chat };
+}
+
+/** `onTaken` runs before the chat's next request can. */
+async function request(chat: Chat, command: Command, onTaken?: (chat: string, reply?: number) => void) {
+  const draft = draftOf(chat);
+  if (draft.asking.value) return;
+  draft.asking.value = true;
+  draft.refusal.value = null;
+  const answer = await ask(command, "chat_accepted");
+  batch(() => {
+    if (answer.status === "chat_accepted") onTaken?.(answer.chat, answer.reply);
+    if (answer.status === "error") {
+      draft.queued.value = null;
+      // A crash has a toast of its own.
+      const failure = answer.code === "worker_crashed" ? null : failureOf(answer);
+      draft.refusal.value = failure;
+      if (failure && chat !== chatInView.value) showToast({ kind: "unsent", failure, chat });
+    }
+    draft.asking.value = false;
+  });
+}
+
+/** Sends the draft in view as soon as its chat can take it, whichever chat or version is in view by then. */
+export function sendDraft(): void {
+  const chat = chatInView.value;
+  const draft = draftOf(chat);
+  if (draft.blank.value || elsewhere.value || missing.value) return;
+  queue(chat, head.value?.leaf);
+}
+
+function queue(chat: Chat, parent: number | undefined): void {
+  const draft = draftOf(chat);
+  const place = { parent };
+  draft.queued.value = place;
+  effect(function (this: { dispose(): void }) {
+    if (draft.queued.value !== place) return this.dispose();
+    if (!modelReady.value || writesIn(chat) || draft.asking.value) return;
+    this.dispose();
+    draft.queued.value = null;
+    const sent = draft.message;
+    const data = { ...outgoing(chat, sent), parent };
+    void request(chat, { type: "chat_send", data }, (to, reply) => settle(chat, sent, to, reply));
+  });
+}
+
+/** Takes what was `sent` out of a draft. What was typed meanwhile stays, in the chat that the message went `to`. */
+function settle(from: Chat, sent: Message, to: string, reply: number | undefined): void {
+  const [before, after] = [draftOf(from), draftOf(to)];
+  const { text, attachments } = before.message;
+  const sentAgain = before.queued.value !== null;
+  before.change({ text: "", attachments: [] });
+  after.change({
+    text: text.startsWith(sent.text) ? text.slice(sent.text.length) : text,
+    attachments: attachments.filter((file) => !sent.attachments.includes(file)),
+  });
+  if (sentAgain && !after.blank.value) queue(to, reply);
+  if (from !== null) return;
+  before.configure(undefined);
+  search("");
+  if (chatInView.value === null) goTo(to);
+}
+
+/** Sends `text` as the next message, and leaves the draft as it is. */
+export function sendText(text: string): void {
+  const chat = chatInView.value;
+  void request(chat, { type: "chat_send", data: outgoing(chat, { text, attachments: [] }) });
+}
+
+export function sendEdit(
+  chat: string,
+  replaces: number,
+  attachments: Attachment[],
+  onTaken: () => void,
+): void {
+  const draft = draftOf(chat);
+  const text = draft.edits.value[replaces];
+  void request(chat, { type: "chat_send", data: { chat, text, attachments, replaces } }, (_, reply = 0) => {
+    const newest = draft.edits.value[replaces];
+    draft.edit(replaces);
+    // What was typed meanwhile goes on as an edit of the new version, which is the message before the reply.
+    if (newest !== undefined && newest !== text) draft.edit(reply - 1, newest);
+    else onTaken();
+  });
+}
+
+export function askForReply(type: "chat_continue" | "chat_regenerate", chat: string, message: number): void {
+  void request(chat, { type, data: { chat, message } });
+}
+
+export function measureDraft(): void {
+  send({ type: "chat_measure", data: outgoing(chatInView.value, draftOf(chatInView.value).message) });
+}
