@@ -18,7 +18,7 @@ READ = """prose => {
 
 CASES = {
     "- \\(a_1+b_1\\)\n- Energy:\n  \\[\n  E=\n  mc^2\n  \\]\n\n```\n\\(a_1+b_1\\) \\[ E=mc^2 \\]\n```": (
-        ["a_1+b_1", "E=\n  mc^2"],
+        ["a_1+b_1", "E=\nmc^2"],
         ["\\(a_1+b_1\\) \\[ E=mc^2 \\]"],
         "ƒEnergy:ƒ",
     ),
@@ -33,7 +33,7 @@ CASES = {
     "\\[\na\n- b\n\n= c\n\\]": (["a\n- b\n\n= c"], [], "ƒ"),
     "> \\[\n> a > b\n> \\]": (["a > b"], [], "ƒ"),
     "| \\(|x|\\) | b |\n|-|-|\n| 1 | 2 |": (["|x|"], [], "ƒb12"),
-    "\\begin{align} a &= 1 \\end{align}": (["\\begin{align} a &= 1 \\end{align}"], [], "ƒ"),
+    "\\begin{align} a &= 1 \\end{align}": (["\\begin{align*} a &= 1 \\end{align*}"], [], "ƒ"),
     "1. Run:\n   ```sh\n   echo $a$ \\(b\\)\n   ```\n2. See $c$": (["c"], ["echo $a$ \\(b\\)"], "Run:See ƒ"),
     "Bad \\(\\nope{\\), and open \\(x": ([], [], "Bad \\(\\nope{\\), and open \\(x"),
     "2*3*4 = 24, x**2 + y**2, ~5 to ~6 &lt; 7": ([], [], "2*3*4 = 24, x**2 + y**2, ~5 to ~6 < 7"),

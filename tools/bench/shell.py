@@ -47,32 +47,32 @@ WATCH = """() => {
 }"""
 
 
-def _prose(dice: random.Random, words: int) -> str:
+def prose_of(dice: random.Random, words: int) -> str:
     return " ".join(dice.choices(WORDS.split(), k=words))
 
 
-def _answer(dice: random.Random, tokens: int) -> str:
+def answer_of(dice: random.Random, tokens: int) -> str:
     """Worked maths as the model writes it: prose, formulas, lists, tables and code."""
     text = ""
     while len(text) < tokens * CHARACTERS_PER_TOKEN:
         a, b, c = (dice.randrange(2, 999) for _ in range(3))
         extra = dice.choice(
             [
-                f"1. **{_prose(dice, 2)}:** \\(y_{{{a}}}\\) {_prose(dice, 9)}\n2. {_prose(dice, 12)}",
+                f"1. **{prose_of(dice, 2)}:** \\(y_{{{a}}}\\) {prose_of(dice, 9)}\n2. {prose_of(dice, 12)}",
                 f"| n | value |\n|---|---|\n| {a} | {b} |\n| {b} | {c} |",
-                f"```python\ndef f(n):\n    return {a} * n + {b}  # {_prose(dice, 4)}\n```",
+                f"```python\ndef f(n):\n    return {a} * n + {b}  # {prose_of(dice, 4)}\n```",
             ]
         )
         formula = f"\\[\nx = \\frac{{-{a} \\pm \\sqrt{{{b}^2 - {c}}}}}{{2}}\n\\]"
-        text += f"{_prose(dice, 30)} \\(x^2 + {a}x\\) {_prose(dice, 30)}:\n{formula}\n\n{extra}\n\n"
+        text += f"{prose_of(dice, 30)} \\(x^2 + {a}x\\) {prose_of(dice, 30)}:\n{formula}\n\n{extra}\n\n"
     return text
 
 
 def _chat(dice: random.Random, turns: int, tokens: int) -> list[dict[str, str]]:
     messages = []
     for _ in range(turns):
-        messages.append({"role": "user", "content": f"{_prose(dice, 8)} topic{dice.randrange(1000)}"})
-        messages.append({"role": "assistant", "content": _answer(dice, tokens // turns)})
+        messages.append({"role": "user", "content": f"{prose_of(dice, 8)} topic{dice.randrange(1000)}"})
+        messages.append({"role": "assistant", "content": answer_of(dice, tokens // turns)})
     return messages
 
 
@@ -148,7 +148,7 @@ def measure() -> dict[str, float]:
     sites, pages = (importlib.import_module(f"tests.support.{name}") for name in ("site", "chat_page"))
     expect.set_options(timeout=120_000)
     dice = random.Random(0)
-    thought, answer = (_answer(dice, REPLY_TOKENS // 2) for _ in range(2))
+    thought, answer = (answer_of(dice, REPLY_TOKENS // 2) for _ in range(2))
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
         folder = Path(scratch)
         write_models(folder, ["tiny-r1"])

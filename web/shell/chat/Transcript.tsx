@@ -26,7 +26,7 @@ export interface StepProps {
 export function Transcript({ chat }: { chat: string }) {
   const { scroller, away, jump } = useFollowing();
   const steps = snapshot.value?.steps ?? [];
-  const first = useRevealing(steps);
+  const first = useRevealing(steps, scroller);
   const tail = steps.at(-1)?.message;
   const readOnly = elsewhere.value;
 

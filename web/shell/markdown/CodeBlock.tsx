@@ -8,12 +8,14 @@ const LONGEST_HIGHLIGHTED = 20_000;
 
 interface Props {
   code: string;
-  language: string;
+  /** What follows the opening fence. Its first word names the language. */
+  info: string;
   /** The fence is still being written. */
   open: boolean;
 }
 
-export function CodeBlock({ code, language, open }: Props) {
+export function CodeBlock({ code, info, open }: Props) {
+  const [language] = info.split(/\s/);
   const coloured = useRef<HTMLSpanElement>(null);
   const [colouredCode, setColouredCode] = useState<string | null>(null);
   const [run, toggleRun] = useRun(code);
@@ -31,9 +33,9 @@ export function CodeBlock({ code, language, open }: Props) {
     );
   }, [code, language, open]);
   return (
-    <div class="code">
+    <div class="code" dir="ltr">
       <div class="code-head">
-        <span>{language}</span>
+        <span>{info}</span>
         {!open && isPython(language) && <RunButton run={run} onClick={toggleRun} />}
         <CopyButton text={code} worded />
       </div>

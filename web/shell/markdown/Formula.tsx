@@ -35,5 +35,5 @@ export function Formula({ span: { kind, source, tex } }: { span: Span }) {
     if (look) overflow.observe(element);
     return () => overflow.unobserve(element);
   }, [kind, source, tex]);
-  return <span ref={holder} class={`formula ${look}`} />;
+  return <span ref={holder} class={`formula ${look}`} dir="ltr" data-source={source} />;
 }

@@ -1,65 +1,61 @@
-import type { MarkedToken, Token } from "marked";
-import type { ComponentChildren } from "preact";
+import type { Token } from "markdown-it";
+import { type ComponentChild, h } from "preact";
 import { useMemo } from "preact/hooks";
-import { Slip } from "../checks/Slip";
-import { inlineTokens } from "./blocks";
+import { Slip, slipInTex } from "../checks/Slip";
 import { Formula } from "./Formula";
-import { MARK, type Span, unmask } from "./formulas";
+import type { Span } from "./formulas";
+import { nest } from "./nest";
+import { inlineTokens } from "./parser";
+import { SLIP, withoutSlips } from "./slips";
 import { Text } from "./Text";
 
-const WRAPPERS = { strong: "strong", em: "em", del: "del" } as const;
-
-export function Inline({ text, spans }: { text: string; spans: Span[] }) {
-  // Marks are numbered anew on every reading, so only the source tells whether anything changed.
-  const source = text.replace(MARK, (_, index) => JSON.stringify(spans[index]));
-  return useMemo(() => <>{draw(inlineTokens(text), spans)}</>, [source]);
+/** With `open`, the text is still growing. */
+export function Inline({ text, open }: { text: string; open: boolean }) {
+  return useMemo(() => <>{nest(inlineTokens(text, open), draw)}</>, [text, open]);
 }
 
-function draw(tokens: Token[], spans: Span[]): ComponentChildren[] {
-  return (tokens as MarkedToken[]).map((token) => {
-    switch (token.type) {
-      case "strong":
-      case "em":
-      case "del": {
-        const Wrapper = WRAPPERS[token.type];
-        return <Wrapper>{draw(token.tokens, spans)}</Wrapper>;
-      }
-      case "codespan":
-        return <code>{unmask(token.text, spans)}</code>;
-      case "br":
-        return <br />;
-      case "link":
-        return link(unmask(token.href, spans), draw(token.tokens, spans));
-      // Fetching a picture would tell its host that this was read, and perhaps what was said.
-      case "image":
-        return link(unmask(token.href, spans), words(token.text || token.href, spans));
-      case "escape":
-        return token.text;
-      default:
-        return words(token.raw, spans);
+function draw(token: Token, children: ComponentChild[]): ComponentChild {
+  switch (token.type) {
+    case "strong_open":
+    case "em_open":
+      return h(token.tag, null, children);
+    case "s_open":
+      return <del>{children}</del>;
+    case "code_inline":
+      return <code dir="ltr">{withoutSlips(token.content)}</code>;
+    case "softbreak":
+    case "hardbreak":
+      return <br />;
+    case "link_open":
+      return link(token, "href", children);
+    // Fetching a picture would tell its host that this was read, and perhaps what was said.
+    case "image":
+      return link(token, "src", words(token.content || String(token.attrGet("src"))));
+    case "formula": {
+      const span = token.meta?.span as Span;
+      const tex = span.tex.replace(SLIP, (_, written, right) => slipInTex({ written, right }));
+      return <Formula span={{ ...span, tex }} />;
     }
-  });
+    default:
+      return words(token.content);
+  }
 }
 
-function link(href: string, children: ComponentChildren) {
-  if (!/^(https?:\/\/|mailto:)/i.test(href)) return children;
+function link(token: Token, attribute: string, children: ComponentChild[]) {
+  const [href, title] = [String(token.attrGet(attribute)), token.attrGet("title")];
+  // As in `handlers[0]()`.
+  if (!href) return [token.type === "image" ? "![" : "[", children, "]()"];
   return (
     <a href={href} title={href} target="_blank" rel="noopener noreferrer">
       {children}
+      {title && ` (${title})`}
     </a>
   );
 }
 
-function words(text: string, spans: Span[]): ComponentChildren[] {
-  return text.split(MARK).map((part, at) => {
-    if (at % 2 === 0) return part && <Text text={part.replace(/&#?\w+;/g, character)} />;
-    const span = spans[Number(part)];
-    if (span.slip) return <Slip slip={span.slip} />;
-    if (span.kind === "pending") return null;
-    return span.kind === "literal" ? span.source : <Formula span={span} />;
+function words(text: string): ComponentChild[] {
+  return text.split(SLIP).map((part, at, parts) => {
+    if (at % 3 === 0) return part && <Text text={withoutSlips(part)} />;
+    return at % 3 === 1 && <Slip slip={{ written: part, right: parts[at + 1] }} />;
   });
-}
-
-function character(entity: string): string {
-  return new DOMParser().parseFromString(entity, "text/html").body.textContent || " ";
 }

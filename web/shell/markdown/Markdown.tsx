@@ -1,14 +1,17 @@
 /** Markdown as elements. No HTML is ever parsed from the text, so nothing in it can run or be fetched. */
 
 import "./markdown.css";
-import type { MarkedToken, Token, Tokens } from "marked";
-import { type ComponentChildren, h } from "preact";
+import "./copying";
+import type { Token } from "markdown-it";
+import { type ComponentChild, Fragment, h, type VNode } from "preact";
 import { useErrorBoundary, useMemo, useState } from "preact/hooks";
 import type { ReplySlip } from "../../generated/protocol";
-import { type Block, BlockReader } from "./blocks";
 import { CodeBlock } from "./CodeBlock";
-import { type Span, unmask } from "./formulas";
 import { Inline } from "./Inline";
+import { nest } from "./nest";
+import { type Piece, PieceReader } from "./pieces";
+import { withoutSlips } from "./slips";
+import type { Table } from "./tables";
 
 interface Props {
   text: string;
@@ -18,93 +21,91 @@ interface Props {
   slips?: ReplySlip[];
 }
 
-/** Text that cannot be drawn, such as a quotation nested thousands deep, is shown as it was written. */
+/** Should drawing fail, the text is shown as it was written. */
 export function Markdown(props: Props) {
   const [failure] = useErrorBoundary();
-  return <div class="prose">{failure ? <p>{props.text}</p> : <Blocks {...props} />}</div>;
+  return <div class="prose">{failure ? <p dir="auto">{props.text}</p> : <Pieces {...props} />}</div>;
 }
 
-function Blocks({ text, open, slips = [] }: Props) {
+function Pieces({ text, open, slips = [] }: Props) {
   const [{ reader, drawn }] = useState(() => ({
-    reader: new BlockReader(),
-    drawn: new WeakMap<Block, ComponentChildren>(),
+    reader: new PieceReader(),
+    drawn: new WeakMap<Piece, ComponentChild>(),
   }));
   return useMemo(() => {
-    const blocks = reader.read(text, open, slips);
-    // Preact skips an element that it has seen before, so a settled block costs nothing.
-    const elements = blocks.map((block, at) => {
-      if (!drawn.has(block))
-        drawn.set(block, draw(block.token, block.spans, open && at === blocks.length - 1));
-      return drawn.get(block);
+    // Preact skips an element that it has seen before, so a settled piece costs nothing.
+    const elements = reader.read(text, open, slips).map((piece, at) => {
+      // A box for each further piece spares layout and paint the blocks in it.
+      const box = { class: piece.continued ? "piece continued" : "piece" };
+      if (!drawn.has(piece))
+        drawn.set(piece, at ? h("div", box, blocks(piece)) : h(Fragment, null, blocks(piece)));
+      return drawn.get(piece);
     });
     return <>{elements}</>;
   }, [text, open, slips.map((slip) => slip.index).join()]);
 }
 
-function drawAll(tokens: Token[], spans: Span[], open: boolean): ComponentChildren[] {
-  return tokens.map((token, at) => draw(token as MarkedToken, spans, open && at === tokens.length - 1));
+function blocks({ tokens, open }: Piece): ComponentChild[] {
+  const last = tokens.findLast((token) => token.nesting === 0);
+  return nest(tokens, (token, children) => draw(token, children, open && token === last));
 }
 
-function draw(token: MarkedToken, spans: Span[], open: boolean): ComponentChildren {
+function draw(token: Token, children: ComponentChild[], open: boolean): ComponentChild {
+  // A list or a quotation takes its direction from its paragraphs, and would skip any that had their own.
+  const dir = token.level === 0 ? "auto" : undefined;
   switch (token.type) {
-    case "space":
-      return null;
+    case "inline":
+      return <Inline text={token.content} open={open} />;
     case "hr":
       return <hr />;
-    case "heading":
+    case "heading_open":
       // A reply's outline must not outrank or skip the page's, so the depth sets only the size.
-      return h("h2", { class: `depth-${token.depth}` }, <Inline text={token.text} spans={spans} />);
-    case "code":
+      return h("h2", { class: `depth-${token.markup.length}`, dir }, children);
+    case "fence":
+    case "code_block":
       return (
-        <CodeBlock code={unmask(token.text, spans)} language={token.lang?.split(/\s/)[0] ?? ""} open={open} />
+        <CodeBlock
+          code={withoutSlips(token.content).replace(/\n$/, "")}
+          info={withoutSlips(token.info).trim()}
+          open={open}
+        />
       );
-    case "blockquote":
-      return <blockquote>{drawAll(token.tokens, spans, open)}</blockquote>;
-    case "list":
-      return h(
-        token.ordered ? "ol" : "ul",
-        token.ordered ? numbering(token) : null,
-        token.items.map((item, at) => (
-          <li>{drawAll(item.tokens, spans, open && at === token.items.length - 1)}</li>
-        )),
-      );
-    case "checkbox":
-      return <span class="task">{token.checked ? "☑" : "☐"}</span>;
+    case "ordered_list_open":
+      return h("ol", { dir, ...numbering(children as VNode<{ value: number }>[]) }, children);
+    case "list_item_open":
+      // Each item keeps the number that it was given.
+      return <li value={token.info ? Number(token.info) : undefined}>{children}</li>;
     case "table":
-      return table(token, spans);
+      return table(token.meta as unknown as Table, open);
     default:
-      return (
-        <p>
-          <Inline text={"text" in token ? token.text : token.raw} spans={spans} />
-        </p>
-      );
+      return h(token.tag, { dir }, children);
   }
 }
 
 /** A block is clipped at its edge, so the numbers need room of their own. */
-function numbering({ start, items }: Tokens.List) {
-  const digits = String(Number(start) + items.length - 1).length;
-  return { start: Number(start), style: { paddingLeft: `calc(1.05em + ${digits}ch)` } };
+function numbering(items: VNode<{ value: number }>[]) {
+  const digits = items.reduce((most, item) => Math.max(most, String(item.props.value).length), 1);
+  return { start: items[0].props.value, style: { paddingInlineStart: `calc(1.05em + ${digits}ch)` } };
 }
 
-function table(token: Tokens.Table, spans: Span[]) {
-  const row = (cells: Tokens.TableCell[]) => (
+function table({ aligns, rows }: Table, open: boolean) {
+  const [head, ...body] = rows.map((cells, row) => (
     <tr>
-      {cells.map(({ text, header, align }) =>
+      {cells.map((text, at) =>
         h(
-          header && text ? "th" : "td",
-          { class: align },
-          <Inline text={text.replace(/<br ?\/?>/g, "\n")} spans={spans} />,
+          row === 0 && text ? "th" : "td",
+          { class: aligns[at] },
+          <Inline text={text} open={open && row === rows.length - 1 && row > 0 && at === cells.length - 1} />,
         ),
       )}
     </tr>
-  );
+  ));
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it
-    <div class="table" tabIndex={0}>
+    <div class="table" dir="auto" tabIndex={0}>
       <table>
-        <thead>{row(token.header)}</thead>
-        <tbody>{token.rows.map(row)}</tbody>
+        <thead>{head}</thead>
+        <tbody>{body}</tbody>
       </table>
     </div>
   );

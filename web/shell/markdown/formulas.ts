@@ -1,148 +1,109 @@
-/**
- * Takes formulas out of text before Markdown sees it, since `_`, `*`, `|` and `\` mean other things there.
- * Each leaves a numbered mark made of private-use characters.
- */
+/** Where formulas start and end. They are a rule of the Markdown parser, so code and table cells bound them. */
 
-import type { ReplySlip } from "../../generated/protocol";
-import { slipInTex } from "../checks/Slip";
+import type { StateInline } from "markdown-it";
+import { withoutSlips } from "./slips";
 
 export interface Span {
-  /** `literal` is text that Markdown must leave alone; `pending` is a formula that is still being written. */
-  kind: "inline" | "display" | "literal" | "pending";
+  kind: "inline" | "display";
+  /** As it was written, delimiters included. */
   source: string;
   tex: string;
-  /** Makes a literal a wrong number. */
-  slip?: ReplySlip;
 }
-
-export const MARK = /\uE000(\d+)\uE001/g;
 
 /** An opener with no closer within this many characters was no opener. */
 const LONGEST = 3000;
 
-const NEXT = new RegExp(
-  [
-    /^(?:[ \t>]|[-*+] |\d+[.)] )*(?<fence>`{3,}(?=[^`\n]*$)|~{3,})/,
-    /(?<ticks>`+)/,
-    /(?<opener>\\[([]|\\boxed\{|\\begin\{[a-zA-Z]+\*?\}|\$\$?)/,
-    // Markdown would read 2*3*4 and x**2 + y**2 as emphasis, and drop the signs.
-    /(?<literal>[\uE000\uE001]|(?<=[\w)])(?:\*(?=[\w(])|\*\*(?=\d)))/,
-    /\\[\\$`*]/,
-  ]
-    .map((part) => part.source)
-    .join("|"),
-  "gm",
-);
+/** Every opener but a single dollar, which needs judgement and never spans lines. */
+export const OPENER = /\\[([]|\\boxed\{|\\begin\{[a-zA-Z]+\*?\}|\$\$/;
+const OPENER_HERE = new RegExp(OPENER, "y");
+const CLOSERS: Record<string, string> = { "\\(": "\\)", "\\[": "\\]", $$: "$$" };
 
-/** With `open`, the text is still growing. */
-export function mask(text: string, open: boolean, slips: ReplySlip[]): { masked: string; spans: Span[] } {
-  const spans: Span[] = [];
-  const markOf = (span: Span) => `\uE000${spans.push(span) - 1}\uE001`;
-  const prose = (from: number, to: number) =>
-    replaceSlips(text, from, to, slips, (slip) =>
-      markOf({ kind: "literal", source: slip.written, tex: "", slip }),
-    );
-  let masked = "";
-  let copied = 0;
-  NEXT.lastIndex = 0;
-  for (let found = NEXT.exec(text); found; found = NEXT.exec(text)) {
-    const { fence, ticks, opener, literal } = found.groups ?? {};
-    const after = NEXT.lastIndex;
-    let span: Span | null = null;
-    if (fence) NEXT.lastIndex = fenceEnd(text, after, fence);
-    else if (ticks) NEXT.lastIndex = codeEnd(text, after, ticks);
-    else if (literal) span = { kind: "literal", source: literal, tex: "" };
-    else if (opener)
-      span = formula(opener, text.slice(after, after + LONGEST), open && text.length - after < LONGEST);
-    if (!span) continue;
-    const end = found.index + span.source.length;
-    if (span.tex && slips.some(({ index }) => after <= index && index < end)) {
-      const marked = replaceSlips(text, after, end, slips, slipInTex);
-      span.tex = formula(opener, marked, false)?.tex || span.tex;
-    }
-    masked += prose(copied, found.index) + markOf(span);
-    copied = NEXT.lastIndex = end;
-  }
-  return { masked: masked + prose(copied, text.length), spans };
-}
+/** The place after a formula; `unfinished` if it may yet close; null if there is none. */
+type End = number | "unfinished" | null;
 
-/** A stretch of `text`, with each wrong number that lies in it replaced. */
-function replaceSlips(
-  text: string,
-  from: number,
-  to: number,
-  slips: ReplySlip[],
-  replace: (slip: ReplySlip) => string,
-): string {
-  let [result, at] = ["", from];
-  for (const slip of slips) {
-    const end = slip.index + slip.written.length;
-    if (slip.index < at || end > to || !text.startsWith(slip.written, slip.index)) continue;
-    result += text.slice(at, slip.index) + replace(slip);
-    at = end;
-  }
-  return result + text.slice(at, to);
-}
-
-export function unmask(masked: string, spans: Span[]): string {
-  return masked.replace(MARK, (mark, index) => spans[index]?.source ?? mark);
-}
-
-function fenceEnd(text: string, from: number, fence: string): number {
-  const closer = new RegExp(`\\n[ \\t>]*${fence}+[ \\t]*(?=\\n|$)`, "g");
-  closer.lastIndex = from;
-  return closer.test(text) ? closer.lastIndex : text.length;
-}
-
-function codeEnd(text: string, from: number, ticks: string): number {
-  const closer = new RegExp(`(?<!\`)${ticks}(?!\`)|\\n[ \\t]*\\n`, "g");
-  closer.lastIndex = from;
-  return closer.exec(text)?.[0] === ticks ? closer.lastIndex : from;
-}
-
-function formula(opener: string, following: string, open: boolean): Span | null {
+/** Where the formula ends whose `opener` stops at `from`. It may reach up to `limit`. */
+export function formulaEnd(text: string, opener: string, from: number, limit: number): End {
+  const room = text.slice(from, Math.min(limit, from + LONGEST));
   const mayHoldBlankLines = opener === "\\[" || opener.startsWith("\\begin");
-  const [room] = following.split(opener === "$" ? /[\n`]/ : mayHoldBlankLines ? "```" : /```|\n[ \t]*\n/, 1);
-  const growing = open && room.length === following.length;
-  if (opener === "$") return betweenDollars(room, growing);
-
-  const boxed = opener === "\\boxed{";
-  const closer =
-    { "\\(": "\\)", "\\[": "\\]", $$: "$$" }[opener] ?? (boxed ? "}" : opener.replace("begin", "end"));
-  const end = boxed ? closingBrace(room) : room.indexOf(closer);
-  if (end < 0) {
-    return growing
-      ? { kind: "pending", source: opener + room, tex: "" }
-      : { kind: "literal", source: opener, tex: "" };
-  }
-  const body = room.slice(0, end);
-  const source = opener + body + closer;
-  // Inside a quotation, every line of the formula starts with its marker.
-  const tex = (opener.length > 2 ? source : body).replace(/\n[ \t]*>+/g, (marker) =>
-    /\n[ \t]*(?![ \t>])/.test(source) ? marker : "\n",
-  );
-  return { kind: boxed || opener === "\\(" ? "inline" : "display", source, tex };
-}
-
-function closingBrace(text: string): number {
+  const [deeper, closer] =
+    opener === "\\boxed{" ? ["{", "}"] : [opener, CLOSERS[opener] ?? opener.replace("begin", "end")];
   let depth = 1;
-  for (const found of text.matchAll(/\\.|[{}]/g)) {
-    if (found[0] === "{") depth++;
-    if (found[0] === "}" && --depth === 0) return found.index;
+  for (const { 0: found, index } of room.matchAll(
+    /\\(?:begin|end)\{[a-zA-Z*]+\}|\\.|\$\$|[{}]|```|\n(?=[ \t]*\n)/g,
+  )) {
+    if (found === closer && --depth === 0) return from + index + found.length;
+    if (found === "```" || (found === "\n" && !mayHoldBlankLines)) return null;
+    // Brackets do not nest, so the first was never closed.
+    if (found === deeper && (deeper in CLOSERS || ++depth > 50)) return null;
   }
-  return -1;
+  return room.length < LONGEST ? "unfinished" : null;
 }
 
-/** Tells a formula from two prices: its dollars hug it, and no word or number starts at the second. */
-function betweenDollars(line: string, growing: boolean): Span | null {
-  const [, tex, closed, next] = /^((?:\\.|[^$])*)(\$?)(.?)/.exec(line) as RegExpExecArray;
-  const mathematical = /[\\^_=]/.test(tex);
-  if (tex.includes("**")) return null;
-  if (!closed)
-    return growing && (mathematical || /^(?!\s)(?:\D|\S*$)/.test(tex))
-      ? { kind: "pending", source: `$${tex}`, tex }
-      : null;
-  const hugged = /^\S(?:.*\S)?$/.test(tex);
-  const padded = /^ .* $/.test(tex) && (mathematical || /^ [a-z] $/i.test(tex));
-  return (hugged || padded) && !/\w/.test(next) ? { kind: "inline", source: `$${tex}$`, tex } : null;
+/** The inline rule. With `env.open`, the text is still growing, and an unfinished formula is held back. */
+export function formula(state: StateInline, silent: boolean): boolean {
+  const { src, pos, posMax } = state;
+  if (src[pos] !== "\\" && src[pos] !== "$") return false;
+  OPENER_HERE.lastIndex = pos;
+  const opener = OPENER_HERE.exec(src)?.[0] ?? src[pos];
+  // Markdown would drop the backslash of a closer that has no opener.
+  if (opener === "\\") return /[)\]]/.test(src[pos + 1] ?? "") && literal(state, 2, silent);
+
+  const end =
+    opener === "$" ? dollarEnd(src, pos, posMax) : formulaEnd(src, opener, pos + opener.length, posMax);
+  if (end === "unfinished" && state.env.open && posMax === src.length) {
+    state.pos = posMax;
+    return true;
+  }
+  if (typeof end !== "number") return literal(state, opener.length, silent);
+  if (!silent) {
+    const source = src.slice(pos, end);
+    const span: Span = {
+      kind: ["$", "\\(", "\\boxed{"].includes(opener) ? "inline" : "display",
+      source: withoutSlips(source),
+      tex: opener.length > 2 ? source : source.slice(opener.length, -opener.length),
+    };
+    state.push("formula", "", 0).meta = { span };
+  }
+  state.pos = end;
+  return true;
+}
+
+function literal(state: StateInline, length: number, silent: boolean): true {
+  if (!silent) state.pending += state.src.slice(state.pos, state.pos + length);
+  state.pos += length;
+  return true;
+}
+
+/** A command, a power, an index or an equation. */
+const MATHEMATICAL = /[\\^_=]/;
+
+function dollarEnd(text: string, at: number, limit: number): End {
+  const room = text.slice(at + 1, Math.min(limit, at + LONGEST));
+  const [inside] = /^(?:\\[^([\n]|[^$\n`\\])*/.exec(room) as RegExpExecArray;
+  const tex = withoutSlips(inside);
+  if (!mayOpen(text[at - 1] ?? "", tex)) return null;
+  // A price is not held back once a space has followed it.
+  if (at + 1 + inside.length === limit)
+    return MATHEMATICAL.test(tex) || /^(?!\s)(?:\D|\S*$)/.test(tex) ? "unfinished" : null;
+  const closed = room[inside.length] === "$" && isFormula(tex, room[inside.length + 1] ?? "");
+  return closed ? at + inside.length + 2 : null;
+}
+
+/** In `Cost ($)` and `5$ or 7$`, the dollar belongs to what came before it. */
+function mayOpen(before: string, tex: string): boolean {
+  if (/^(?:[)\],;:/?!%，。、）]|\.(?!\d))/.test(tex) || tex.includes("**")) return false;
+  return !/[\d\uFDD2]/.test(before) || /^[a-z\\]/i.test(tex);
+}
+
+/** Tells a formula between two dollars from two prices or two shell variables. `next` follows the second. */
+function isFormula(tex: string, next: string): boolean {
+  const prose = /^\s*\d.*(?:\s\p{L}{2}|, \d+ $)|\p{sc=Han}/u.test(tex) && !MATHEMATICAL.test(tex);
+  if (!tex.trim() || prose || /[\d\uFDD0]/.test(next)) return false;
+  const complete = /^\s*[^\s+=*]/.test(tex) && /[\p{L}\p{N})\]}|'!%]\s*$/u.test(tex);
+  // `$n$th`, but not `$HOME/$USER`.
+  if (/\w/.test(next)) return complete && /^\w$|[\\^+({-]/.test(tex);
+  if (tex === tex.trim()) return true;
+  // `$ a + b $`, but not `$ 5 or $ 6`.
+  const padded = /^ .* $/.test(tex) && (tex.includes("=") || !/\w\s+\w|\p{L}{4}/u.test(tex));
+  return complete && (padded || /[\\^_]/.test(tex));
 }
