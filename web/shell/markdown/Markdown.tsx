@@ -3,7 +3,7 @@
 import "./markdown.css";
 import "./copying";
 import type { Token } from "markdown-it";
-import { type ComponentChild, Fragment, h, type VNode } from "preact";
+import { type ComponentChild, h, type VNode } from "preact";
 import { useErrorBoundary, useMemo, useState } from "preact/hooks";
 import type { ReplySlip } from "../../generated/protocol";
 import { CodeBlock } from "./CodeBlock";
@@ -35,19 +35,18 @@ function Pieces({ text, open, slips = [] }: Props) {
   return useMemo(() => {
     // Preact skips an element that it has seen before, so a settled piece costs nothing.
     const elements = reader.read(text, open, slips).map((piece, at) => {
-      // A box for each further piece spares layout and paint the blocks in it.
-      const box = { class: piece.continued ? "piece continued" : "piece" };
-      if (!drawn.has(piece))
-        drawn.set(piece, at ? h("div", box, blocks(piece)) : h(Fragment, null, blocks(piece)));
+      if (!drawn.has(piece)) drawn.set(piece, <Blocks piece={piece} boxed={at > 0} />);
       return drawn.get(piece);
     });
     return <>{elements}</>;
   }, [text, open, slips.map((slip) => slip.index).join()]);
 }
 
-function blocks({ tokens, open }: Piece): ComponentChild[] {
+/** A box around each piece after the first spares layout and paint the blocks in it. */
+function Blocks({ piece: { tokens, open, continued }, boxed }: { piece: Piece; boxed: boolean }) {
   const last = tokens.findLast((token) => token.nesting === 0);
-  return nest(tokens, (token, children) => draw(token, children, open && token === last));
+  const blocks = nest(tokens, (token, children) => draw(token, children, open && token === last));
+  return boxed ? <div class={continued ? "piece continued" : "piece"}>{blocks}</div> : blocks;
 }
 
 function draw(token: Token, children: ComponentChild[], open: boolean): ComponentChild {
