@@ -4,25 +4,18 @@ import json
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 
 from tabthink.chat.conversation import Conversation
-from tabthink.chat.exports import UNFINISHED, opening_of, title_of
+from tabthink.chat.exports import ending_of, opening_of, title_of
+from tabthink.chat.fences import Block, blocks_of
 from tabthink.chat.history import full_text
+from tabthink.chat.portable import portable
 from tabthink.chat.ports import Json
 from tabthink.protocol.conversation import ChatMessage
 
-_FENCE = re.compile(
-    r"^[ \t]*(?:[-*+] +|\d+[.)] +)?(?P<fence>`{3,}+(?=[^`\n]*$)|~{3,}+) *+(?P<language>\S*+)[^\n]*\n"
-    r"(?P<code>.*?)(?:(?P<closer>^[ \t]*(?P=fence)[`~]*[ \t\r]*$)|\Z)",
-    re.MULTILINE | re.DOTALL,
-)
 #: The same names as have a Run button.
 _PYTHON = re.compile(r"(?:py|python|sympy)3?", re.IGNORECASE)
-_FORMULA = re.compile(
-    r"(?<!`)(`++)[^\n]{1,3000}?\1|\\\\"
-    r"|\\\((?P<inline>(?:(?!\\\().){1,3000}?)\\\)|\\\[(?P<display>(?>\\\\|(?!\\\[).){1,3000}?)\\\]",
-    re.DOTALL,
-)
 _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python"},
@@ -42,35 +35,27 @@ def to_notebook(conversations: Sequence[Conversation]) -> str:
 
 
 def _cells(message: ChatMessage) -> Iterator[Json]:
-    text, blocks, at = full_text(message), opening_of(message), 0
-    for block in _FENCE.finditer(text) if message.role == "assistant" else ():
-        if block["closer"] and _PYTHON.fullmatch(block["language"]):
-            yield from _markdown([*blocks, text[at : block.start()]])
-            code = textwrap.dedent(block["code"].replace("\r\n", "\n")).rstrip()
+    def runnable(block: Block) -> bool:
+        python = _PYTHON.fullmatch(block.language) and ">" not in block.closer
+        return message.role == "assistant" and block.closed and bool(python)
+
+    prose = opening_of(message)
+    for is_code, blocks in groupby(blocks_of(full_text(message)), runnable):
+        if not is_code:
+            prose.append(portable(blocks, spaced=False))
+            continue
+        yield from _markdown(prose)
+        prose = []
+        for block in blocks:
+            code = textwrap.dedent("\n".join(block.lines[1:-1])).rstrip()
             yield _cell("code", code) | {"execution_count": None, "outputs": []}
-            blocks, at = [], block.end()
-    yield from _markdown([*blocks, text[at:], "" if message.state in (None, "stop") else UNFINISHED])
+    yield from _markdown(prose + ending_of(message))
 
 
 def _markdown(blocks: list[str]) -> list[Json]:
-    text = "\n\n".join(_with_dollars(block).strip("\r\n") for block in blocks if block.strip())
+    text = "\n\n".join(block for block in blocks if block.strip())
     return [_cell("markdown", text)] if text else []
 
 
 def _cell(kind: str, text: str) -> Json:
     return {"cell_type": kind, "metadata": {}, "source": text.splitlines(keepends=True)}
-
-
-def _with_dollars(text: str) -> str:
-    """Jupyter reads the model's \\( and \\[ as escaped brackets. Code is left as it is."""
-
-    def delimit(found: re.Match[str]) -> str:
-        if found["inline"]:
-            return f"${found['inline'].strip()}$"
-        return f"$${found['display']}$$" if found["display"] else found[0]
-
-    parts, at = [], 0
-    for block in _FENCE.finditer(text):
-        parts += [_FORMULA.sub(delimit, text[at : block.start()]), block[0]]
-        at = block.end()
-    return "".join([*parts, _FORMULA.sub(delimit, text[at:])])

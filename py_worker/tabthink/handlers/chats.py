@@ -47,7 +47,7 @@ class StoredChats:
         worker.on(chats.ChatPrepareSearch, lambda _: store.prepare_search())
         worker.on(chats.ChatFlush, self._flush)
         worker.on(chats.ChatExport, files.export)
-        worker.on(chats.ChatImport, files.bring)
+        worker.on(chats.ChatImport, files.import_file)
 
     def _in_order(self, command: type[C], handler: Callable[[C], Awaitable[None]]) -> None:
         async def ordered(given: C) -> None:

@@ -1,22 +1,19 @@
-"""Stored chats: import and export."""
+"""Stored chats: import and export. Their modules are imported when first needed, as few visits need them."""
 
 import asyncio
+import hashlib
 import time
+from collections import Counter
+from functools import partial
 
-from tabthink.chat import exports
-from tabthink.chat.conversation import Conversation, new_id
-from tabthink.chat.notebook import to_notebook
+from tabthink.chat.conversation import Conversation
 from tabthink.chat.ports import Record, Uploads
 from tabthink.chat.records import to_record
 from tabthink.chat.session import Session
 from tabthink.errors import TabthinkError
-from tabthink.protocol.chats import ChatExport, ChatFile, ChatImport, ChatImported
-
-WRITERS = {
-    "json": (exports.to_json, "json", "application/json"),
-    "markdown": (exports.to_markdown, "md", "text/markdown"),
-    "notebook": (to_notebook, "ipynb", "application/x-ipynb+json"),
-}
+from tabthink.protocol.chats import ChatExport, ChatFile, ChatImport, ChatImported, ChatSkipped
+from tabthink.protocol.conversation import ChatFailure
+from tabthink.protocol.message import answer
 
 
 class ChatFiles:
@@ -27,46 +24,95 @@ class ChatFiles:
 
     async def export(self, command: ChatExport) -> None:
         """Text that could not be saved is exported too."""
+        from tabthink.chat import exports, notebook
+
+        skipped: list[ChatSkipped] = []
         if command.chat is None:
-            conversations, stem = await self._all(), time.strftime("tabthink-chats-%Y-%m-%d")
+            conversations, skipped = await self._all()
+            stem = time.strftime("tabthink-chats-%Y-%m-%d")
         else:
             conversations = [await self._session.desk.require(command.chat)]
             stem = exports.file_stem(conversations[0])
-        write, suffix, media_type = WRITERS[command.format]
-        self._session.post(ChatFile(f"{stem}.{suffix}", media_type, write(conversations)))
+        write, suffix, media_type = {
+            "json": (partial(exports.to_json, presets=command.presets), "json", "application/json"),
+            "markdown": (partial(exports.to_markdown), "md", "text/markdown"),
+            "notebook": (partial(notebook.to_notebook), "ipynb", "application/x-ipynb+json"),
+        }[command.format]
+        self._session.post(
+            answer(ChatFile(f"{stem}.{suffix}", media_type, write(conversations), skipped or None))
+        )
 
-    async def _all(self) -> list[Conversation]:
+    async def _all(self) -> tuple[list[Conversation], list[ChatSkipped]]:
         desk = self._session.desk
-        chats = {head["id"] for head in await self._session.store.heads()} | desk.held.keys()
-        conversations = [conversation for chat in chats if (conversation := await desk.read(chat))]
+        titles = {head["id"]: head.get("title") for head in await self._session.store.heads()}
+        conversations, skipped, faults = [], [], []
+        for chat in sorted(titles.keys() | desk.held.keys()):
+            try:
+                if conversation := await desk.read(chat):
+                    conversations.append(conversation)
+            except TabthinkError as error:
+                faults.append(error)
+                skipped.append(ChatSkipped(str(titles.get(chat) or chat), ChatFailure.of(error)))
         if not conversations:
-            raise TabthinkError("no_such_chat", "There are no chats to export.")
-        return sorted(conversations, key=lambda each: (each.head.created, each.head.id))
+            raise faults[0] if faults else TabthinkError("no_such_chat", "There are no chats to export.")
+        return sorted(conversations, key=lambda each: each.head.created), skipped
 
-    async def bring(self, command: ChatImport) -> None:
-        """Adds all of a file's chats in one write, or none. It never overwrites a chat."""
-        # These would slow every start, and few visits import.
-        from tabthink.chat.imports.formats import conversations_of
-        from tabthink.chat.imports.tree import fingerprint
+    async def import_file(self, command: ChatImport) -> None:
+        """Adds the file's readable chats in one write, or none. It never overwrites a chat."""
+        from tabthink.chat.imports.formats import ChatReader
 
         session = self._session
-        file = await self._uploads.open(command.url)
+        reader = ChatReader(await self._uploads.open(command.url))
         async with self._importing:
             stored = {head["id"] for head in await session.store.heads()} | session.desk.held.keys()
+            places = _Places(session, stored)
             records: dict[str, Record] = {}
-            brought: list[tuple[int, str]] = []
-            for conversation in conversations_of(file):
+            read: list[tuple[int, str]] = []
+            for conversation in reader.conversations():
                 head = conversation.head
-                known = await session.desk.read(head.id) if head.id in stored else None
-                if known is None or fingerprint(known) != fingerprint(conversation):
-                    if known is not None or head.id in records:
-                        head.id = new_id()
+                head.id = await places.id_for(conversation)
+                if head.id not in stored:
                     records[head.id] = to_record(conversation)
-                brought.append((head.updated, head.id))
+                read.append((head.updated, head.id))
                 # A running reply goes on between chats.
                 await asyncio.sleep(0)
             await session.store.write(list(records.values()))
-        newest = max(brought, key=lambda each: (each[1] in records, each[0]))[1]
+        newest = max(read, key=lambda each: (each[1] in records, each[0]))[1]
         session.tabs.tell(newest, True)
-        session.post(ChatImported(newest, len(records), len(brought) - len(records)))
+        known = len(read) - len(records)
+        session.post(
+            answer(ChatImported(newest, len(records), known, reader.presets, reader.skipped or None))
+        )
         await session.listing.refresh()
+
+
+class _Places:
+    """Finds the ids of one file's chats. They depend only on the chats, so a later import finds its copies."""
+
+    def __init__(self, session: Session, stored: set[str]) -> None:
+        self._session = session
+        self._stored = stored
+        self._given: set[str] = set()
+        self._tries: Counter[str] = Counter()
+
+    async def id_for(self, conversation: Conversation) -> str:
+        """A free id, or that of a stored chat which says the same."""
+        from tabthink.chat.imports.tree import fingerprint
+
+        chat, said = conversation.head.id, fingerprint(conversation)
+        seed = f"{chat} {said}"
+        while chat in self._given or (chat in self._stored and await self._fingerprint_of(chat) != said):
+            self._tries[seed] += 1
+            chat = hashlib.sha256(f"{seed} {self._tries[seed]}".encode()).hexdigest()[:16]
+        self._given.add(chat)
+        return chat
+
+    async def _fingerprint_of(self, chat: str) -> str | None:
+        from tabthink.chat.imports.tree import fingerprint
+
+        try:
+            conversation = await self._session.desk.read(chat)
+        except TabthinkError:
+            # A backup is most wanted when the stored chat is damaged.
+            return None
+        return fingerprint(conversation) if conversation else None

@@ -237,11 +237,20 @@ class ChatDeleted(Event):
 
 
 @dataclass(slots=True)
+class ChatSkipped:
+    """A chat that an import or an export had to leave out."""
+
+    title: str
+    failure: ChatFailure
+
+
+@dataclass(slots=True)
 class ChatFile(Event):
     status = "chat_file"
     name: str
     media_type: str
     text: str
+    skipped: list[ChatSkipped] | None = None
 
 
 @dataclass(slots=True)
@@ -253,3 +262,4 @@ class ChatImported(Event):
     #: How many of the file's chats were here already.
     known: int
     presets: Presets | None = None
+    skipped: list[ChatSkipped] | None = None

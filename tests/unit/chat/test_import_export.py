@@ -8,9 +8,11 @@ import pytest
 
 from tabthink.chat.imports.file import MB, TEXT_LIMIT
 from tabthink.chat.imports.formats import conversations_of
+from tabthink.errors import TabthinkError
 from tests.support.chat_tabs import Browser, Speaker, in_no_time, words
 
 SAMPLES = Path(__file__).parents[2] / "fixtures/chats"
+CHINESE = json.loads((Path(__file__).parents[3] / "web/shell/errors/zh-Hans/files.json").read_bytes())
 
 LINE = [(0, "user", "What is 6 × 7?", None), (1, "assistant", "It is 42.", "Six sevens.")]
 TREE = [(0, "user", "What is 6 × 7?", None), (1, "assistant", "It is 41.", None), LINE[1]]
@@ -22,6 +24,9 @@ EXPECTED = {
     "chatgpt.json": ("Sevens", "", 2, TREE),
     "llama-cpp.jsonl": ("Sevens", "", 2, TREE),
     "llama-cpp-older.json": ("Sevens", "", 2, LINE),
+    "claude.json": ("Sevens", "", 2, LINE),
+    "deepseek.json": ("Sevens", "", 2, LINE),
+    "open-webui.json": ("Sevens", "Be brief.", 2, TREE),
     "tabthink-v1.json": ("Sevens", "Be brief.", 2, TREE),
 }
 VARIANTS = {
@@ -32,6 +37,13 @@ VARIANTS = {
     "all three": lambda text: ("\n" + text).replace("\n", "\r\n\r\n").encode("utf-8-sig"),
     "UTF-16": lambda text: text.encode("utf-16"),
     "zipped": lambda text: zipped({"export/conversations.json": text.encode("utf-8-sig"), "user.json": "{}"}),
+    "zipped twice": lambda text: zipped(
+        {
+            "report.json": "{}",
+            "Activity/Conversations_1.zip": zipped({"conversations-000.json": text, "user.json": "{}"}),
+            "Activity/Conversations_2.zip": zipped({"picture.png": ""}),
+        }
+    ),
 }
 
 
@@ -163,7 +175,11 @@ BAD = {
     "JSON values": lambda: b"[" + b"0," * 10_000_001 + b"0]",
     "`messages[0].content` must be": lambda: b'[{"role": "user", "content": 5}]',
     "`messages[0].role` must be one of": lambda: b'[{"role": "robot", "content": "a"}]',
-    "After chat 1": lambda: sample("openai.json").encode() + b'{"messages": 3}',
+    "Claude, DeepSeek": lambda: b'{"messages": [{"versions": [{"role": "user", "content": "a"}]}]}',
+    "llama.cpp and Open WebUI": lambda: b"# A chat in Markdown",
+    "`version` must be a whole number": lambda: own('"version": 1', '"version": "1"'),
+    "cut off: it ends": lambda: sample("chatgpt.json").encode()[:200],
+    "have the id 1": lambda: json.dumps({"conv": {}, "messages": [{"id": 1, "role": "user"}] * 2}).encode(),
     "own ancestors": lambda: json.dumps({"mapping": LOOP}).encode(),
     "before the first session": lambda: b'{"type": "message"}\n{"type": "session"}',
     "format 2": lambda: own('"version": 1', '"version": 2'),
@@ -192,3 +208,76 @@ async def test_a_bad_file_is_refused_by_name_and_changes_nothing(cause):
     assert tab.last("error")["code"] == "bad_import"
     assert cause in tab.last("error")["data"]
     assert not browser.store.writes
+    params = tab.last("error").get("params", {})
+    if "reason" in params:
+        assert CHINESE[f"bad_import.{params['reason']}"].format(**params)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_a_file_cut_anywhere_is_called_cut_off(encoding):
+    text = '[{"role": "user", "content": "龘\\u00e9\\n", "n": [-1.5e+3, true, false, null]}]'
+    data = text.encode(encoding)
+    for length in range(4, len(data)):
+        with pytest.raises(TabthinkError, match="cut off"):
+            read(data[:length])
+
+
+def test_the_size_limit_is_for_each_file_of_a_zip(monkeypatch):
+    text = sample("chatgpt.json")
+    monkeypatch.setattr("tabthink.chat.imports.file.TEXT_LIMIT", len(text) + 100)
+    assert len(read(zipped({f"conversations-00{n}.json": text for n in range(3)}))) == 3
+    monkeypatch.setattr("tabthink.chat.imports.formats.CHARACTER_LIMIT", 100)
+    with pytest.raises(TabthinkError, match="over 100 characters"):
+        read(zipped({f"conversations-00{n}.json": text for n in range(3)}))
+
+
+@pytest.mark.parametrize("name", ["tabthink-v1.json", "chatgpt.json"])
+@in_no_time
+async def test_a_changed_chat_gets_one_copy_however_often_it_is_imported(name):
+    tab = Browser().tab()
+    await tab.bring(sample(name).encode())
+    await tab.do("change", chat=tab.last("chat_imported")["chat"], title="Renamed")
+    added = []
+    for _ in range(3):
+        await tab.bring(sample(name).encode())
+        added.append(tab.last("chat_imported")["added"])
+    assert added == [1, 0, 0]
+
+
+@in_no_time
+async def test_an_unreadable_chat_is_named_and_the_rest_are_imported():
+    tab = Browser().tab()
+    (good,) = json.loads(sample("chatgpt.json"))
+    await tab.bring(
+        json.dumps([{"title": "No mapping"}, good, {"title": "Odd", "mapping": 3}, None]).encode()
+    )
+    imported = tab.last("chat_imported")
+    assert imported["added"] == 1
+    assert [each["title"] for each in imported["skipped"]] == ["No mapping", "Odd", "#4"]
+    assert "`chat.mapping` must be" in imported["skipped"][1]["failure"]["text"]
+
+
+@in_no_time
+async def test_an_unreadable_chat_is_named_and_the_rest_are_exported():
+    browser = Browser()
+    tab = browser.tab()
+    await tab.bring(sample("openai.json").encode())
+    await tab.bring(sample("tabthink-v1.json").encode())
+    browser.store.chats[tab.last("chat_imported")["chat"]]["head"]["leaf"] = 99
+    await tab.do("export", format="json")
+    file = tab.last("chat_file")
+    assert [chat["title"] for chat in json.loads(file["text"])["chats"]] == ["What is 6 × 7?"]
+    assert [each["title"] for each in file["skipped"]] == ["Sevens"]
+    # Its backup can still be imported.
+    await tab.bring(sample("tabthink-v1.json").encode())
+    assert tab.last("chat_imported")["added"] == 1
+
+
+@in_no_time
+async def test_presets_travel_with_the_chats():
+    tab = Browser().tab()
+    presets = {"version": 1, "named": [{"name": "Brief", "settings": {"system": "Be brief.", "options": {}}}]}
+    await tab.bring(sample("openai.json").encode())
+    await tab.do("export", format="json", presets=presets)
+    await tab.bring(tab.last("chat_file")["text"].encode())
+    assert tab.last("chat_imported")["presets"]["named"][0]["settings"]["system"] == "Be brief."

@@ -57,4 +57,4 @@ async def test_python_blocks_become_cells_and_formulas_get_dollars():
     assert "draft()" in opening
     assert opening.endswith("Use $a_1$ and\n$$\nb^2\n$$\nbut `\\(this\\)` is code.\n\n1. First:")
     assert between == "```text\n```python\n\\(as written\\)\n```"
-    assert last == "Last:\n```python\nnever_closed("
+    assert last == "Last:\n```python\nnever_closed(\n```"

@@ -1,123 +1,124 @@
-"""From a file's bytes to JSON values, within the size limits."""
+"""The bytes of a file, or of the JSON files in a ZIP, within the size limits."""
 
 import io
-import json
 import re
 import shutil
 import zipfile
 import zlib
 from collections.abc import Iterator
-from typing import BinaryIO, cast
+from typing import IO, BinaryIO, cast
 
+from tabthink.chat.imports.errors import IN_PARTS, KNOWN_FORMATS, refusal
 from tabthink.errors import TabthinkError
-from tabthink.nesting import DEPTH_LIMIT, shape_of
 
 MB = 1024 * 1024
-#: Bytes of JSON, in one file or in all those read from a ZIP.
+#: Bytes of JSON in one file, which is parsed whole.
 TEXT_LIMIT = 128 * MB
-#: Pictures make an export large, but they are never read.
+#: Pictures make an export large, but they are never read. This also bounds all that is unpacked from one.
 ZIP_LIMIT = 2048 * MB
 #: The ZIP's own list of files; this is room for some 30,000.
 DIRECTORY_LIMIT = 4 * MB
 #: Chats compress about tenfold.
 RATIO_LIMIT = 200
-#: Real exports take some 30 bytes for each value.
-VALUE_LIMIT = 10_000_000
 
-_CHATGPT_NAME = re.compile(r"(.*/)?conversations(-\d+)?\.json", re.IGNORECASE)
-_JSON_NAME = re.compile(r"(.*/)?[^./][^/]*\.jsonl?", re.IGNORECASE)
-_SPACE = re.compile(r"\s*")
-
-
-def refusal(message: str, advice: str = "") -> TabthinkError:
-    return TabthinkError("bad_import", message, advice)
+_CHATS = re.compile(r"(.*/)?conversations(-\d+)?\.json", re.IGNORECASE)
+#: OpenAI's privacy portal puts the usual export inside another ZIP.
+_INNER_ZIP = re.compile(r"(.*/)?conversations[^/]*\.zip", re.IGNORECASE)
+_ANY_JSON = re.compile(r"(.*/)?[^./][^/]*\.jsonl?", re.IGNORECASE)
 
 
-def values_of(file: BinaryIO) -> Iterator[list[object]]:
-    """For each JSON file in `file`, its values: one, or one for each line."""
+def contents_of(file: BinaryIO) -> Iterator[bytes]:
     size = file.seek(0, io.SEEK_END)
     file.seek(0)
     zipped = file.read(2) == b"PK"
-    _check_size("The file is", size, ZIP_LIMIT if zipped else TEXT_LIMIT)
+    _check_size(size, ZIP_LIMIT if zipped else TEXT_LIMIT)
     file.seek(0)
-    for data in _unzip(file) if zipped else [file.read(size)]:
-        yield _parse(data)
+    yield from _unzip(file, size) if zipped else [file.read(size)]
 
 
-def _check_size(subject: str, size: int, limit: int) -> None:
-    if size > limit:
-        raise refusal(
-            f"{subject} {-(-size // MB):,} MB, and the limit is {limit // MB:,} MB.", "Import it in parts."
-        )
+def _check_size(size: int, limit: int, name: str = "") -> None:
+    """`name` is that of a file in a ZIP."""
+    if size <= limit:
+        return
+    size, limit = -(-size // MB), limit // MB
+    if name:
+        message = f"{name} would unpack to {size:,} MB, and the limit is {limit:,} MB."
+        raise refusal("unpacks_large", message, IN_PARTS, name=name, size=size, limit=limit)
+    message = f"The file is {size:,} MB, and the limit is {limit:,} MB."
+    raise refusal("too_large", message, IN_PARTS, size=size, limit=limit)
 
 
-class _ShortReads:
-    """`zipfile` reads its directory in one piece, however large, and all else in small ones."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self._file = file
-        self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
-
-    def read(self, size: int = -1) -> bytes:
-        if size > DIRECTORY_LIMIT:
-            raise refusal("The ZIP holds too many files.", "Unpack it, and import its conversations.json.")
-        return self._file.read(size)
-
-
-def _unzip(file: BinaryIO) -> Iterator[bytes]:
+def _unzip(file: BinaryIO, size: int) -> Iterator[bytes]:
+    """`size` is the ZIP's own."""
+    unpacked = 0
     try:
-        with zipfile.ZipFile(cast(BinaryIO, _ShortReads(file))) as archive:
-            for member in _members(archive):
+        for archive, members in _archives(file, (_CHATS, _INNER_ZIP, _ANY_JSON)):
+            unpacked += sum(member.file_size for member in members)
+            _check_unpacked(unpacked, size)
+            for member in members:
                 # Read in pieces, a member yields no more than the size that it declares.
                 with archive.open(member) as source, io.BytesIO() as target:
                     shutil.copyfileobj(source, target, MB)
                     yield target.getvalue()
     except (zipfile.BadZipFile, zlib.error, EOFError, OSError, ValueError, NotImplementedError) as error:
-        raise refusal(f"The ZIP is damaged ({error}).", "Download it again.") from None
-
-
-def _members(archive: zipfile.ZipFile) -> list[zipfile.ZipInfo]:
-    listed = sorted(archive.infolist(), key=lambda member: member.filename)
-    members = [member for member in listed if _CHATGPT_NAME.fullmatch(member.filename)]
-    members = members or [member for member in listed if _JSON_NAME.fullmatch(member.filename)]
-    if not members:
-        raise refusal("The ZIP holds no conversations.json, and no other JSON file.")
-    size = sum(member.file_size for member in members)
-    _check_size("The chats in the ZIP unpack to", size, TEXT_LIMIT)
-    if size > max(4 * MB, RATIO_LIMIT * sum(member.compress_size for member in members)):
-        raise refusal(f"The ZIP unpacks to over {RATIO_LIMIT} times its size, which no real chats do.")
-    for member in members:
-        if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise refusal("The ZIP is encrypted or unusually compressed.", "Unpack it, and import its JSON.")
-    return members
-
-
-def _whole_number(digits: str) -> int | float:
-    """JavaScript would round a longer one on its way to the store."""
-    return int(digits) if len(digits) <= 15 else float(digits)
-
-
-def _check_shape(text: str) -> None:
-    values, depth = shape_of(text)
-    if values > VALUE_LIMIT:
-        raise refusal(f"The file holds over {VALUE_LIMIT:,} JSON values.", "Import it in parts.")
-    if depth > DEPTH_LIMIT:
-        raise refusal(f"The file's JSON is nested too deeply: the limit is {DEPTH_LIMIT} levels.")
-
-
-def _parse(data: bytes) -> list[object]:
-    decoder = json.JSONDecoder(parse_int=_whole_number)
-    values, end = [], 0
-    try:
-        text = data.decode(json.detect_encoding(data))
-        _check_shape(text)
-        while (end := cast(re.Match[str], _SPACE.match(text, end)).end()) < len(text):
-            value, end = decoder.raw_decode(text, end)
-            values.append(value)
-    except UnicodeDecodeError as error:
-        raise refusal(f"The file is not UTF-8 text (byte {error.start:,}).", "Save it as UTF-8.") from None
-    except json.JSONDecodeError as error:
         raise refusal(
-            f"The file is not JSON: line {error.lineno}, column {error.colno}: {error.msg}."
+            "zip_damaged", f"The ZIP is damaged or cut off ({error}).", "Download it again."
         ) from None
-    return values
+
+
+def _archives(
+    file: IO[bytes], kinds: tuple[re.Pattern[str], ...]
+) -> Iterator[tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]]:
+    """The ZIP, or those in it, each with its JSON files. Only the first of `kinds` that it holds is read."""
+    with zipfile.ZipFile(cast(BinaryIO, _ShortReads(file))) as archive:
+        listed = sorted(archive.infolist(), key=lambda member: member.header_offset)
+        kind = next((kind for kind in kinds if any(kind.fullmatch(each.filename) for each in listed)), None)
+        if kind is None:
+            raise refusal(
+                "zip_empty", "The ZIP holds no conversations.json, and no other JSON file.", KNOWN_FORMATS
+            )
+        members = [member for member in listed if kind.fullmatch(member.filename)]
+        for member in members:
+            _check_size(
+                member.file_size, ZIP_LIMIT if kind is _INNER_ZIP else TEXT_LIMIT, member.filename[-80:]
+            )
+            if member.flag_bits & 1 or member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                message = "The ZIP is encrypted or unusually compressed."
+                raise refusal("zip_locked", message, "Unpack it, and import its JSON.")
+        _check_unpacked(sum(each.file_size for each in members), sum(each.compress_size for each in members))
+        if kind is not _INNER_ZIP:
+            yield archive, members
+            return
+        for member in members:
+            with archive.open(member) as inner:
+                yield from _inner(inner)
+
+
+def _inner(file: IO[bytes]) -> Iterator[tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]]:
+    """A large export comes in several ZIPs, some of which hold only pictures."""
+    try:
+        yield from _archives(file, (_CHATS,))
+    except TabthinkError as error:
+        if error.params["reason"] != "zip_empty":
+            raise
+
+
+def _check_unpacked(size: int, packed: int) -> None:
+    _check_size(size, ZIP_LIMIT, "The ZIP")
+    if size > max(4 * MB, RATIO_LIMIT * packed):
+        message = f"The ZIP unpacks to over {RATIO_LIMIT} times its size, which no real chats do."
+        raise refusal("zip_bomb", message, limit=RATIO_LIMIT)
+
+
+class _ShortReads:
+    """`zipfile` reads its directory in one piece, however large, and all else in small ones."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if size > DIRECTORY_LIMIT:
+            advice = "Unpack it, and import its conversations.json."
+            raise refusal("zip_crowded", "The ZIP holds too many files.", advice)
+        return self._file.read(size)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tabthink.chat.conversation import Conversation
-from tabthink.chat.imports.file import refusal
+from tabthink.chat.imports.errors import refusal
 from tabthink.chat.imports.tree import ROLES, Key, Node, grow, shaped, text_of
 from tabthink.protocol.conversation import Attachment
 
@@ -18,6 +18,7 @@ class _Session:
 @dataclass(slots=True)
 class _Extra:
     name: str = ""
+    type: str = ""
     content: str = ""
 
 
@@ -29,6 +30,8 @@ class _Message:
     children: list[Key] = field(default_factory=list)
     content: str | list[object] = ""
     reasoning_content: str = ""
+    #: Its older name.
+    thinking: str = ""
     timestamp: float | None = None
     extra: list[_Extra] = field(default_factory=list)
 
@@ -38,14 +41,15 @@ def read_llama_cpp(session: object, messages: object) -> Conversation | None:
     nodes: dict[Key, Node] = {}
     for message in shaped(list[_Message], messages, "messages"):
         if message.id in nodes:
-            raise refusal(f"Two messages have the id {str(message.id)[:40]}.")
+            key = str(message.id)[:40]
+            raise refusal("same_id", f"Two messages have the id {key}.", id=key)
         nodes[message.id] = Node(
             message.parent,
             ROLES.get(message.role),
             text_of(message.content),
-            message.reasoning_content,
+            message.reasoning_content or message.thinking,
             message.timestamp,
-            [Attachment(extra.name, extra.content) for extra in message.extra if extra.content],
+            [Attachment(extra.name or extra.type, extra.content) for extra in message.extra],
             message.children,
         )
     return grow(nodes, head.curr_node, head.name, head.last_modified)

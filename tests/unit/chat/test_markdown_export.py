@@ -1,0 +1,108 @@
+"""Exported Markdown, as a CommonMark renderer with GitHub's tables reads it."""
+
+import html
+import json
+import re
+
+import pytest
+from markdown_it import MarkdownIt
+
+from tabthink.chat.conversation import Conversation
+from tabthink.chat.exports import to_markdown
+from tabthink.chat.notebook import to_notebook
+from tabthink.protocol.conversation import ChatSettings
+
+RENDERER = MarkdownIt().enable(["table", "strikethrough"])
+
+
+def chat(answer, thought=None):
+    conversation = Conversation.start(ChatSettings())
+    conversation.add(0, "user", "Ask")
+    conversation.add(1, "assistant", answer).reasoning = thought
+    conversation.add(2, "user", "Next")
+    conversation.name()
+    return [conversation]
+
+
+def exported(answer):
+    return to_markdown(chat(answer)).split("## Assistant\n\n")[1].removesuffix("\n\n## You\n\nNext\n")
+
+
+WHOLE = """Plan <!-- note
+```python
+a = 1
+```
+1. Then:
+
+   ````md
+   ```
+   ````
+   - ~~~
+     b
+     ~~~
+2. Open:
+   ```
+   c
+Out of the list. <pre>
+
+> ```
+> d
+> ```
+
+  ```
+e
+     ```
+  ```
+
+    ```
+\\[ f \\] $$ g $$ <script>
+"""
+
+
+def test_a_message_stands_alone_wherever_it_was_stopped():
+    for length in range(1, len(WHOLE)):
+        cut = WHOLE[:length]
+        page = RENDERER.render(to_markdown(chat(cut, cut)))
+        assert "</details>" in page and page.endswith("<h2>You</h2>\n<p>Next</p>\n"), cut
+        cells = json.loads(to_notebook(chat("The answer.", cut)))["cells"]
+        assert RENDERER.render("".join(cells[2]["source"])).endswith("<p>The answer.</p>\n"), cut
+
+
+@pytest.mark.parametrize(
+    ("written", "expected"),
+    [
+        (
+            "So \\( a_1 \\), $ b + c $ and \\boxed{\\frac{1}{2}}.",
+            "So $a_1$, $b + c$ and $\\boxed{\\frac{1}{2}}$.",
+        ),
+        (
+            "So:\n\\[\na\n- b\n\n= 20% \\\\[2pt] c\n\\]\nDone.",
+            "So:\n\n$$\na - b = 20\\% \\\\[2pt] c\n$$\n\nDone.",
+        ),
+        (
+            "1. So \\[ a*b \\] holds\n2. $$c$$",
+            "1. So \n\n   $$\n   a{\\ast}b\n   $$\n\n   holds\n2. $$\n   c\n   $$",
+        ),
+        ("> \\[\n> a > b\n> \\]", "> $$\n> a > b\n> $$"),
+        ("So\n\n    \\[ a \\]", "So\n\n$$\na\n$$"),
+        ("\\begin{align*} a \\end{align*}", "$$\n\\begin{align*} a \\end{align*}\n$$"),
+        (
+            "$5 or $6. Or 5$ or 7$, ($) ($), \\$8, $n$th",
+            "\\$5 or \\$6. Or 5\\$ or 7\\$, (\\$) (\\$), \\$8, $n$th",
+        ),
+        ("| \\(|x|\\) | P(A|B) |\n|-|-|", "| $\\vert x\\vert$ | P(A\\|B) |\n|-|-|"),
+        ("`\\(a\\) $5 2*3`\n\n    2*3 <b>\n\n```\n\\[a\\]\n```", None),
+        ("**Bold**, *it*, **2**nd, *well*-known, 这是*重点*啊, ~~no~~, <https://example.org/~a>", None),
+        ("Above\n---\nBelow", "Above\n\n---\nBelow"),
+    ],
+)
+def test_formulas_get_dollars_and_all_else_keeps_its_meaning(written, expected):
+    assert exported(written) == (expected or written)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["2*3*4", "π*r*r, 3*-2*-1", "x**2 + y**n**2", "长*宽*高", "List<int> <b>a</b>", "[1]: kept", "open \\(x"],
+)
+def test_text_reads_as_it_was_written(text):
+    assert html.unescape(re.sub("<.*?>", "", RENDERER.render(exported(text)))).strip() == text
