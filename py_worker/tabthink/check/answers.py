@@ -13,16 +13,18 @@ from tabthink.check.final import Final, find_final
 from tabthink.check.formula import Reader
 from tabthink.check.inequalities import check_inequality
 from tabthink.check.notation import join_thousands, same_text, split_outside
-from tabthink.check.question import Task, read_question
+from tabthink.check.query.judge import check_query
+from tabthink.check.question import Task, read_query, read_question
 from tabthink.check.readings import other_readings
 from tabthink.check.relations import read_problem
 from tabthink.check.verdict import Unclear, Verdict
 
 _Check = Callable[[Task, str, Reader], Verdict]
-_CALCULUS: dict[str, _Check] = {
+_CHECKS: dict[str, _Check] = {
     "derivative": check_derivative,
     "integral": check_integral,
     "limit": check_limit,
+    "query": check_query,
 }
 _READ_AS = {"as ln": "log = ln", "as base 10": "log = log₁₀", "as degrees": "sin x = sin x°"}
 # A side of an equality that names the answer and does not state it.
@@ -38,6 +40,10 @@ def check_answer(question: str, answer: str) -> Verdict:
         task = read_question(question)
         final = find_final(answer, task)
         verdict = _decide(task, final)
+        # The words fit a template, but the formulas need more than it has.
+        if verdict.code == "not_understood" and task.kind != "query" and (query := read_query(question)):
+            task, final = query, find_final(answer, query)
+            verdict = _decide(task, final)
         if verdict.verdict in ("contradicted", "incomplete"):
             _doubt(verdict, task, final)
     except Unclear as unclear:
@@ -57,6 +63,10 @@ def _doubt(verdict: Verdict, task: Task, final: Final) -> None:
     several = task.kind != "solve" and len(final.claims) > 1
     if not final.firm or several or (verdict.verdict == "incomplete" and final.values_beside):
         raise Unclear("It is not clear which part of the reply is its final answer.", "no_answer")
+    # "x = 2" may say where a maximum is, and not what it is.
+    extreme = any(it.label in ("maximum", "minimum") for tree in task.trees for it in tree.walk())
+    if task.grouped or (extreme and "=" in final.claims[0]):
+        raise Unclear("The question or the answer can be read in two ways.", "ambiguous")
     kinder = {"confirmed", "incomplete"} - {verdict.verdict}
     if any(_decide(*reading).verdict in kinder for reading in other_readings(task, final)):
         raise Unclear(
@@ -72,7 +82,7 @@ def _conventions(task: Task, final: Final) -> Iterator[tuple[Reader, str]]:
     angles = [(False, "")]
     asked = task.body + task.given
     unitless = re.search("sin|cos|tan|cot|sec|csc", asked) and not re.search("[π°]", asked)
-    if unitless and task.kind in ("value", "simplify"):
+    if unitless and task.kind in ("value", "simplify", "query"):
         angles.append((True, " Here angles are read as degrees."))
     for base, base_note in bases:
         for degrees, angle_note in angles:
@@ -113,7 +123,12 @@ def _judge(task: Task, final: Final, reader: Reader) -> Verdict:
             if first == "contradicted" and verdicts[-1].verdict == "incomplete"
             else _best(verdicts)
         )
-    check = _CALCULUS.get(task.kind, check_expression)
+    if (
+        task.kind == "query"
+        and len(split_outside(listed := join_thousands(", ".join(final.claims)), r"[,;]|\b(?:and|or)\b")) > 1
+    ):
+        return _attempt(check_query, task, listed, reader)
+    check = _CHECKS.get(task.kind, check_expression)
     verdicts = [
         _attempt(check, task, side, reader) for claim in final.claims for side in _values(claim, task)
     ]

@@ -13,7 +13,8 @@ from tabthink.check.verdict import Unclear
 _REACH = 4000
 _MAX_WORDS = 6
 _QUANTITY = re.compile(
-    rf"(?<![\w.^_{{/:])(?P<value>(?:(?<![0-9)] )(?<![0-9)])[-−])?(?:\\?[$€£¥])?(?:[0-9]{{1,2}}:[0-9]{{2}}(?: ?[AaPp]\.?[Mm])?"
+    rf"(?<![\w.^_{{/:])(?P<value>(?:(?<![0-9)] )(?<![0-9)])[-−])?(?:\\?[$€£¥])?"
+    rf"(?:[0-9]{{1,2}}:[0-9]{{2}}(?: ?[AaPp]\.?[Mm])?"
     rf"|(?:[0-9]+ ?)?\\[dt]?frac\{{[0-9]+\}}\{{[0-9]+\}}|(?:[0-9]+ )?[0-9]+/[0-9]+|{NUMERAL}|\.[0-9]+))"
     r"(?![0-9]|(?:st|nd|rd|th)\b)(?P<unit> ?\\?%|°| ?[万亿]| (?:[mb]illion|thousand|percent|dollars?|cents?|seconds?"
     r"|minutes?|hours?|days?|weeks?|months?|years?|[ck]?m|kg|(?:centi|kilo)?met(?:er|re)s?|miles?|feet|inches)\b)?",

@@ -45,7 +45,7 @@ def check_equations(task: Task, problem: Problem, text: str, reader: Reader) -> 
     is_complex = "complex" in task.domain or (not task.domain and not all(map(_is_real, points)))
     if not rational and (is_complex or any(it.difference.has(sp.I) for it in problem.equations)):
         raise Unclear("Python checks complex solutions of polynomial and rational equations only.")
-    every = _solutions(task, problem)
+    every = solutions_of(task, problem)
     solutions = every if is_complex else list(filter(_is_real, every))
     kind = "" if len(every) == len(solutions) and rational else "real "
     listed = "; ".join(map(show_point, solutions))
@@ -142,7 +142,8 @@ def _read_claims(text: str, unknowns: list[Expr], asked: list[Expr], reader: Rea
     ]
 
 
-def _solutions(task: Task, problem: Problem) -> list[Point]:
+def solutions_of(task: Task, problem: Problem) -> list[Point]:
+    """All of them, in order: the complex ones too, if the equations are rational."""
     differences = [equation.difference for equation in problem.equations]
     if len(problem.unknowns) == 1:
         if len(differences) > 1:
@@ -212,7 +213,7 @@ def _refutation(task: Task, problem: Problem, point: Point) -> str:
 def _rearranged(task: Task, problem: Problem, text: str, reader: Reader) -> Verdict:
     """One equation, linear in the letter asked for, solved in terms of the others."""
     if len(task.variables) != 1 or len(problem.equations) != 1 or problem.conditions:
-        raise Unclear("There are more unknowns than equations.")
+        raise Unclear("There are more unknowns than equations.", "not_understood")
     unknown, whole = symbol(task.variables[0]), problem.equations[0].difference
     top = sp.fraction(sp.together(whole))[0]
     if not whole.is_rational_function(unknown) or sp.degree(top, unknown) != 1:

@@ -42,9 +42,9 @@ def difference(expected: Expr, claimed: Expr, text: str, guards: Guards, known: 
 def check_expression(task: Task, claim: str, reader: Reader) -> Verdict:
     """The verdict on `claim` for a task of kind value, simplify, factor or expand."""
     answers = reader.fresh()
-    claimed = answers.read(claim)
-    known = reader.fresh().read(task.body).free_symbols
     reader.values = given_values(task, reader)
+    known = reader.fresh().read(task.body).free_symbols
+    claimed = answers.read(claim)
     exact = reader.read(task.body)
     subject = _as_typed(task.body) + (f" at {task.given}" if task.given else "")
     formula = _as_typed(task.body) + (f" ({task.given})" if task.given else "")

@@ -33,6 +33,7 @@ _NOUNS = {
     "derivative": "derivative",
     "integral": "integral|antiderivative",
     "limit": "limit",
+    "query": "value",
 }
 _THEREFORE = r"(?i)^(?:[#>\s]|- |(?:so|thus|therefore|hence|finally)\b|所以|因此|综上|故|[,:])*"
 
@@ -103,8 +104,11 @@ def _boxed(reply: str, task: Task) -> Final:
             firm = False
         # "The remainder is" brings in something else than what was asked for.
         named = re.search(r"(?i)\bthe (?:[a-z]+ ){1,2}(?:is|are)[\s:]*$", before)
-        if named and not re.search(
-            f"(?i){_NOUNS[task.kind]}|answer|result|value|form|expression|set", named[0]
+        asked = named and task.kind == "query" and named[0].split()[-2] in task.body
+        if (
+            named
+            and not asked
+            and not re.search(f"(?i){_NOUNS[task.kind]}|answer|result|value|form|expression|set", named[0])
         ):
             firm = False
         if not re.fullmatch(f"{_JOINT}*", before):
@@ -135,7 +139,7 @@ def _answers_again(after: str, known: str) -> bool:
 
 
 def _claim(text: str) -> str:
-    return re.sub(r"(\.[0-9]+)(?:\.\.\.| ?…)", r"\1", normalise(text)).strip(".; \n")
+    return re.sub(r"(\.[0-9]+)(?:\.\.\.| ?…)", r"\1", normalise(text)).rstrip(".; \n").lstrip("; \n")
 
 
 def _stated(reply: str, task: Task) -> Final:

@@ -7,7 +7,7 @@ import sympy as sp
 from sympy import Expr
 
 from tabthink.check.grammar import Node, branches, parse, tokens
-from tabthink.check.verdict import Unclear
+from tabthink.check.verdict import Code, Unclear
 
 MAX_DIGITS = 1000
 _MAX_DEGREE = 200
@@ -23,8 +23,8 @@ def symbol(name: str) -> Expr:
     return sp.Symbol(name, real=True)
 
 
-def _ambiguous(what: str) -> Unclear:
-    return Unclear(f"The notation is ambiguous ({what}). Brackets would let Python check it.", "ambiguous")
+def _ambiguous(what: str, code: Code = "ambiguous") -> Unclear:
+    return Unclear(f"The notation is ambiguous ({what}). Brackets would let Python check it.", code)
 
 
 @dataclass(slots=True)
@@ -39,6 +39,7 @@ class Reader:
     degrees: bool = False
     values: dict[str, Expr] = field(default_factory=dict)
     guards: list[tuple[Expr, str]] = field(default_factory=list)
+    max_digits: int = MAX_DIGITS
 
     def fresh(self) -> "Reader":
         """A reader with the same conventions, and no values or guards."""
@@ -58,7 +59,7 @@ class Reader:
         value = self._build(node)
         if value.has(sp.zoo, sp.nan, sp.oo, -sp.oo):
             raise Unclear("The expression is undefined, as in a division by zero.")
-        if any(max(abs(n.p), n.q).bit_length() > MAX_DIGITS * 3.33 for n in value.atoms(sp.Rational)):
+        if any(max(abs(n.p), n.q).bit_length() > self.max_digits * 3.33 for n in value.atoms(sp.Rational)):
             raise Unclear(_TOO_LARGE, "too_large")
         return value
 
@@ -87,7 +88,9 @@ class Reader:
                 return sp.Abs(self.build(parts[0]))
             case "command":
                 return self._command(marks[0], self.build(parts[0]), self.build(parts[1]))
-        return -self.build(parts[0]) if marks == ["-"] else self.build(parts[0])
+            case "signed" | "exponent" | "height" | "group":
+                return -self.build(parts[0]) if marks == ["-"] else self.build(parts[0])
+        raise Unclear("Python does not read that notation here.", "not_understood")
 
     def _term(self, parts: list[Node], marks: list[str]) -> Expr:
         value = self.build(parts[0])
@@ -172,6 +175,10 @@ class Reader:
     def _power(self, base: Expr, exponent: Expr) -> Expr:
         if exponent == 1:
             return base
+        if isinstance(base, sp.MatrixBase):
+            if not (exponent.is_Integer and abs(exponent) <= 5000):
+                raise Unclear(_TOO_LARGE, "too_large")
+            return base**exponent
         if base == 0 and exponent == 0:
             raise Unclear("0^0 has no agreed value.")
         if exponent.is_number:
@@ -179,8 +186,8 @@ class Reader:
             sizes = [max(abs(n.p), n.q) for n in base.atoms(sp.Rational)] + [
                 abs(base) if base.is_number else 1
             ]
-            digits = abs(exponent).evalf() * sp.log(max(sp.N(size) for size in [*sizes, 1]), 10).evalf()
-            if digits > MAX_DIGITS or abs(exponent).evalf() > (10**6 if base.is_number else _MAX_DEGREE):
+            digits = abs(exponent).evalf() * sp.log(max(abs(sp.N(size)) for size in [*sizes, 1]), 10).evalf()
+            if digits > self.max_digits or abs(exponent).evalf() > (10**6 if base.is_number else _MAX_DEGREE):
                 raise Unclear(_TOO_LARGE, "too_large")
         elif any(
             not (it.exp if it.is_Pow else it.args[0]).is_number
@@ -203,7 +210,7 @@ class Reader:
             return sp.factorial(value)
         if not (value.is_Integer and value >= 0):
             raise Unclear("Only the factorial of a whole number is checked.")
-        if value > MAX_DIGITS:
+        if value > max(MAX_DIGITS, self.max_digits // 4):
             raise Unclear(_TOO_LARGE, "too_large")
         return sp.factorial(value)
 
@@ -255,7 +262,7 @@ def _refuse_doubtful_pair(item: Node, following: Node) -> None:
     if item.data == "letter" and _base(following).data == "group":
         inside = _only(branches(_base(following))[0])
         if tokens(item)[0] in "fghFGP" or inside.data in ("number", "letter"):
-            raise _ambiguous("a function or a product?")
+            raise _ambiguous("a function or a product?", "not_understood")
     if item.data == "raised" and _base(following).data == "letter":
         constant = _base(item).data == "number" or tokens(_base(item)) == ["e"]
         if constant and branches(branches(item)[1])[0].data != "group":

@@ -5,12 +5,13 @@ from functools import cache
 
 from lark import Lark, LarkError, Token, Tree
 
-from tabthink.check.notation import FUNCTIONS, is_math
+from tabthink.check.notation import FUNCTIONS, LETTER, is_math
 from tabthink.check.verdict import Unclear
 
 Node = Tree[Token]
 _MAX_DEPTH = 120
 _GRAMMAR = rf"""
+?whole: sum | sum "⊛" sum -> custom
 sum: term (SIGN term)*
 term: signed (TIMES signed)*
 signed: SIGN? chain
@@ -22,30 +23,36 @@ head: FUNCTION ["_" atom] ["^" height]
 height: SIGN? atom
 ?atom: NUMBER -> number
     | LETTER -> letter
-    | "(" sum ")" -> group
-    | "[" sum "]" -> group
-    | "{{" sum "}}" -> group
+    | "(" whole ")" -> group
+    | "[" whole "]" -> group
+    | "{{" whole "}}" -> group
+    | "(" sum ("," sum)+ ")" -> tuple
+    | "⌊" sum "⌋" -> floor
+    | "⌈" sum "⌉" -> ceiling
+    | "⟦" sum "⟧" -> norm
+    | CALL atom -> call
     | "⟨" sum "⟩" -> bars
     | COMMAND "{{" sum "}}" "{{" sum "}}" -> command
 SIGN: "+" | "-"
 TIMES: "*" | "/" | "÷"
 POSTFIX: "!" | "%" | "°"
 COMMAND: /\\(frac|repeat|root|binom)/
+CALL: /\\(gcd|lcm|max|min|det|matrix|overline|inverse|sum|prod|series)/
 FUNCTION.2: /{FUNCTIONS}/
 NUMBER: /[0-9]*\.[0-9]+|0|[1-9][0-9]*/
-LETTER: /[A-Za-zπθαβ]/
+LETTER: /{LETTER}|π/
 %ignore " "
 """
 
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, start="sum", parser="lalr")
+    return Lark(_GRAMMAR, start="whole", parser="lalr")
 
 
 def parse(text: str) -> Node:
     """The tree of one expression. Raises Unclear for anything else."""
-    unreadable = Unclear(f"Python could not read “{text[:80]}” as a formula.")
+    unreadable = Unclear(f"Python could not read “{text[:80]}” as a formula.", "not_understood")
     # 2e-3 is 0.002 to some and 2e - 3 to others.
     if re.search(r"[0-9][eE][-+][0-9]", text) or not all(map(is_math, re.findall(r"\\?[A-Za-z]+", text))):
         raise unreadable
@@ -55,7 +62,7 @@ def parse(text: str) -> Node:
     if "÷" in text:
         text = re.sub(r"(?<![\w.^/])([0-9]+)/([0-9]+)(?![\w.^!])", r"\\frac{\1}{\2}", text)
     try:
-        tree = _parser().parse(_pair_bars(text))
+        tree = _parser().parse(_pair_bars(re.sub("‖([^‖]+)‖", r"⟦\1⟧", text)))
     except LarkError:
         raise unreadable from None
     level, depth = [tree], 0

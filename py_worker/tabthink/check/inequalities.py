@@ -32,7 +32,9 @@ def check_inequality(task: Task, problem: Problem, text: str, reader: Reader) ->
         or task.domain & {"integer", "complex"}
         or any(it.has(*CIRCULAR, sp.I, sp.asin, sp.acos) for it in sides)
     ):
-        raise Unclear("Python checks inequalities in one real unknown, without trigonometry.")
+        raise Unclear(
+            "Python checks inequalities in one real unknown, without trigonometry.", "not_understood"
+        )
     edges = _distinct(
         [root for side in sides if not side.is_number for root in zeros(side, unknown, problem.guards)]
     )

@@ -8,6 +8,7 @@ from tabthink.check.numeric import NUMERAL, plain_digits
 
 FUNCTIONS = "arcsin|arccos|arctan|sinh|cosh|tanh|sqrt|cbrt|sin|cos|tan|cot|sec|csc|exp|abs|log|ln|lg"
 RELATION = "[=≈<>≤≥≠]"
+LETTER = "[A-Za-zα-ορ-ω]"
 # A formula in a skeleton: one private-use character, which numbers it.
 SLOT = "[\ue000-\ue0ff]"
 
@@ -32,8 +33,25 @@ _COMMANDS = {
     "θ": "theta",
     "α": "alpha",
     "β": "beta",
+    "γ": "gamma",
+    "λ": "lambda",
+    "φ": "phi varphi",
+    "ω": "omega",
+    "≡": "equiv",
+    "Σ": "sum",
+    "Π": "prod",
+    "⌊": "lfloor",
+    "⌋": "rfloor",
+    "⌈": "lceil",
+    "⌉": "rceil",
+    "‖": "Vert lVert rVert",
+    # Questions use these for an operation of their own.
+    "⊛": "star bigstar diamond Diamond diamondsuit spadesuit heartsuit clubsuit oplus otimes odot bowtie nabla",
+    "\\binom": "dbinom tbinom",
+    "\\mod": "bmod pmod",
+    "\\overline": "bar",
     "|": "vert lvert rvert mid",
-    "…": "ldots dots cdots",
+    "…": "ldots dots cdots dotsb dotsc dotsm",
     "\\frac": "dfrac tfrac",
     " lim": "lim",
     "": "left right big Big bigl bigr Bigl Bigr bigg limits displaystyle",
@@ -43,6 +61,7 @@ _SYMBOLS = {name: symbol for symbol, names in _COMMANDS.items() for name in name
 _SYMBOLS |= {name: f" {name} " for name in FUNCTIONS.split("|")}
 _SIGNS = str.maketrans(
     {"×": "*", "·": "*", "⋅": "*", "∗": "*", "−": "-", "–": "-", "⁄": "/", "⩽": "≤", "⩾": "≥", "′": "'"}
+    | {"∑": "Σ", "∏": "Π", "⋯": "…", "★": "⊛", "@": "⊛"}
     | {"’": "'", "、": ",", "。": ". ", "√": " sqrt ", "∛": " cbrt ", "`": " ", "~": " ≈ "}
 )
 
@@ -57,6 +76,28 @@ def _repeating(match: re.Match[str]) -> str:
     return rf"\repeat{{{top}}}{{{'9' * len(cycle)}{'0' * len(fixed)}}}"
 
 
+def _matrix(match: re.Match[str]) -> str:
+    rows = ", ".join(f"({row.replace('&', ',')})" for row in match[2].split("\\\\") if row.strip())
+    return " ".join((rf"\det(\matrix({rows}))" if match[1] == "v" else rf"\matrix({rows})").split())
+
+
+def _cases(match: re.Match[str]) -> str:
+    """A function by cases, as \\cases((value), (condition), …). Anything else is left as it is."""
+    cells = []
+    for row in filter(str.strip, match[2].split("\\\\")):
+        value, _, condition = re.sub(r"\\(?:text|mbox|textrm)\s*\{([^{}]*)\}", r" \1 ", row).partition("&")
+        condition = (
+            re.sub(r"\b(?:if|for|when)\b|\$", "", condition).replace("otherwise", "0 = 0").strip(" ,.\n")
+        )
+        condition = re.sub(
+            r"(\w)\s+is\s+(even|odd)", lambda it: f"(-1)^{it[1]} = {1 if it[2] == 'even' else -1}", condition
+        )
+        if not condition:
+            return match[0]
+        cells += [value.strip(" ,\n"), condition]
+    return rf"\cases({', '.join(f'({cell})' for cell in cells)})"
+
+
 Rule = tuple[str, str | Callable[[re.Match[str]], str]]
 # These run before NFKC, which would flatten x² to x2.
 _SHAPES: list[Rule] = [
@@ -69,6 +110,16 @@ _SHAPES: list[Rule] = [
     ("[\u02b0-\u02ff\u1d2c-\u1dbf\u2070-\u209f\u2460-\u24ff\ue000-\uf8ff]", "\ufffd"),
 ]
 _SPELLINGS: list[Rule] = [
+    (r"(?s)\\begin\{([pbv])matrix\}(.{1,600}?)\\end\{\1matrix\}", _matrix),
+    (
+        r"(?s)(?<==)\s*(?:\\left\\\{\s*)?\\begin\{(cases|array)\}(?:\{\w+\})?(.{1,600}?)\\end\{\1\}(?:\s*\\right\.)?",
+        _cases,
+    ),
+    (r"\{([^{}]+)\\choose\b([^{}]+)\}", r"\\binom{\1}{\2}"),
+    (r"(?<=[-+*,] )\.\.\.|(?<=[-+*,])\.\.\.", "…"),
+    (r"\\not ?=", "≠"),
+    (r"\\\|", "‖"),
+    (r"\\mathop\{(\\text\{\w+\})\}", r"\1"),
     (r"(?<=[0-9])(?:\{,\}|,\\!|\\,)(?=[0-9]{3}(?![0-9]))", ""),
     (r"\\\\(?:\[[0-9]+\w\w\])?", " ; "),
     (r"\\left\\\{\s*(?=\\begin)|\\right\.|\\begin\{array\}\{\w+\}", " "),
@@ -77,13 +128,18 @@ _SPELLINGS: list[Rule] = [
     (r"\\[()\[\],;:! ]|\$\$|\\?\$", " "),
     (r"(?a)(?<=[\w)])(?:\*\*| \*\* )(?=[\w(-])|(?<=[0-9)])(?: \*\*(?=[0-9(]))(?!.*\*\*)", "^"),
     (r"\*\*", " "),
-    (r"\\(?:text|textbf|mathrm|mathbf|mathbb|operatorname|mbox)\s*\{([^{}]*)\}", r" \1 "),
+    (r"\\(?:text|textbf|textrm|bold|mathrm|mathbf|mathbb|operatorname|mbox)\s*\{([^{}]*)\}", r" \1 "),
     (r"\^\s*(?:\\circ|\{\s*\\circ\s*\})|(?<=[0-9]) ?(?:degrees?\b|度)", "°"),
     (r"\\%", "%"),
     (r"\\\{", "⦃"),
     (r"\\\}", "⦄"),
     (r"\\([A-Za-z]+)", lambda m: _SYMBOLS.get(m[1], m[0])),
-    (r"\\frac\s*([0-9])\s*([0-9a-z])", r"\\frac{\1}{\2}"),
+    (r"\\(frac|binom)\s*([0-9π])", r"\\\1{\2}"),
+    (r"(\\(?:frac|binom)\{[^{}]*\})\s*([0-9a-zπ])", r"\1{\2}"),
+    (r"(?<![\\\w])(gcd|lcm|max|min|det) *[(\[]([^()\[\]]*)\]", r"\\\1(\2)"),
+    (r"(?<![\\\w])(gcd|lcm|max|min|det) *(?=\()", r"\\\1"),
+    (r"(\\(?:gcd|lcm|max|min) ?\([0-9]+),(?=[0-9]+\))", r"\1, "),
+    (r"(?<=[0-9)}!] )mod(?= [0-9])|(?<=\()mod(?= [0-9])|(?<=\( )mod(?= +[0-9])", r"\\mod"),
     (r"sqrt\s*\[([^\]]+)\]", r"\\root{\1}"),
     (r"([0-9]{1,20})\.([0-9]{0,20})\\(?:overline|bar|dot)\{([0-9]{1,20})\}", _repeating),
     (r"\blog(2|10)(?=\()", r"log_{\1}"),
@@ -104,7 +160,7 @@ _SPELLINGS: list[Rule] = [
     (r"\{ | \}", lambda m: m[0].strip()),
 ]
 _TOKEN = re.compile(r"\\[A-Za-z]+|[A-Za-z]+(?:'s)?|[0-9]*\.[0-9]+|[^A-Za-z]")
-_MATH_SIGN = re.compile(r"\\[A-Za-z]+|[0-9]*\.[0-9]+|[-+*/^_()\[\]{}|!%°'0-9÷±∓=≈<>≤≥≠→∞∫∈∪∅πθαβ⦃⦄]")
+_MATH_SIGN = re.compile(r"\\[A-Za-z]+|[0-9]*\.[0-9]+|[-+*/^_()\[\]{}|!%°'0-9÷±∓=≈<>≤≥≠→∞∫∈∪∅α-ω⦃⦄≡ΣΠ⌊⌋⌈⌉‖⊛…]")
 # Letters run together are a product only in the usual alphabets; anything else is a word.
 _PRODUCT = re.compile(r"[A-Za-z]?|(?!by|my)[abcdkmnpqt]?[xyz]{1,3}e?|[abc]{2,3}|d[a-z]|mn|pq|uv|te|[xyb]i")
 
@@ -117,6 +173,22 @@ def normalise(text: str) -> str:
     for pattern, replacement in _SPELLINGS:
         text = re.sub(pattern, replacement, text)
     return text.strip()
+
+
+def spaced_products(text: str) -> str:
+    """Between maths delimiters rs is r times s, though elsewhere it might be a word."""
+
+    def spaced(run: re.Match[str]) -> str:
+        known = (
+            not run[1]
+            or is_math(run[1])
+            or re.fullmatch(f"{FUNCTIONS}|pi|mod|gcd|lcm|max|min|det|inf|oo|and|or|if", run[1])
+        )
+        return run[0] if known else " ".join(run[1])
+
+    runs = r"\\(?:text\w*|math\w+|begin|end|operatorname|mbox)\s*(?:\{[^{}]*\})+|\\[A-Za-z]+|[A-Za-z]{5,}|([a-z]{2,4})"
+    spans = r"(?s)\$\$.+?\$\$|\$[^$]*[^$ ]\$(?![0-9])|\\\(.+?\\\)|\\\[.+?\\\]"
+    return re.sub(spans, lambda span: re.sub(runs, spaced, span[0].replace("~", " ")), text)
 
 
 def join_thousands(text: str) -> str:

@@ -52,6 +52,12 @@ COURTESIES = [
     r"|how (?:do|can) (?:i|you)|how to)\b",
     r"\b(?:by|using|with) (?:the )?(?:quadratic formula|factoring|completing the square|substitution"
     r"|elimination|(?:integration by )?parts|(?:chain|product|quotient|power) rule|l'h[oô]pital's rule)",
+    # Ways to write an answer that leave its value alone.
+    r"(?:give|express|write|enter) your answer (?:(?:in|using|with) interval notation|as an interval|in terms of π"
+    r"|as an? (?:mixed number|ordered (?:pair|triple)(?:,? (?:in the form )?\(x, ?y(?:, ?z)?\))?)"
+    r"|in the form (?:a ?\+ ?b ?i(?:,? where a and b are (?:real numbers|integers))?|\(x, ?y\)))",
+    r",? in (?:square )?units\b,?|\bsimplify your answer\b(?: as much as possible)?",
+    r"(?<=expression )in [a-z](?= ?:)",
     r"并?(?:将|把)最终答案放在\s*\\boxed\s*\{\s*\}\s*[中里内]",
     r"请问|请你?|帮我|帮忙|麻烦|谢谢|一下"
     r"|逐步推理|一步一步地?|并?(?:写出|给出)(?:详细)?(?:过程|步骤)|下列|下面的?|以下",
@@ -60,7 +66,7 @@ COURTESIES = [
 
 _COUNT = r"[0-9]{1,2}|one|two|three|four|five|six|seven|eight|nine|ten|[一二两三四五六七八九十]"
 _GIVE = (
-    r"(?:(?:and )?(?:give|express|write|leave|state) "
+    r"(?:(?:and )?(?:give|express|write|leave|state|enter) "
     r"(?:it|(?:your|the) (?:final )?(?:answers?|results?)) )?"
 )
 _ROUND = (
@@ -68,8 +74,13 @@ _ROUND = (
     r"|correct |accurate )?to "
 )
 _DOMAIN = r"(?:(?:real|complex|positive|non-?negative|negative|integer)s? ?)+"
-# Each is cut out of the question; its named groups become conditions of the task.
-CONDITIONS = [
+#: "Enter all the real roots, separated by commas" adds nothing to a question that asks for the real roots.
+REPEATED_REQUEST = (
+    r"^(.*?\b((?:real|integer|complex|positive) |).*?)(?:enter|list|give) (?:all |your )?(?:the )?\2(?:possible )?"
+    r"(?:solutions|roots|values|answers?)(?: as a list)?,? separated by commas(?:,? in any order)?"
+)
+# Each is cut out of the question; its named groups become conditions of the task. Formats are about the answer.
+FORMATS = [
     rf"{_ROUND}(?P<places>{_COUNT}) (?:decimal places?|decimals?|places?|d\.?ps?\b)",
     rf"{_ROUND}the nearest (?P<places>integer|whole number|tenth|hundredth|thousandth)\b",
     rf"{_ROUND}the nearest (?P<nearest>{'|'.join(NEAREST)})\b(?![- ](?:thousand|million))",
@@ -77,11 +88,14 @@ CONDITIONS = [
     rf"(?:结果)?(?:保留|精确到)(?:小数点后)? ?(?P<places>{_COUNT}) ?位(?!有效)(?:小数)?",
     r"(?:结果)?保留(?P<places>整数)",
     rf"(?:结果)?保留 ?(?P<figures>{_COUNT}) ?位有效数字",
-    rf"{_GIVE}(?:as an?|in|(?:in)?to an?) (?P<form>decimal|percent)(?:age| form| number)?\b",
-    rf"{_GIVE}(?:as an?|(?:in)?to an?) (?:simplified |common |reduced )?(?P<form>fraction)\b",
-    rf"{_GIVE}(?:in|to) (?:its )?(?P<lowest>simplest form|lowest terms)|(?:and|then) (?P<lowest_>simplify)\b"
-    r"(?: (?:your|the) (?:answer|result))?",
+    rf"{_GIVE}(?:as an?|in|(?:in)?to an?) (?:terminating )?(?P<form>decimal|percent)(?:age| form| number)?\b",
+    rf"{_GIVE}(?:as an?|(?:in)?to an?) (?:simplified |common |reduced |improper )*(?P<form>fraction)\b",
+    rf"{_GIVE}(?:in|to) (?:its )?(?P<lowest>simpl(?:est|ified) (?:radical )?form|lowest terms)|(?:and"
+    rf"|then) (?P<lowest_>simplify)\b"
+    r"(?: (?:your|the) (?:answer|result))?(?: completely| fully| as much as possible)?",
     r"(?:化[成为]|用|写成)(?P<form>小数|分数|百分数)(?:表示)?",
+]
+CONDITIONS = [
     r"(?:with respect to|w\.?r\.?t\.?) (?P<variables>[a-zθ])\b",
     r"(?:关于|对) ?(?P<variables>[a-z]) ?(?:的(?=方程|不等式)|(?=的|求))",
     r"(?<=solve )\s*for (?P<variables>[a-zθ](?:(?:, ?| and |, and )[a-z]\b(?= *(?:[:,.\n]|and|in|if)))*)"
@@ -107,6 +121,7 @@ AMBIGUITIES = [
     (r"(?:^|[-+*]|is) ?[\[{][-0-9./]+[\]}]", "The brackets may mean the whole or the fractional part."),
     (r"\b0[xb][0-9]", "The question has a number in another base."),
     (r"(?<![A-Za-z])[a-z] ?%", "It is not clear whether the answer includes the percent sign."),
+    (rf"to the power (?:of )?-?{_N}(?: ?[a-z]\b| /|/ |[-+*^])", "It is not clear where the exponent ends."),
     (r"\^[0-9]{2,}[a-z(].*d[a-z]\b", "It is not clear where the upper bound ends."),
     (
         rf"(?:(?<![0-9a-z)])(?<![0-9)] )-|/){_N}"
@@ -129,7 +144,7 @@ OPERATOR_WORDS: list[Rule] = [
     (rf"(?:^|(?<=[a-z] ))({_SHARE}) of (?={_N}{_LAST})", r"(\1) * "),
     (r"(?<![\w.^/])([0-9]+)(?: choose |C)([0-9]+)(?![\w^]|\.[0-9])", r"\\binom{\1}{\2}"),
     (rf"的 ?({_N})%", r" * \1%"),
-    (rf" (?:raised )?to the power (?:of )?(-?{_N})", r"^{\1}"),
+    (rf" (?:raised )?to the power (?:of )?(-?{_N}(?:/[0-9]+)?)", r"^{\1}"),
     (r" (?:raised )?to the ([0-9]+)(?:st|nd|rd|th) power", r"^{\1}"),
     (r" ?的 ?([0-9]+) ?次方", r"^{\1}"),
     (r" squared\b| ?的平方(?![根和差])", "^{2}"),
@@ -181,7 +196,11 @@ _TEMPLATES = [
         f"|(?:that|which) satisf(?:y|ies)) {_EQUATION}{_RELATIONS}",
     ),
     ("solve", f"find {_UNKNOWNS} {_RELATIONS}"),
-    ("solve", f"(?:for )?(?:what|which) {_UNKNOWNS} (?:is|does|satisf(?:y|ies)) {_EQUATION}{_RELATIONS}"),
+    ("domain", f"{_ASK}domain of {_THING}<body>"),
+    (
+        "solve",
+        f"(?:for )?(?:what|which) {_UNKNOWNS} (?:is|does|satisf(?:y|ies)) {_EQUATION}{_RELATIONS}(?: satisfied| true)?",
+    ),
     ("solve", f"(?:if |given (?:that )?)?{_RELATIONS} (?:then )?(?:solve|(?:what is|find) {_UNKNOWNS})"),
     ("solve", f"(?:求解|求|解)(?:{_ZH_EQUATION})? {_RELATIONS} (?:的(?:所有|全部)?(?:解集|解|根))?"),
     ("solve", f"(?:{_ZH_EQUATION})? {_RELATIONS} 的(?:所有|全部)?(?:解集|解|根){_ZH_WHAT}"),
@@ -190,6 +209,7 @@ _TEMPLATES = [
         "simplify",
         f"(?:fully )?(?:simplify|reduce) (?:fully |completely )?{_THING}<body>(?: (?:fully|completely))?",
     ),
+    ("simplify", f"(?:write|express|combine) {_THING}<body> (?:as|into) \\S single fraction"),
     ("simplify", "(?:化简|简化|约分) <body>|<body_> (?:化简|约分)"),
     (
         "factor",

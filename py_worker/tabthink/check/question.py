@@ -4,7 +4,17 @@ import re
 from dataclasses import dataclass, replace
 
 from tabthink.check import phrases
-from tabthink.check.notation import RELATION, is_math, join_thousands, normalise, skeleton, split_outside
+from tabthink.check.notation import (
+    RELATION,
+    is_math,
+    join_thousands,
+    normalise,
+    skeleton,
+    spaced_products,
+    split_outside,
+)
+from tabthink.check.query.bases import cut_base
+from tabthink.check.query.parser import Phrase, parse_query
 from tabthink.check.verdict import Unclear
 
 MAX_QUESTION = 600
@@ -23,7 +33,7 @@ _LEIBNIZ = (
 class Task:
     """What is asked, with its formulas still as normalised text. An empty field was not stated."""
 
-    kind: str  # value, simplify, factor, expand, solve, derivative, integral or limit
+    kind: str  # value, simplify, factor, expand, solve, derivative, integral, limit or query
     body: str
     variables: tuple[str, ...] = ()
     given: str = ""  # values to substitute: "x = 2; y = 3"
@@ -38,6 +48,9 @@ class Task:
     unbracketed: bool = False  # d/dx stands before a sum with no brackets round it
     bounds: tuple[str, ...] = ()  # of an integral, or the one point of a limit
     side: str = ""  # "+" or "-"
+    trees: tuple[Phrase, ...] = ()  # the readings of a query, whose body is the whole question
+    grouped: bool = False  # 100,200 was read as one number, and may be two
+    base: int | None = None  # that the answer to a query is to be in
 
 
 def read_question(question: str) -> Task:
@@ -46,7 +59,41 @@ def read_question(question: str) -> Task:
         raise Unclear(
             f"The question is longer than the {MAX_QUESTION} characters that Python checks.", "too_large"
         )
-    text, conditions = _cut_conditions(join_thousands(normalise(question)))
+    try:
+        return _by_template(question)
+    except Unclear:
+        if query := read_query(question):
+            return query
+        raise
+
+
+def read_query(question: str) -> Task | None:
+    """`question` as the grammar of `query` reads it, if it does."""
+    text, conditions = _cut_conditions(question, phrases.FORMATS)
+    text, base = cut_base(text)
+    # A vector that is given no entries would be taken for a number.
+    vectors = set(re.findall(r"\\(?:mathbf|bold|vec) ?\{? ?([A-Za-z])", question))
+    if any(re.search(pattern, text) for pattern, _ in phrases.AMBIGUITIES) or not all(
+        re.search(rf"\b{name} ?= ?(?:\\matrix|\()", text) for name in vectors
+    ):
+        return None
+    # The grammar has its own words for some of what `spell_operators` makes a sign of.
+    trees = parse_query(_without_exclamations(text)) or parse_query(
+        _without_exclamations(spell_operators(text))
+    )
+    labels = {phrase.label for tree in trees for phrase in tree.walk()}
+    bare = labels == {"ask", "formula", "text"} and not base and not re.search(r"[-+*/^!_(|\\⌊⌈Σ]", text)
+    if not trees or bare:
+        return None
+    grouped = bool(re.search(r"[0-9],[0-9]{3}", normalise(question))) and ("listed" in labels or "," in text)
+    form = "percent" if "percentage" in labels else conditions.form
+    return _admit(
+        replace(conditions, kind="query", body=text, trees=trees, base=base, form=form, grouped=grouped)
+    )
+
+
+def _by_template(question: str) -> Task:
+    text, conditions = _cut_conditions(question, phrases.FORMATS + phrases.CONDITIONS)
     for pattern, reason in phrases.AMBIGUITIES:
         if re.search(pattern, text):
             raise Unclear(reason, "ambiguous")
@@ -79,11 +126,13 @@ def _without_exclamations(text: str) -> str:
     return re.sub(r"(?:^| )!+(?=\s*(?:$|[A-Za-z]{2}))", " ", text)
 
 
-def _cut_conditions(text: str) -> tuple[str, Task]:
+def _cut_conditions(question: str, conditions: list[str]) -> tuple[str, Task]:
+    text = join_thousands(normalise(spaced_products(question)))
+    text = re.sub(phrases.REPEATED_REQUEST, r"\1", text, flags=re.IGNORECASE | re.DOTALL)
     for pattern in phrases.COURTESIES:
         text = re.sub(pattern, " ", text, flags=re.IGNORECASE).strip()
     found: dict[str, str] = {}
-    for pattern in phrases.CONDITIONS:
+    for pattern in conditions:
         if match := re.search(pattern, text, re.IGNORECASE):
             text = f"{text[: match.start()]} {text[match.end() :]}"
             for name, value in match.groupdict().items():
@@ -127,6 +176,14 @@ def _task(kind: str, parts: dict[str, str], conditions: Task) -> Task | None:
     match kind:
         case "solve" | "roots":
             return _equations(task, parts)
+        case "domain":
+            # A square is at least 0 wherever it is defined.
+            formula = re.sub(f"^{_NAMED}", "", task.body)
+            return (
+                None
+                if re.search(RELATION, formula)
+                else replace(task, kind="solve", body=f"({formula})^2 ≥ 0")
+            )
         case "derivative":
             return _derivative(task, parts)
         case "integral":
@@ -224,11 +281,14 @@ def _limit(task: Task, parts: dict[str, str]) -> Task | None:
 def _admit(task: Task) -> Task:
     """Refuses conditions that the check of this kind of task would ignore."""
     rounded = task.places is not None or task.figures is not None
-    numeric = task.kind in ("value", "simplify", "limit") or task.bounds or task.given
+    numeric = task.kind in ("value", "simplify", "limit", "query") or task.bounds or task.given
     if (
         (task.domain and task.kind != "solve")
         or (task.form and not numeric)
-        or (task.form == "decimal" and re.fullmatch("[-+* 0-9]+", task.body))  # from another base
+        or (
+            task.form == "decimal"
+            and not re.search(r"[./÷%^]|frac|sqrt|[π]|\b(?:of|ln|log|sin|cos|tan|e)\b", task.body)
+        )  # from another base
         or (rounded and not (numeric or task.kind == "solve"))
         or (task.variables and task.kind in ("value", "simplify", "factor", "expand"))
         or (task.figures is not None and (task.places is not None or task.figures == 0))

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from tabthink.check.final import Final
 from tabthink.check.notation import FUNCTIONS, RELATION, split_outside
+from tabthink.check.query.parser import parse_query
 from tabthink.check.question import Task
 
 _DEGREES = (r"(?<![0-9.])(1[5-9]|[2-9][0-9]|[1-9][0-9]{2})(?![0-9.°])", r"\1°")
@@ -52,7 +53,7 @@ def other_readings(task: Task, final: Final) -> Iterator[tuple[Task, Final]]:
         )
     for body in dict.fromkeys(bodies):
         if body != task.body:
-            yield replace(task, body=body), final
+            yield replace(task, body=body, trees=parse_query(body) if task.trees else ()), final
     for rule in [*_BRACKETS, _DECIMAL_COMMA, *angles]:
         claims = tuple(re.sub(*rule, claim) for claim in final.claims)
         if claims != final.claims:

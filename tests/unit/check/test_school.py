@@ -59,6 +59,8 @@ def test_a_half_goes_up(question, up, down):
         ("what is √16/4", "2", NONE),
         ("expand 2 x (x+1)2", "2x^2+4x+2", NONE),
         ("d/dx x^3+2x", "3x^2+2x", NONE),
+        ("What is 61 to the power of 1/2, to the nearest integer?", "8", RIGHT),
+        ("what is 1/2 as a decimal", ".5", RIGHT),
     ],
 )
 def test_no_wrong_verdict(question, answer, expected):
