@@ -1,6 +1,6 @@
 import { useEffect, useState } from "preact/hooks";
 import { SettingsDialog } from "./chat/SettingsDialog";
-import { newChatSettings } from "./drafts/sending";
+import { settingsInView } from "./drafts/sending";
 import { ModelMenu } from "./models";
 import { chatInView, elsewhere, head } from "./state";
 import { t } from "./strings";
@@ -16,7 +16,7 @@ export function Header({ sidebarShown, onShowSidebar, onNewChat }: Props) {
   const chat = chatInView.value;
   const title = head.value?.title;
   const [configuring, setConfiguring] = useState(false);
-  const settings = chat === null ? newChatSettings.value : head.value?.settings;
+  const settings = settingsInView.value;
   useEffect(() => {
     document.title = title ? `${title} · Tabthink` : "Tabthink";
   }, [title]);

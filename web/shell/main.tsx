@@ -4,8 +4,10 @@ import "./styles/frame.css";
 import { render } from "preact";
 import { App } from "./App";
 import { connect } from "./actions";
+import { followModels } from "./models";
 import { ignoreDoubleClicks } from "./ui/clicks";
 
+followModels();
 connect();
 ignoreDoubleClicks();
 render(<App />, document.getElementById("app") as HTMLElement);

@@ -14,6 +14,7 @@ from tabthink.protocol.loading import (
     Check,
     Checked,
     DeleteModel,
+    KeepModel,
     ListModels,
     Load,
     Loading,
@@ -23,6 +24,7 @@ from tabthink.protocol.loading import (
     Survey,
     Unloaded,
 )
+from tabthink.protocol.message import answer
 from tabthink.worker import Worker
 
 
@@ -48,6 +50,9 @@ class Loader:
         #: The newest load until it starts to open its model, which cannot be stopped; and that model's id.
         self._load: asyncio.Task[object] | None = None
         self._load_id: str | None = None
+        self._opening: str | None = None
+        #: The deletions that wait for replies to end, and their models' ids.
+        self._deletions: dict[asyncio.Task[object] | None, str] = {}
         self._ticket: int | None = None
         self._survey: asyncio.Task[object] | None = None
         worker.slot.watchers.append(self._notice_unload)
@@ -57,6 +62,7 @@ class Loader:
         worker.on(StopLoad, self._stop)
         worker.on(ListModels, self._list)
         worker.on(DeleteModel, self._delete)
+        worker.on(KeepModel, self._keep)
 
     async def _check(self, _: Check) -> None:
         browser = await self._probe()
@@ -67,7 +73,8 @@ class Loader:
         if self._survey is not None:
             self._survey.cancel()
         self._survey = asyncio.current_task()
-        self._worker.post(await self._library.offer(self._library.resolve(command, await self._probe())))
+        wanted = self._library.resolve(command, await self._probe())
+        self._worker.post(answer(await self._library.offer(wanted)))
 
     async def _load_model(self, command: Load) -> None:
         previous, self._load, self._load_id = self._load, asyncio.current_task(), None
@@ -81,10 +88,13 @@ class Loader:
             if slot.turn.locked():
                 post(Loading("Waiting for the model in use to finish", "queued"))
             async with slot.turn:
-                self._load = None
-                await self._replace(wanted, manifest, replace(setup, plain=command.path == "plain"))
+                self._load, self._opening = None, manifest.id
+                try:
+                    await self._replace(wanted, manifest, replace(setup, plain=command.path == "plain"))
+                finally:
+                    self._opening = None
                 self._ticket = command.ticket
-                self._announce()
+                self._announce(answer)
         finally:
             if self._load is this:
                 self._load = None
@@ -108,7 +118,7 @@ class Loader:
             self._open = _Open(wanted, manifest, setup, model)
             slot.replace(model)
 
-    def _announce(self) -> None:
+    def _announce(self, mark: Callable[[Ready], Ready] = lambda event: event) -> None:
         if self._open is None:
             return
         wanted, manifest, status = self._open.wanted, self._open.manifest, self._open.model.status
@@ -117,21 +127,20 @@ class Loader:
             notes["commit"] = manifest.commit
         hashed = any(file.sha256 for file in manifest.files)
         notes["download"] = "verified by SHA-256" if hashed else "checked by size: no hash was listed"
-        self._worker.post(
-            Ready(
-                model=manifest.model,
-                device=wanted.device,
-                dtype=manifest.dtype,
-                path=status.path,
-                reason=status.reason,
-                context=status.context,
-                warnings=warnings_of(wanted.browser, wanted.device) + status.warnings,
-                notes=notes | status.notes,
-                hub=manifest.hub,
-                id=manifest.id,
-                ticket=self._ticket,
-            )
+        ready = Ready(
+            model=manifest.model,
+            device=wanted.device,
+            dtype=manifest.dtype,
+            path=status.path,
+            reason=status.reason,
+            context=status.context,
+            warnings=warnings_of(wanted.browser, wanted.device) + status.warnings,
+            notes=notes | status.notes,
+            hub=manifest.hub,
+            id=manifest.id,
+            ticket=self._ticket,
         )
+        self._worker.post(mark(ready))
 
     def _notice_unload(self) -> None:
         if self._open is not None and self._worker.slot.replier is not self._open.model:
@@ -146,19 +155,31 @@ class Loader:
                 self._worker.post(LoadStopped())
 
     async def _list(self, _: object) -> None:
-        self._worker.post(await self._library.models(await self._probe()))
+        self._worker.post(answer(await self._library.models(await self._probe())))
 
     async def _delete(self, command: DeleteModel) -> None:
         slot = self._worker.slot
         if self._load_id == command.id:
             await self._stop(command)
         # Another model's reply is no reason to wait; this model's reply, or its opening, is.
-        if self._open is None or self._open.manifest.id == command.id:
-            async with slot.turn:
-                if self._open is not None and self._open.manifest.id == command.id:
-                    slot.replace(None)
+        if self._is_open(command.id) or self._opening == command.id:
+            self._deletions[asyncio.current_task()] = command.id
+            try:
+                async with slot.turn:
+                    if self._is_open(command.id):
+                        slot.replace(None)
+            finally:
+                del self._deletions[asyncio.current_task()]
         await self._library.delete(command.id)
         await self._list(command)
+
+    def _keep(self, command: KeepModel) -> None:
+        for task, id in self._deletions.items():
+            if task is not None and id == command.id:
+                task.cancel()
+
+    def _is_open(self, id: str) -> bool:
+        return self._open is not None and self._open.manifest.id == id
 
 
 async def _end(task: asyncio.Task[object] | None) -> None:

@@ -4,6 +4,7 @@ import re
 from urllib.parse import urljoin, urlsplit
 
 from tabthink.errors import TabthinkError
+from tabthink.hosts import is_nearby, with_scheme
 from tabthink.library.catalog import DEFAULT_HUB, DEFAULT_MODEL
 from tabthink.library.manifest import FOLDER
 
@@ -11,6 +12,7 @@ _PART = r"\w[\w.-]{0,95}"
 _NAME = re.compile(
     rf"(?:(?:https?://)?(?:huggingface|hf)\.co/)?({_PART}(?:/{_PART})?)(?:/(?:tree|blob)/main\b.*|/)?(?:[?#].*)?"
 )
+_HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?(/|$)", re.IGNORECASE)
 
 
 def model_name(text: str | None) -> str:
@@ -19,13 +21,20 @@ def model_name(text: str | None) -> str:
         return DEFAULT_MODEL
     if match := _NAME.fullmatch(text):
         return match[1]
-    raise TabthinkError("bad_model_name", f"“{text[:120]}” is not a model's name.", "Write it as owner/name.")
+    raise TabthinkError(
+        "bad_model_name",
+        f"“{text[:120]}” is not a model's name.",
+        "Write it as owner/name.",
+        params={"reason": "typed", "name": text[:120]},
+    )
 
 
 def hub_url(text: str | None, site: str) -> str:
-    """An absolute URL with no slash at its end. A relative one starts at `site`."""
+    """An absolute URL with no slash at its end. One that starts with no host starts at `site`."""
     if (text := (text or "").strip()) in ("", FOLDER):
         return text or DEFAULT_HUB
+    if _HOST.match(text) or (is_nearby(text) and not text.startswith(".")):
+        text = with_scheme(text)
     try:
         parts = urlsplit(urljoin(site, text))
         usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0

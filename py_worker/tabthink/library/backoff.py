@@ -31,7 +31,12 @@ class Backoff:
     async def wait(self, failure: Transient, advice: str) -> None:
         """Sleeps until the next try, or raises `network` when no try is left."""
         if self.failures >= len(self.delays):
-            raise TabthinkError("network", f"Could not fetch from {self.host}: {failure}.", advice)
+            raise TabthinkError(
+                "network",
+                f"Could not fetch from {self.host}: {failure}.",
+                advice,
+                params={"reason": "host", "host": self.host},
+            )
         delay = max(self.delays[self.failures], min(failure.wait, LONGEST_WAIT))
         self.failures += 1
         self.on_wait(f"Trouble with {self.host}: {failure}. Trying again in {delay:g} s.")

@@ -77,6 +77,7 @@ def require_fit(model: str, size: int, browser: Checked, asked: BrowserDevice | 
             "too_large",
             f"{model} takes {in_words(size)}, and a tab's CPU can hold {in_words(WASM_LIMIT)}.",
             "Use WebGPU, or a smaller model.",
+            params={"reason": "cpu", "model": model, "size": in_words(size), "limit": in_words(WASM_LIMIT)},
         )
 
 

@@ -11,7 +11,7 @@ from tabthink.library.manifest import Manifest, RemoteFile
 from tabthink.library.meter import Meter
 from tabthink.library.ports import DiskFull, Head, Network, Sink, Transient
 from tabthink.library.sizes import in_words
-from tabthink.library.store import Store, no_space
+from tabthink.library.store import MAKE_ROOM, Store
 
 
 class _Spoiled(Exception):
@@ -44,7 +44,8 @@ class Download:
                 self._meter.done(file.path)
         except DiskFull:
             size = in_words(manifest.total)
-            raise no_space(f"Storage ran out before all {size} of {manifest.model} had arrived.") from None
+            message = f"Storage ran out before all {size} of {manifest.model} had arrived."
+            raise TabthinkError("no_space", message, MAKE_ROOM) from None
 
     async def _fetch(self, manifest: Manifest, file: RemoteFile) -> None:
         files, disk = self._store.files(manifest), self._store.disk
@@ -65,7 +66,9 @@ class Download:
         except _Spoiled as fault:
             await disk.remove(place)
             message = f"{file.path} from {self._backoff.host} {fault}, so it was not kept."
-            raise TabthinkError("bad_download", message, "Try again.") from None
+            raise TabthinkError(
+                "bad_download", message, "Try again.", params={"reason": "spoiled", "file": file.path}
+            ) from None
 
     async def _transfer(self, file: RemoteFile, sink: Sink) -> None:
         """One request. It starts at the listed URL each time, since the CDN's signed ones expire."""

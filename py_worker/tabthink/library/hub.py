@@ -63,7 +63,12 @@ class Repository:
     def _in_folder(self, folder: Sequence[LocalFile] | None) -> list[RemoteFile]:
         if folder is None:
             message = f"{self._model} came from a folder, and is not stored in this browser."
-            raise TabthinkError("model_not_found", message, "Choose the folder again.")
+            raise TabthinkError(
+                "model_not_found",
+                message,
+                "Choose the folder again.",
+                params={"reason": "folder", "model": self._model},
+            )
         # The model may lie deeper, as in the hub's cache or an unpacked archive.
         roots = sorted(
             (
@@ -75,7 +80,12 @@ class Repository:
         )
         if roots and not all(root.startswith(roots[0]) for root in roots):
             message = f"The folder {self._model} holds several models."
-            raise TabthinkError("not_a_model", message, "Choose the one folder that has config.json.")
+            raise TabthinkError(
+                "not_a_model",
+                message,
+                "Choose the one folder that has config.json.",
+                params={"reason": "several"},
+            )
         root = roots[0] if roots else ""
         return [
             RemoteFile(file.path.removeprefix(root), file.url, file.size, modified=file.modified)
@@ -108,6 +118,7 @@ class Repository:
             "model_not_found",
             f"{self._host} has no public model named {self._model}.",
             "Check the name and the hub.",
+            params={"reason": "hub", "host": self._host, "model": self._model},
         )
 
     async def _by_api(self) -> tuple[str, list[RemoteFile]] | None:
@@ -187,6 +198,7 @@ class Repository:
                 "bad_download",
                 f"{name} is larger than {in_words(SMALL_FILE)}.",
                 "Only weights may be, and the server must give their Content-Length.",
+                params={"reason": "large", "file": name, "limit": in_words(SMALL_FILE)},
             )
         return body
 
@@ -198,5 +210,15 @@ def refusal(host: str, path: str, status: int) -> TabthinkError:
         return TabthinkError("forbidden", f"{host} refused {path} (status {status}).", advice)
     if status in (200, 206):
         advice = "If this network wants you to sign in, do that; then try again."
-        return TabthinkError("bad_download", f"{host} sent something else than {path}.", advice)
-    return TabthinkError("bad_download", f"{host} answered {status} for {path}.", "Try again later.")
+        return TabthinkError(
+            "bad_download",
+            f"{host} sent something else than {path}.",
+            advice,
+            params={"reason": "other", "host": host, "file": path},
+        )
+    return TabthinkError(
+        "bad_download",
+        f"{host} answered {status} for {path}.",
+        "Try again later.",
+        params={"reason": "status", "host": host, "file": path, "status": status},
+    )

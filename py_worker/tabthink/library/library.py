@@ -11,6 +11,7 @@ from tabthink.library.backoff import Backoff
 from tabthink.library.catalog import CATALOG, DEFAULT_HUB, Entry, entry_of
 from tabthink.library.device import SMALL, Target, choose_device, require_fit, target_of
 from tabthink.library.download import Download
+from tabthink.library.folders import named_apart
 from tabthink.library.hub import Repository
 from tabthink.library.manifest import FOLDER, Manifest, id_of
 from tabthink.library.meter import Meter
@@ -70,9 +71,17 @@ class Library:
         context = DEFAULT_CONTEXT if choice.context is None else choice.context
         if not MIN_CONTEXT <= context <= MAX_CONTEXT:
             limits = f"between {MIN_CONTEXT} and {MAX_CONTEXT:,}"
-            raise TabthinkError("bad_option", f"`context` must be {limits} tokens, not {context}.")
+            raise TabthinkError(
+                "bad_option",
+                f"`context` must be {limits} tokens, not {context}.",
+                params={"reason": "context", "field": "context", "least": MIN_CONTEXT, "most": MAX_CONTEXT},
+            )
         hub = FOLDER if choice.files is not None else hub_url(choice.hub, self._site)
-        model = (choice.model or "Model")[:100] if hub == FOLDER else model_name(choice.model)
+        model = (
+            (choice.model or "Model")[: 100 if choice.files else None]
+            if hub == FOLDER
+            else model_name(choice.model)
+        )
         device = choose_device(browser, choice.device)
         target = target_of(browser, device)
         dtypes = [choice.dtype] if choice.dtype else target.dtypes()
@@ -80,7 +89,7 @@ class Library:
 
     async def offer(self, wanted: Wanted) -> Offer:
         """Asks the hub only about a model that is neither stored, wholly or in part, nor in the catalog."""
-        entry, dtype = entry_of(wanted.model), wanted.dtypes[0]
+        model, entry, dtype = wanted.model, entry_of(wanted.model), wanted.dtypes[0]
         if stored := await self._find(wanted):
             manifest = stored.manifest
             dtype, total = manifest.dtype, manifest.total
@@ -88,13 +97,12 @@ class Library:
             total = entry.sizes[dtype]
         else:
             manifest = await self._list(wanted, lambda _: None)
-            dtype, total = manifest.dtype, manifest.total
+            model, dtype, total = manifest.model, manifest.dtype, manifest.total
+            stored = await self.store.get(manifest.id)
         loaded, complete = (stored.loaded, stored.complete) if stored else (0, False)
         wanted.require_fit(total)
-        id = id_of(wanted.hub, wanted.model, dtype)
-        return Offer(
-            id, wanted.model, wanted.hub, wanted.device, total, loaded, complete, wanted.choice.ticket
-        )
+        id = id_of(wanted.hub, model, dtype)
+        return Offer(id, model, wanted.hub, wanted.device, total, loaded, complete, wanted.choice.ticket)
 
     async def obtain(self, wanted: Wanted, post: Post, on_listed: Callable[[str], None]) -> Manifest:
         """The stored model, downloaded first if need be. `on_listed` is told the id before any write."""
@@ -162,7 +170,10 @@ class Library:
         if entry := entry_of(wanted.model):
             wanted.require_fit(min(entry.sizes.values()))
         repository = Repository(self._network, wanted.hub, wanted.model, wanted.dtypes)
-        return await repository.manifest(self._backoff(wanted, backoff.LISTING, post), wanted.choice.files)
+        manifest = await repository.manifest(
+            self._backoff(wanted, backoff.LISTING, post), wanted.choice.files
+        )
+        return await named_apart(manifest, self.store, self._network) if wanted.hub == FOLDER else manifest
 
     def _backoff(self, wanted: Wanted, delays: tuple[float, ...], post: Post) -> Backoff:
         return Backoff(host_of(wanted.hub), delays, lambda text: post(Loading(text, "retrying")), self._sleep)

@@ -83,7 +83,7 @@ class Disk(Protocol):
     async def read(self, path: str, offset: int = 0, length: int | None = None) -> bytes | None: ...
 
     async def write(self, path: str, data: bytes) -> None:
-        """Replaces the file wholly or not at all."""
+        """Replaces the file. In some browsers, a crash in that moment leaves it torn."""
 
     async def remove(self, path: str) -> None:
         """Removes a file or a folder, if it is there."""

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from tabthink.errors import TabthinkError
+from tabthink.errors import Params, TabthinkError
 from tabthink.nesting import parse_json
 from tabthink.protocol.loading import Dtype
 
@@ -31,14 +31,14 @@ def select_files(model: str, paths: Collection[str], dtypes: Sequence[Dtype]) ->
     """Takes the first of `dtypes` that the repository has. Raises `not_a_model` if files are lacking."""
     for name in REQUIRED:
         if name not in paths:
-            raise _refusal(model, f"it has no {name}")
+            raise _lacking(model, name)
     small = [name for name in REQUIRED + OPTIONAL if name in paths]
     for dtype in dtypes:
         for graph in (f"onnx/{GRAPHS[dtype]}", GRAPHS[dtype]):
             if graph in paths:
                 external = re.compile(re.escape(graph) + r"[._]data(_\d+)?")
                 return Selection(dtype, graph, [*small, graph, *sorted(filter(external.fullmatch, paths))])
-    raise _refusal(model, "it has no " + " or ".join(f"onnx/{GRAPHS[dtype]}" for dtype in dtypes))
+    raise _lacking(model, " or ".join(f"onnx/{GRAPHS[dtype]}" for dtype in dtypes))
 
 
 def check_chat_model(
@@ -67,9 +67,16 @@ def _object(model: str, name: str, data: bytes) -> dict[str, Any]:
     return value
 
 
-def _refusal(model: str, why: str) -> TabthinkError:
+def _lacking(model: str, file: str) -> TabthinkError:
+    return _refusal(
+        model, f"it has no {file}", {"reason": "lacking", "model": model, "file": file.replace(" or ", ", ")}
+    )
+
+
+def _refusal(model: str, why: str, params: Params | None = None) -> TabthinkError:
     return TabthinkError(
         "not_a_model",
         f"{model} is not an ONNX chat model: {why}.",
         "Choose a text-generation model that was exported for Transformers.js.",
+        params=params,
     )

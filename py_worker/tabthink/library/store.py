@@ -15,7 +15,10 @@ from tabthink.library.ports import Disk, DiskFull
 from tabthink.library.sizes import in_words
 from tabthink.protocol.codec import decode, encode
 
+MAKE_ROOM = "Delete a stored model or free some disk space. A private window has little storage or none."
 ROOT = "tabthink/models-v1"
+#: Written one after the other, so that a write which is cut leaves one whole.
+_MANIFESTS = ("manifest.json", "manifest.spare.json")
 
 
 @dataclass(slots=True)
@@ -83,9 +86,7 @@ class Store:
 
     async def get(self, id: str) -> Stored | None:
         """The model as it is on disk now: a file that has lost bytes no longer counts as verified."""
-        try:
-            manifest = decode(Manifest, json.loads(await self.disk.read(f"{ROOT}/{id}/manifest.json") or b""))
-        except (ValueError, TabthinkError):
+        if (manifest := await self._manifest(id)) is None:
             return None
         files, sizes = self.files(manifest), {}
         for file in manifest.files:
@@ -117,11 +118,18 @@ class Store:
         return Stored(manifest, sizes)
 
     async def save(self, manifest: Manifest) -> None:
-        await self.disk.write(f"{ROOT}/{manifest.id}/manifest.json", json.dumps(encode(manifest)).encode())
+        for name in _MANIFESTS:
+            await self.disk.write(f"{ROOT}/{manifest.id}/{name}", json.dumps(encode(manifest)).encode())
 
     async def delete(self, id: str) -> None:
         if re.fullmatch(r"[0-9a-f]{20}", id):
             await self.disk.remove(f"{ROOT}/{id}")
+
+    async def _manifest(self, id: str) -> Manifest | None:
+        for name in _MANIFESTS:
+            with suppress(ValueError, TabthinkError):
+                return decode(Manifest, json.loads(await self.disk.read(f"{ROOT}/{id}/{name}") or b""))
+        return None
 
     async def _require_room(self, manifest: Manifest, missing: int) -> None:
         # The margin is for the rewritten graph, and so that chats can still be saved.
@@ -139,9 +147,14 @@ class Store:
                 free, too_much = (
                     (middle, too_much) if await self.disk.fits(scratch, middle) else (free, middle)
                 )
-        raise no_space(f"{manifest.model} needs {in_words(needed)} of storage, and {in_words(free)} is free.")
-
-
-def no_space(message: str) -> TabthinkError:
-    advice = "Delete a stored model or free some disk space. A private window has little storage or none."
-    return TabthinkError("no_space", message, advice)
+        raise TabthinkError(
+            "no_space",
+            f"{manifest.model} needs {in_words(needed)} of storage, and {in_words(free)} is free.",
+            MAKE_ROOM,
+            params={
+                "reason": "before",
+                "model": manifest.model,
+                "needed": in_words(needed),
+                "free": in_words(free),
+            },
+        )

@@ -78,6 +78,14 @@ class DeleteModel(Command):
 
 
 @dataclass(slots=True)
+class KeepModel(Command):
+    """Calls off a `delete_model` that still waits for the model's replies to end."""
+
+    type = "keep_model"
+    id: str
+
+
+@dataclass(slots=True)
 class Checked(Event):
     """What the browser offers."""
 
@@ -209,7 +217,7 @@ class Models(Event):
     status = "models"
     #: The hub that the catalog is on.
     hub: str
-    #: Bytes that the browser says this site may still store.
+    #: Bytes that the browser says this site may still store. Chromium gives a constant, so the page does not show it.
     free: int
     catalog: list[CatalogModel] = field(default_factory=list)
     stored: list[StoredModel] = field(default_factory=list)

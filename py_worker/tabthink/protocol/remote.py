@@ -24,6 +24,13 @@ class UseServer(Command):
 
 
 @dataclass(slots=True)
+class CancelServer(Command):
+    """Calls off a `use_server` that is still connecting, or waiting for replies to end."""
+
+    type = "cancel_server"
+
+
+@dataclass(slots=True)
 class LeaveServer(Command):
     """Answered by `server_left`, once the replies that were already asked for have ended."""
 

@@ -18,11 +18,15 @@ class ChunkDelta(_Wire):
     #: Servers differ in which of the two they send.
     reasoning_content: str = ""
     reasoning: str = ""
+    #: What OpenAI's models say in place of an answer.
+    refusal: str = ""
 
 
 @dataclass(slots=True)
 class ChunkChoice(_Wire):
     delta: ChunkDelta = field(default_factory=ChunkDelta)
+    #: In place of `delta`, from a server that does not stream.
+    message: ChunkDelta | None = None
     finish_reason: str = ""
 
 

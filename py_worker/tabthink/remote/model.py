@@ -1,5 +1,6 @@
 """A model on a server, ready to reply."""
 
+import asyncio
 import time
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import aclosing
@@ -22,7 +23,13 @@ from tabthink.model.steering import Steering
 from tabthink.protocol.generation import Phase
 from tabthink.remote.body import body_of
 from tabthink.remote.chunks import Chunk, ChunkUsage, Untagger
-from tabthink.remote.endpoint import Endpoint, json_of
+from tabthink.remote.endpoint import GLANCE, Endpoint, json_of
+from tabthink.remote.failures import ended_early
+
+#: Seconds of silence after which a reply ends as timed out.
+SILENCE_LIMIT = 600
+#: For text whose tokens were not counted here.
+_CHARACTERS_PER_TOKEN = 4
 
 
 class RemoteModel:
@@ -38,7 +45,7 @@ class RemoteModel:
 
     async def generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
         if self._owners is None and not control.stop:
-            self._owners = await self._endpoint.models()
+            await self._list(control)
         ours = "tabthink" in (self._owners or {}).values()
         reader = _Reader(self._endpoint, request, control)
         # A second request follows if the thought is cut short.
@@ -48,6 +55,16 @@ class RemoteModel:
                 async for piece in pieces:
                     yield piece
         yield reader.finished()
+
+    async def _list(self, control: Control) -> None:
+        listing = asyncio.ensure_future(self._endpoint.models())
+        try:
+            while not control.stop and not listing.done():
+                await asyncio.wait([listing], timeout=GLANCE)
+            if listing.done():
+                self._owners = listing.result()
+        finally:
+            listing.cancel()
 
     def forget(self) -> None:
         """The cache is the server's."""
@@ -65,13 +82,18 @@ class _Reader:
         self.concluding = False
         self._endpoint, self._control = endpoint, control
         self._steering = Steering(replace(request.options, rescue=False), control, room=0)
+        self._thought_before = len(self.text.reasoning) // _CHARACTERS_PER_TOKEN
         self._usage = ChunkUsage()
         self._count, self._first_time, self._seconds = 0, 0.0, 0.0
 
     async def read(self, body: dict[str, object]) -> AsyncGenerator[Piece, None]:
-        untagger, earlier = Untagger(), self._count
+        untagger, earlier, glances = Untagger(), self._count, 0
         async with aclosing(self._endpoint.complete(body)) as reads:
             async for frames in reads:
+                # Glances are counted, not read from a clock, so that a laptop's sleep is no silence.
+                glances = glances + 1 if frames is None else 0
+                if glances * GLANCE > SILENCE_LIMIT:
+                    self._control.stop = "timeout"
                 if frames is not None:
                     yield Pulse()
                 for data in frames or []:
@@ -92,6 +114,8 @@ class _Reader:
         if not self.reason and not self._control.stop:
             message = f"The stream from {self._endpoint.host} ended before the reply did."
             raise TabthinkError("server_dropped", message, "Continue, or try again.")
+        if error := ended_early(self._endpoint.host, self.reason):
+            raise error
 
     def finished(self) -> Finished:
         usage = self._usage
@@ -113,13 +137,14 @@ class _Reader:
         chunk = Chunk.of(value)
         for choice in chunk.choices[:1]:
             self.reason = choice.finish_reason or self.reason
-            thought = choice.delta.reasoning_content or choice.delta.reasoning
-            if thought or choice.delta.content:
+            delta = choice.message or choice.delta
+            thought, content = delta.reasoning_content or delta.reasoning, delta.content or delta.refusal
+            if thought or content:
                 self._first_time = self._first_time or time.perf_counter()
                 self._count, self._seconds = self._count + 1, time.perf_counter() - self._first_time
             if thought:
                 yield "thinking", thought
-            yield from untagger.push(choice.delta.content)
+            yield from untagger.push(content)
         if chunk.usage:
             self._usage, self._count = chunk.usage, max(self._count, earlier + chunk.usage.completion_tokens)
 
@@ -136,6 +161,6 @@ class _Reader:
     def _steer(self) -> Steered | None:
         if self.concluding or self.reason or self.text.answer or not self.text.reasoning:
             return None
-        turn = self._steering.check("thinking", range(self._count), room=0)
+        turn = self._steering.check("thinking", range(self._thought_before + self._count), room=0)
         self.concluding = turn is not None
         return turn[0] if turn else None

@@ -14,7 +14,7 @@ class Exchange(Protocol):
     async def status(self) -> int: ...
 
     async def text(self) -> str:
-        """The body, or its first few megabytes."""
+        """The body, or its first few megabytes. It can also be had after `frames` has found none in it."""
 
     async def frames(self) -> list[str] | None:
         """The data of the SSE frames that the next read completes, which may be none. None at the end."""

@@ -153,6 +153,10 @@ def test_two_tabs_share_one_download(context, address, hub, weights):
         tab.button("Load model").click()
         expect_bytes(tab.page, weights[0] // 2)
     expect(tabs[1].page.get_by_text("Another tab is downloading")).to_be_visible()
+    expect(tabs[1].button("Cancel download")).to_have_count(0)
+    tabs[1].button("Do not wait").click()
+    expect(tabs[1].page.get_by_text("is here already")).to_be_visible()
+    tabs[1].button("Load model").click()
     hub.release.set()
     for tab in tabs:
         tab.ready()

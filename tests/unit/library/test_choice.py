@@ -49,6 +49,12 @@ def test_a_name_may_be_pasted(world, typed):
     ("typed", "hub"),
     [
         ("hub", "https://site.test/app/hub"),
+        ("mirror.example", "https://mirror.example"),
+        ("hf-mirror.example:8443/models/", "https://hf-mirror.example:8443/models"),
+        ("localhost:8000/hub", "http://localhost:8000/hub"),
+        ("./mirror.example", "https://site.test/app/mirror.example"),
+        ("../hub", "https://site.test/hub"),
+        ("models/v1.x", "https://site.test/app/models/v1.x"),
         ("/hub/", "https://site.test/hub"),
         (" https://Mirror.test/ ", "https://mirror.test"),
         ("", "https://huggingface.co"),

@@ -160,6 +160,25 @@ async def test_a_folder_may_hold_its_model_deeper_and_be_saved_on_windows(world,
     assert await world.obtain(model="My model", hub="folder") == manifest
 
 
+async def test_two_folders_of_one_name_are_two_models(world, onnx):
+    first = await world.obtain(model="onnx", files=folder_of(world, ""))
+    world.publish({"config.json": b'{"architectures": ["LlamaForCausalLM"]}'})
+    offer = await world.library.offer(world.wanted(model="onnx", files=folder_of(world, "")))
+    assert (offer.model, offer.complete) == ("onnx (2)", False)
+    for _ in range(2):
+        assert (await world.obtain(model="onnx", files=folder_of(world, ""))).id == offer.id
+    assert world.weights() == [onnx, onnx]
+    await world.library.delete(offer.id)
+    assert await world.obtain(model="onnx", hub="folder") == first
+
+
+async def test_a_torn_manifest_loses_nothing(world):
+    manifest = await world.obtain()
+    del world.disk.files[f"tabthink/models-v1/{manifest.id}/manifest.json"][20:]
+    world.network.files.clear()
+    assert await world.obtain() == manifest
+
+
 async def test_a_folder_of_several_models_is_refused(world):
     assert "several models" in str(await refused(world, files=folder_of(world, "one/", "two/")))
 

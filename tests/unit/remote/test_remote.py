@@ -13,11 +13,13 @@ from tabthink.handlers.remote import Servers
 from tabthink.model.reply import Control, Delta, Message, Prefix, Request, Steered
 from tabthink.protocol.codec import encode
 from tabthink.protocol.generation import Options
+from tabthink.remote.address import base_url
 from tabthink.remote.chunks import Untagger
-from tabthink.remote.endpoint import Endpoint, base_url
+from tabthink.remote.endpoint import Endpoint
 from tabthink.remote.model import RemoteModel
 from tabthink.remote.ports import Broken
 from tabthink.worker import Worker
+from tests.support.chat_tabs import clock, in_no_time
 
 SILENCE = object()
 
@@ -33,12 +35,15 @@ class Answer:
         self.reads, self.code, self.body, self.closed = list(reads), status, body, asyncio.Event()
 
     async def status(self):
+        if self.code is SILENCE:
+            await self.closed.wait()
+            raise Broken
         if isinstance(self.code, Exception):
             raise self.code
         return self.code
 
     async def text(self):
-        return json.dumps(self.body)
+        return self.body if isinstance(self.body, str) else json.dumps(self.body)
 
     async def frames(self):
         read = self.reads.pop(0) if self.reads else None
@@ -78,6 +83,13 @@ class Server:
     [
         (" localhost:8000 ", "http://localhost:8000/v1"),
         ("[::1]:8000/v1/", "http://[::1]:8000/v1"),
+        ("openrouter.ai", "https://openrouter.ai/api/v1"),
+        ("https://openrouter.ai/api/", "https://openrouter.ai/api/v1"),
+        ("api.groq.com/v2", "https://api.groq.com/v2"),
+        ("mybox.local:11434", "http://mybox.local:11434/v1"),
+        ("mybox:11434/api/chat", "http://mybox:11434/v1"),
+        ("nas.lan", "http://nas.lan/v1"),
+        ("local.example.org:8443", "https://local.example.org:8443/v1"),
         ("API.example.org", "https://api.example.org/v1"),
         ("https://example.org/openai/v1/chat/completions", "https://example.org/openai/v1"),
     ],
@@ -141,6 +153,15 @@ async def test_a_thinking_budget_asks_again_for_the_answer():
     ("reads", "given", "code", "words"),
     [
         ([], {"status": Broken()}, "server_unreachable", "--allow-origin"),
+        ([], {"status": Broken()}, "server_unreachable", "OLLAMA_ORIGINS"),
+        ([], {"status": Broken()}, "server_unreachable", "LM Studio, turn on CORS"),
+        ([], {"status": Broken()}, "server_unreachable", "local network access"),
+        ([chunk(content="So"), chunk("content_filter"), "[DONE]"], {}, "server_filtered", "not whole"),
+        ([chunk("abort", content="So")], {}, "server_failed", "`abort`"),
+        ([], {"body": "<!doctype html>"}, "server_failed", "not as OpenAI's API does"),
+        ([], {"body": {"response": "Hi"}}, "server_failed", "not as OpenAI's API does"),
+        ([], {"body": {"error": "No such model."}}, "server_failed", "No such model."),
+        ([], {"body": 'data: {"choi'}, "server_dropped", "ended before"),
         ([], {"status": 401}, "server_key", "another API key"),
         ([], {"status": 429}, "server_busy", "busy"),
         ([], {"status": 403, "body": {"error": "No use, sesame."}}, "server_failed", "It said: No use, …."),
@@ -180,3 +201,59 @@ async def test_choosing_using_and_leaving_a_server():
     assert (await send("generate", [{"role": "user", "content": "hi"}]))["output"] == ["Hi"]
     assert await send("leave_server") == {"status": "server_left"}
     assert (await send("generate", [{"role": "user", "content": "hi"}]))["code"] == "not_loaded"
+
+
+async def test_a_server_that_does_not_stream_is_read():
+    message = {"reasoning_content": "Hm", "content": "Hi"}
+    server = Server(Answer(body={"choices": [{"message": message, "finish_reason": "length"}]}))
+    assert (await server.reply()).reason == "length"
+    assert server.text == {"thinking": "Hm", "answering": "Hi"}
+
+
+@in_no_time
+async def test_ten_minutes_of_silence_end_a_reply():
+    answer = Answer(chunk(content="So"), SILENCE)
+    assert (await Server(answer).reply()).reason == "timeout"
+    assert 599 < clock() < 602
+    assert answer.closed.is_set()
+
+
+async def test_continuing_does_not_restart_the_thinking_budget():
+    server = Server(Answer(*[chunk(reasoning="a")] * 50), Answer(chunk("stop", content="4")))
+    await server.reply(options=Options(thinking_budget=30), prefix=Prefix("abc " * 25))
+    assert server.text == {"thinking": "aaaaa", "answering": "4"}
+
+
+def serving(*answers):
+    events = []
+    worker = Worker(lambda event: events.append(encode(event)))
+    Servers(worker, Server(*answers))
+    return worker, events
+
+
+@pytest.mark.parametrize("while_it", ["connects", "waits for a reply"])
+async def test_a_cancelled_server_is_never_used(while_it):
+    answer = Answer(status=SILENCE if while_it == "connects" else 200, body={"data": [{"id": "a"}]})
+    worker, events = serving(answer)
+    async with worker.slot.turn:
+        worker.receive({"type": "use_server", "data": {"url": "x"}, "requestId": 1})
+        await asyncio.sleep(0.01)
+        worker.receive({"type": "cancel_server"})
+        await worker.settle()
+    assert events == [{"status": "handled", "requestId": 1}]
+    assert worker.slot.replier is None and answer.closed.is_set()
+
+
+@pytest.mark.parametrize(
+    ("listing", "model", "outcome"),
+    [
+        ({"data": [{"id": "qwen3:latest"}]}, "qwen3", "server_ready"),
+        ({"data": [{"id": "qwen3:latest"}]}, "qwen4", "no model named qwen4. It lists qwen3:latest."),
+        ("<!doctype html>", "qwen3", "not as OpenAI's API does"),
+    ],
+)
+async def test_a_model_must_be_one_that_the_server_lists(listing, model, outcome):
+    worker, events = serving(Answer(body=listing))
+    worker.receive({"type": "use_server", "data": {"url": "x", "model": model}})
+    await worker.settle()
+    assert outcome in events[0].get("data", events[0]["status"])

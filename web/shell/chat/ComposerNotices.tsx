@@ -1,4 +1,5 @@
 import { type Draft, draftOf } from "../drafts/draft";
+import { settingsInView } from "../drafts/sending";
 import { FailureText } from "../FailureText";
 import { modelReady } from "../models";
 import { goTo } from "../navigation";
@@ -16,7 +17,7 @@ export function ComposerNotices({ draft, fileProblems }: { draft: Draft; filePro
   const waitsFor = modelReady.value ? writing.value && t.waitsForReply : t.waitsForModel;
   return (
     <div class="composer-notices">
-      <ServerNotice />
+      <ServerNotice correcting={settingsInView.value?.options.correct_arithmetic === true} />
       <div role="status">
         {elsewhere.value && <p class="notice">{t.elsewhere}</p>}
         {draft.queued.value && waitsFor && <p class="notice">{waitsFor}</p>}

@@ -1,6 +1,6 @@
 import { useEffect } from "preact/hooks";
 import type { Draft } from "../drafts/draft";
-import { measureDraft, newChatSettings } from "../drafts/sending";
+import { measureDraft, settingsInView } from "../drafts/sending";
 import { modelReady } from "../models";
 import { busy, head, usage } from "../state";
 import { t } from "./strings";
@@ -16,7 +16,7 @@ export function ContextMeter({ draft }: { draft: Draft }) {
     if (!ready || !idle) return;
     const timer = setTimeout(measureDraft, PAUSE_MS);
     return () => clearTimeout(timer);
-  }, [draft, draft.text.value, draft.attachments.value, head.value, newChatSettings.value, ready, idle]);
+  }, [draft, draft.text.value, draft.attachments.value, head.value, settingsInView.value, ready, idle]);
 
   if (!ready || !usage.value?.context) return null;
   const { tokens, context } = usage.value;

@@ -3,6 +3,7 @@ import { Findings } from "../checks/Findings";
 import { slipsIn } from "../checks/Slip";
 import { askForReply } from "../drafts/sending";
 import { Markdown } from "../markdown/Markdown";
+import { ServerSilence } from "../server";
 import { activity, unfinished } from "../state";
 import { CopyButton } from "../ui/CopyButton";
 import { Icon, IconButton } from "../ui/Icon";
@@ -51,6 +52,9 @@ export function Reply(props: StepProps) {
           <span class="pulse" />
           {t.reading}
         </p>
+      )}
+      {message.state === "running" && !props.readOnly && (
+        <ServerSilence written={(message.reasoning?.length ?? 0) + message.content.length} />
       )}
       <ReplyNotes message={message} />
       <Findings chat={chat} message={message} last={last} />

@@ -13,8 +13,10 @@ import { draftOf, type Message } from "./draft";
 
 type Chat = string | null;
 
-export const newChatSettings = computed<ChatSettings>(
-  () => draftOf(null).settings.value ?? defaultSettings.value,
+const newChatSettings = computed<ChatSettings>(() => draftOf(null).settings.value ?? defaultSettings.value);
+
+export const settingsInView = computed(() =>
+  chatInView.value === null ? newChatSettings.value : head.value?.settings,
 );
 
 /** The chat in view can be asked for a reply now. */

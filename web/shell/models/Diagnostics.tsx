@@ -12,7 +12,7 @@ type Row = [name: string, value: string];
 const yes = (flag: boolean | undefined) => (flag ? "yes" : "no");
 
 /** In English whatever the page's language, since it goes into bug reports. */
-function rowsOf({ browser, ready, library, error }: State, offline: boolean, persisted?: boolean): Row[] {
+function rowsOf({ browser, ready, error }: State, offline: boolean, persisted?: boolean): Row[] {
   const rows: Record<string, string | false | undefined> = {
     ...(ready && {
       model: `${ready.model} (${ready.dtype})`,
@@ -28,7 +28,6 @@ function rowsOf({ browser, ready, library, error }: State, offline: boolean, per
       "largest buffer": browser.webgpu && bytes(browser.maxBuffer),
       JSPI: browser.jspi ? "yes" : "no, so WebGPU takes the Asyncify build",
     }),
-    "free storage": library && bytes(library.free),
     "persistent storage": yes(persisted),
     "site stored": yes(offline),
     browser: navigator.userAgent,

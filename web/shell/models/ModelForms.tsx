@@ -1,8 +1,11 @@
+import { signal } from "@preact/signals";
 import { useState } from "preact/hooks";
 import type { Choice } from "../../generated/protocol";
+import { server } from "../server/state";
 import { Icon } from "../ui/Icon";
-import { choiceOfFolder } from "./choice";
-import { choose, currentChoice, type State } from "./state";
+import { choose, runWith } from "./actions";
+import { FolderButton } from "./FolderButton";
+import { currentChoice, type State } from "./state";
 import { t } from "./texts";
 
 const DEFAULT_CONTEXT = 8192;
@@ -15,10 +18,16 @@ function onSubmit(act: () => void) {
   };
 }
 
+/** It outlives the dialog, so that a refused name can be corrected. */
+const typed = signal<{ model?: string; hub?: string }>({});
+
+function type(part: typeof typed.value): void {
+  typed.value = { ...typed.value, ...part };
+}
+
 export function AnotherModel({ state }: { state: State }) {
   const last = currentChoice(state).hub;
-  const [model, setModel] = useState("");
-  const [hub, setHub] = useState(last === "folder" ? "" : (last ?? ""));
+  const { model = "", hub = last === "folder" ? "" : (last ?? "") } = typed.value;
   const plain = { class: "input", autocapitalize: "off", spellcheck: false } as const;
   return (
     <form onSubmit={onSubmit(() => choose({ model, hub }))}>
@@ -30,7 +39,7 @@ export function AnotherModel({ state }: { state: State }) {
             {...plain}
             value={model}
             placeholder={state.library?.catalog[0]?.model}
-            onInput={(event) => setModel(event.currentTarget.value)}
+            onInput={(event) => type({ model: event.currentTarget.value })}
           />
           <small>{t.repositoryHint}</small>
         </label>
@@ -41,7 +50,7 @@ export function AnotherModel({ state }: { state: State }) {
             inputmode="url"
             value={hub}
             placeholder={state.library?.hub}
-            onInput={(event) => setHub(event.currentTarget.value)}
+            onInput={(event) => type({ hub: event.currentTarget.value })}
           />
           <small>{t.hubHint}</small>
         </label>
@@ -50,16 +59,10 @@ export function AnotherModel({ state }: { state: State }) {
         <button type="submit" class="button">
           {t.lookUp}
         </button>
-        <label class="button quiet model-folder">
+        <FolderButton look="quiet">
           <Icon name="folder" />
           {t.pickFolder}
-          <input
-            type="file"
-            class="visually-hidden"
-            ref={(input) => input?.setAttribute("webkitdirectory", "")}
-            onChange={({ currentTarget: { files } }) => files?.length && choose(choiceOfFolder([...files]))}
-          />
-        </label>
+        </FolderButton>
       </div>
     </form>
   );
@@ -71,10 +74,11 @@ export function RunSettings({ state }: { state: State }) {
   const [context, setContext] = useState(asked);
   const [device, setDevice] = useState<string>(choice.device ?? "");
   const changed = context !== (choice.context ?? DEFAULT_CONTEXT) || device !== (choice.device ?? "");
-  const apply = () => choose({ ...choice, context, device: (device || undefined) as Choice["device"] });
+  const apply = () => runWith({ context, device: (device || undefined) as Choice["device"] });
   return (
     <form onSubmit={onSubmit(apply)}>
       <h3>{t.running}</h3>
+      {server.value && <small>{t.localOnly}</small>}
       <div class="model-fields">
         <label class="field">
           {t.context}

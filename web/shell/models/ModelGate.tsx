@@ -1,11 +1,15 @@
 import { signal } from "@preact/signals";
 import type { Offer } from "../../generated/protocol";
-import { useServer } from "../server";
-import { openingCrashed } from "./crashes";
+import { server } from "../server/state";
+import { chatInView } from "../state";
+import { Waiting } from "../Waiting";
+import { choose, dismiss, keepModel, load, pause, propose, remove } from "./actions";
+import { openingCrashed } from "./choice";
 import { Failure } from "./Failure";
+import { FolderButton } from "./FolderButton";
 import { JobProgress } from "./JobProgress";
 import { NoWebGpu } from "./NoWebGpu";
-import { change, dismiss, load, pause, propose, remove, type State, state } from "./state";
+import { change, choiceOfStored, type State, state } from "./state";
 import { t } from "./texts";
 import { bytes, hostOf, titleOf } from "./words";
 
@@ -13,15 +17,27 @@ import { bytes, hostOf, titleOf } from "./words";
 export function ModelGate() {
   const now = state.value;
   const { pending, offer, job, error, browser, library, ready } = now;
+  if (ready && now.deleting.includes(ready.id) && !now.dialog) {
+    return (
+      <section class="card model-gate awaited" aria-label={t.model}>
+        <Waiting what={t.deletedAfter(titleOf(ready.model, library))} />
+        <div class="row">
+          <button type="button" class="button" onClick={() => keepModel(ready.id)}>
+            {t.keep}
+          </button>
+        </div>
+      </section>
+    );
+  }
   if (!pending) return <Warnings warnings={ready?.warnings ?? []} />;
   const model = offer?.model ?? pending.model;
   const refused = error?.code === "no_webgpu";
   const lacksGpu = browser?.secure && !browser.webgpu && pending.device !== "wasm";
   return (
-    <section class="card model-gate" aria-label={t.model}>
+    <section class={now.awaited ? "card model-gate awaited" : "card model-gate"} aria-label={t.model}>
       {model && <h2>{titleOf(model, library)}</h2>}
       {!job && (refused || lacksGpu) && <NoWebGpu state={now} />}
-      {!job && offer && <OfferText offer={offer} first={!library?.stored.length} />}
+      {!job && offer && <OfferText state={now} offer={offer} />}
       {!job && !offer && !error && (
         <div class="model-progress">
           <p class="muted" role="status">
@@ -31,38 +47,56 @@ export function ModelGate() {
         </div>
       )}
       {job && <JobProgress job={job} />}
+      {job?.stage === "queued" && <Waiting />}
       {error && !refused && <Failure error={error} />}
       {browser && job?.stage !== "opening" && <Actions state={now} />}
     </section>
   );
 }
 
-function OfferText({ offer, first }: { offer: Offer; first: boolean }) {
+/** A page may read a folder only in the visit in which it was picked. */
+function lacksFolder({ offer, pending }: State): boolean {
+  return offer?.hub === "folder" && !offer.complete && !pending?.files;
+}
+
+function OfferText({ state: now, offer }: { state: State; offer: Offer }) {
   const host = hostOf(offer.hub);
-  if (offer.complete) return <p class="muted">{openingCrashed() ? t.crashed : t.stored}</p>;
+  if (offer.complete)
+    return now.error ? null : <p class="muted">{openingCrashed() ? t.crashed : t.stored}</p>;
+  if (lacksFolder(now)) return <p class="muted">{t.copyCut}</p>;
   return (
     <div class="model-offer">
-      {first && <p class="muted">{t.welcome}</p>}
+      {!now.library?.stored.length && <p class="muted">{t.welcome}</p>}
       <p>
         {host ? t.download(bytes(offer.total), host) : t.copyFolder(bytes(offer.total))}{" "}
-        {offer.loaded > 0 && t.partly(bytes(offer.loaded))} {offer.device === "wasm" && t.onCpu}
+        {offer.loaded > 0 && now.error?.code !== "bad_download" && t.partly(bytes(offer.loaded))}{" "}
+        {offer.device === "wasm" && t.onCpu}
       </p>
     </div>
   );
 }
 
 /** The first button stays one element through its roles, so that it keeps the keyboard's focus. */
-function mainAction({ job, offer, error, pending = {} }: State): [string, () => void] | undefined {
-  if (job) return [t.pause, pause];
-  if (error?.code === "no_webgpu") return undefined;
-  if (offer) return [error?.details ? t.retry : t.load, load];
-  return error && [t.retry, () => propose(pending)];
+function mainAction(now: State): [string, () => void] | undefined {
+  const { job, offer, error, pending = {} } = now;
+  if (job) return [job.stage === "other_tab" || job.stage === "queued" ? t.leaveOff : t.pause, pause];
+  if (error?.code === "no_webgpu" || lacksFolder(now)) return undefined;
+  const loadNow = () => {
+    change({ awaited: true });
+    void load();
+  };
+  if (offer) return [error?.details ? t.retry : t.load, loadNow];
+  return error && [t.retry, () => propose(pending, { awaited: true })];
 }
 
 function Actions({ state: now }: { state: State }) {
-  const { job, offer, ready } = now;
+  const { job, offer, ready, library, error } = now;
   const main = mainAction(now);
-  const server = useServer();
+  const inUse = ready || server.value;
+  // Only the tab that downloads can take the bytes away.
+  const cancels = job ? job.stage !== "other_tab" && job.stage !== "queued" : Boolean(offer?.loaded);
+  const stored = library?.stored.filter(({ id, complete }) => complete && id !== offer?.id) ?? [];
+  const instead = !job && !inUse && (error || offer?.complete === false) ? stored.slice(0, 3) : [];
   return (
     <div class="row">
       {main && (
@@ -70,7 +104,13 @@ function Actions({ state: now }: { state: State }) {
           {main[0]}
         </button>
       )}
-      {offer && !offer.complete && (job || (offer.loaded > 0 && offer.loaded < offer.total)) && (
+      {lacksFolder(now) && <FolderButton look="primary">{t.folderAgain}</FolderButton>}
+      {instead.map((model) => (
+        <button key={model.id} type="button" class="button" onClick={() => choose(choiceOfStored(model))}>
+          {t.useStored(titleOf(model.model, library))}
+        </button>
+      ))}
+      {offer && !offer.complete && cancels && (
         <button type="button" class="button quiet" onClick={() => remove(offer.id)}>
           {t.cancel}
         </button>
@@ -80,8 +120,12 @@ function Actions({ state: now }: { state: State }) {
           {t.others}
         </button>
       )}
-      {!job && (ready || server) && (
-        <button type="button" class="button quiet" onClick={dismiss}>
+      {!job && (inUse || (now.awaited && chatInView.value !== null)) && (
+        <button
+          type="button"
+          class="button quiet"
+          onClick={inUse ? dismiss : () => change({ awaited: false })}
+        >
           {t.notNow}
         </button>
       )}

@@ -1,9 +1,12 @@
 import { useState } from "preact/hooks";
 import type { Models, StoredModel } from "../../generated/protocol";
 import { Icon } from "../ui/Icon";
-import { choose, remove, type State } from "./state";
+import { Waiting } from "../Waiting";
+import { choose, keepModel, remove } from "./actions";
+import { FolderButton } from "./FolderButton";
+import { choiceOfStored, type State } from "./state";
 import { t } from "./texts";
-import { bytes, hostOf, titleOf } from "./words";
+import { bytes, hostOf, ownerOf, titleOf } from "./words";
 
 interface Props {
   state: State;
@@ -16,7 +19,7 @@ export function StoredModels({ state, library }: Props) {
     <section>
       <div class="model-heading">
         <h3>{t.inBrowser}</h3>
-        <span class="muted">{t.space(bytes(used), bytes(library.free))}</span>
+        <span class="muted">{t.space(bytes(used))}</span>
       </div>
       <ul class="model-list">
         {library.stored.map((model) => (
@@ -25,6 +28,7 @@ export function StoredModels({ state, library }: Props) {
             model={model}
             title={titleOf(model.model, library)}
             inUse={model.id === state.ready?.id}
+            deleting={state.deleting.includes(model.id)}
           />
         ))}
       </ul>
@@ -32,41 +36,63 @@ export function StoredModels({ state, library }: Props) {
   );
 }
 
-function StoredRow({ model, title, inUse }: { model: StoredModel; title: string; inUse: boolean }) {
+interface RowProps {
+  model: StoredModel;
+  title: string;
+  inUse: boolean;
+  deleting: boolean;
+}
+
+function StoredRow({ model, title, inUse, deleting }: RowProps) {
   const [asking, setAsking] = useState(false);
-  const { hub, dtype, complete } = model;
+  const { id, hub, dtype, complete } = model;
   const size = complete ? bytes(model.total) : t.of(bytes(model.loaded), bytes(model.total));
   const verb = complete ? t.use : t.resume;
+  const keeps = asking || deleting;
+
+  function action() {
+    if (asking || deleting) {
+      return (
+        <button type="button" class="button small danger" disabled={deleting} onClick={() => remove(id)}>
+          {t.really(bytes(model.loaded))}
+        </button>
+      );
+    }
+    if (inUse) return <span class="badge">{t.inUse}</span>;
+    if (hub === "folder" && !complete) return <FolderButton look="small">{t.folderAgain}</FolderButton>;
+    return (
+      <button
+        type="button"
+        class="button small"
+        aria-label={`${verb} ${title}`}
+        onClick={() => choose(choiceOfStored(model), { download: !complete })}
+      >
+        {verb}
+      </button>
+    );
+  }
+
   return (
     <li>
       <div class="model-label">
         <strong>{title}</strong>
-        <small>{[size, dtype, hostOf(hub) ?? t.folder].join(" · ")}</small>
+        <small>
+          {[ownerOf(model.model), size, dtype, hostOf(hub) ?? t.folder].filter(Boolean).join(" · ")}
+        </small>
       </div>
-      {asking ? (
-        <button type="button" class="button small danger" onClick={() => remove(model.id)}>
-          {t.really(bytes(model.loaded))}
-        </button>
-      ) : inUse ? (
-        <span class="badge">{t.inUse}</span>
-      ) : (
-        <button
-          type="button"
-          class="button small"
-          aria-label={`${verb} ${title}`}
-          onClick={() => choose({ model: model.model, hub, dtype }, { download: !complete })}
-        >
-          {verb}
-        </button>
-      )}
+      {action()}
       <button
         type="button"
-        class={asking ? "button small" : "icon-button"}
-        aria-label={`${asking ? t.keep : t.remove} ${title}`}
-        onClick={() => setAsking(!asking)}
+        class={keeps ? "button small" : "icon-button"}
+        aria-label={`${keeps ? t.keep : t.remove} ${title}`}
+        onClick={() => {
+          if (deleting) keepModel(id);
+          setAsking(!keeps);
+        }}
       >
-        {asking ? t.keep : <Icon name="trash" />}
+        {keeps ? t.keep : <Icon name="trash" />}
       </button>
+      {deleting && inUse && <Waiting what={t.deletedAfter(title)} />}
     </li>
   );
 }

@@ -14,7 +14,10 @@ export function ModelsDialog() {
   const now = state.value;
   const { library, error } = now;
   // The dialog also closes when the diagnostics take its place.
-  const close = () => state.value.dialog === "models" && change({ dialog: undefined });
+  const close = () => {
+    if (state.value.dialog === "models") change({ dialog: undefined });
+    if (state.value.error?.command === "delete_model") change({ error: undefined });
+  };
   return (
     <Dialog title={t.models} onClose={close}>
       <div class="model-dialog">

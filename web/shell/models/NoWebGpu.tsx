@@ -1,5 +1,6 @@
 import { ServerButton } from "../server";
-import { choose, type State } from "./state";
+import { choose } from "./actions";
+import type { State } from "./state";
 import { t } from "./texts";
 import { bytes } from "./words";
 

@@ -29,4 +29,10 @@ on("measuring", ({ figures }) => {
 });
 on("measured", ({ agreement }) => end(agreement));
 on("error", ({ command, data }) => command === "benchmark" && end(data));
-onRestart(end);
+// Figures belong to the model that was measured.
+on("unloaded", () => {
+  benchmark.value = { running: benchmark.value.running, figures: [] };
+});
+onRestart(() => {
+  benchmark.value = { running: false, figures: [] };
+});

@@ -1,17 +1,9 @@
 /** Which model the page asks for: the address says, or else the last visit. */
 
 import type { Choice } from "../../generated/protocol";
-import { keep, recall } from "../preferences";
+import { keep, recall, recallJson } from "../preferences";
 
 const PARAMETERS = ["model", "hub", "device", "dtype", "context", "path"] as const;
-
-function remembered(): Choice {
-  try {
-    return { ...JSON.parse(recall("model") ?? "{}") };
-  } catch {
-    return {};
-  }
-}
 
 /** Values go to the worker as they were typed, and it names a bad one. */
 export function firstChoice(): Choice {
@@ -21,20 +13,37 @@ export function firstChoice(): Choice {
     const value = query.get(name)?.trim();
     if (value) given[name] = name === "context" && /^\d+$/.test(value) ? Number(value) : value;
   }
-  const last = remembered();
+  const last = recallJson<Choice>("model") ?? {};
   return { ...("model" in given || "hub" in given ? { context: last.context } : last), ...given };
 }
 
 export function remember(choice: Choice | undefined): void {
-  keep("model", choice ? JSON.stringify({ ...choice, files: undefined, ticket: undefined }) : "");
+  keep("model", choice ? JSON.stringify({ ...choice, files: undefined }) : "");
 }
 
 /** After a choice made in the page, a reload must not bring back the one in the address. */
-export function clearAddress(): void {
+export function clearAddress(names: readonly string[] = PARAMETERS): void {
   const url = new URL(location.href);
-  for (const name of PARAMETERS) url.searchParams.delete(name);
+  for (const name of names) url.searchParams.delete(name);
   history.replaceState(history.state, "", url);
 }
+
+/** Notes the model that is downloading, so that the next visit can offer to go on. */
+export function noteDownload(id: string | undefined): void {
+  keep("download", id ?? "");
+}
+
+export const notedDownload = (): string | null => recall("download");
+
+/** Keeps a model that crashes the tab as it opens from loading by itself, and crashing it again. */
+export function setOpening(opening: boolean): void {
+  keep("opening", opening ? "1" : "", "tab");
+}
+
+/** Whether the last opening neither ended nor was left by closing the page. */
+export const openingCrashed = (): boolean => recall("opening", "tab") !== null;
+
+addEventListener("pagehide", () => setOpening(false));
 
 /** The files of a picked folder, as URLs that the worker can read. */
 export function choiceOfFolder(picked: File[]): Choice {

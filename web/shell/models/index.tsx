@@ -2,10 +2,14 @@
 
 import "./models.css";
 import { computed } from "@preact/signals";
-import { state as remote } from "../server/state";
+import { serverReady, undecided } from "../server/state";
 import { state } from "./state";
 
+export { followModels } from "./events";
 export { ModelGate } from "./ModelGate";
 export { ModelMenu } from "./ModelMenu";
 
-export const modelReady = computed(() => state.value.ready !== undefined || remote.value.ready === true);
+/** A message can be sent, and the page knows where it would go. */
+export const modelReady = computed(
+  () => serverReady.value || (state.value.ready !== undefined && !undecided.value),
+);

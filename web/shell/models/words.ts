@@ -25,6 +25,15 @@ export function hostOf(hub: string): string | undefined {
   return URL.canParse(hub) ? new URL(hub).host : undefined;
 }
 
+export function ownerOf(model: string): string {
+  return model.slice(0, Math.max(0, model.indexOf("/")));
+}
+
+/** With the owner, where the name alone would not tell it from a stored model. */
 export function titleOf(model: string, library: Models | undefined): string {
-  return library?.catalog.find((entry) => entry.model === model)?.title ?? model.replace(/^.*\//, "");
+  const nameOf = (each: string) => each.replace(/^.*\//, "");
+  const shared = library?.stored.some(
+    (other) => other.model !== model && nameOf(other.model) === nameOf(model),
+  );
+  return library?.catalog.find((entry) => entry.model === model)?.title ?? (shared ? model : nameOf(model));
 }

@@ -1,9 +1,11 @@
-import { useEffect, useId, useState } from "preact/hooks";
+import { signal } from "@preact/signals";
+import { useEffect, useId } from "preact/hooks";
 import { failureOf } from "../errors/wording";
 import { FailureText } from "../FailureText";
 import { Dialog } from "../ui/Dialog";
-import type { Server } from "./saved";
-import { showDialog, state, use } from "./state";
+import { Waiting } from "../Waiting";
+import { type Server, saved } from "./saved";
+import { server as chosen, dialog, showDialog, use } from "./state";
 import { t } from "./texts";
 
 const OWN = new URL("v1", location.href).href;
@@ -17,13 +19,28 @@ async function servedWithApi(): Promise<boolean> {
   );
 }
 
+/** What was typed over the details of a known server, or of none. It outlives the dialog. */
+const typed = signal<{ over?: string; form: Server } | null>(null);
+
+// A key must not be left in the form after its server is.
+chosen.subscribe(() => {
+  typed.value = null;
+});
+
 export function ServerDialog() {
-  const { server, trying, models, error } = state.value;
-  const [form, setForm] = useState<Server>({ url: "", model: "", key: "", keepsKey: false, ...server });
+  const { trying, models, error } = dialog.value ?? {};
+  const server = chosen.value ?? saved() ?? saved("server-aside");
+  const current = (): Server =>
+    typed.value && typed.value.over === server?.url
+      ? typed.value.form
+      : { url: "", model: "", key: "", keepsKey: false, ...server };
+  const form = current();
   const modelId = useId();
-  const edit = (part: Partial<Server>) => setForm((before) => ({ ...before, ...part }));
+  const edit = (part: Partial<Server>) => {
+    typed.value = { over: server?.url, form: { ...current(), ...part } };
+  };
   useEffect(() => {
-    if (!server) servedWithApi().then((yes) => yes && setForm((now) => ({ ...now, url: now.url || OWN })));
+    if (!form.url) void servedWithApi().then((yes) => yes && !current().url && edit({ url: OWN }));
   }, []);
   const move = (url: string) => {
     showDialog(true);
@@ -36,7 +53,7 @@ export function ServerDialog() {
   };
   const submit = (event: Event) => {
     event.preventDefault();
-    use({ ...form, key: form.key.trim(), locked: undefined });
+    void use({ ...form, key: form.key.trim(), locked: undefined });
   };
   return (
     <Dialog title={t.title} onClose={() => showDialog(false)}>
@@ -111,6 +128,7 @@ export function ServerDialog() {
             <FailureText failure={failureOf(error)} />
           </div>
         )}
+        {trying && <Waiting what={t.takesOver} />}
         <div class="row end">
           <span class="muted" role="status">
             {trying && t.connecting}

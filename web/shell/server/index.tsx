@@ -1,20 +1,16 @@
 /** A server as the page's engine: the offer, and the labels that show while one is in use. */
 
 import "./server.css";
+import { useEffect, useState } from "preact/hooks";
 import { Icon } from "../ui/Icon";
+import { Waiting } from "../Waiting";
 import { ServerDialog } from "./ServerDialog";
-import type { Server } from "./saved";
-import { hostOf, leave, showDialog, state } from "./state";
+import { server as chosen, dialog, hostOf, leave, leaving, showDialog } from "./state";
 import { t } from "./texts";
 
-export function useServer(): Server | undefined {
-  return state.value.server;
-}
-
 /** What an empty list of chats says in place of its promise that they stay here. */
-export function useChatsNote(): string | undefined {
-  const server = useServer();
-  return server && t.chats(hostOf(server));
+export function chatsNote(): string | undefined {
+  return chosen.value && t.chats(hostOf(chosen.value));
 }
 
 export function ServerButton({ onClick }: { onClick?: () => void }) {
@@ -32,7 +28,7 @@ export function ServerButton({ onClick }: { onClick?: () => void }) {
 
 /** For the models dialog, which `onOpen` closes. */
 export function ServerSection({ onOpen }: { onOpen: () => void }) {
-  const server = useServer();
+  const server = chosen.value;
   return (
     <section>
       <h3>{t.heading}</h3>
@@ -46,7 +42,7 @@ export function ServerSection({ onOpen }: { onOpen: () => void }) {
 
 /** For the header. It also holds the dialog. */
 export function ServerBadge() {
-  const { server, dialog } = state.value;
+  const server = chosen.value;
   return (
     <>
       {server && (
@@ -55,20 +51,25 @@ export function ServerBadge() {
           <span class="server-badge">{t.badge}</span>
         </span>
       )}
-      {dialog && <ServerDialog />}
+      {dialog.value && <ServerDialog />}
     </>
   );
 }
 
 /** Stands above the message box for as long as what is typed there leaves the tab. */
-export function ServerNotice() {
-  const { server, leaving } = state.value;
+export function ServerNotice({ correcting }: { correcting: boolean }) {
+  const server = chosen.value;
   if (!server) return null;
   return (
     <div class="notice server-notice">
       <Icon name="globe" />
-      <p role="status">{(leaving ? t.leaving : server.locked ? t.locked : t.inUse)(hostOf(server))}</p>
-      {!leaving && (
+      <p role="status">
+        {(leaving.value ? t.leaving : server.locked ? t.locked : t.inUse)(hostOf(server))}
+        {correcting && t.noCorrection}
+      </p>
+      {leaving.value ? (
+        <Waiting />
+      ) : (
         <div class="row">
           <button
             type="button"
@@ -83,5 +84,25 @@ export function ServerNotice() {
         </div>
       )}
     </div>
+  );
+}
+
+const SILENCE_MS = 12_000;
+
+/** For a running reply whose text has the length `written`. */
+export function ServerSilence({ written }: { written: number }) {
+  const server = chosen.value;
+  const [silentAt, setSilentAt] = useState<number>();
+  useEffect(() => {
+    if (!server) return;
+    const timer = setTimeout(setSilentAt, SILENCE_MS, written);
+    return () => clearTimeout(timer);
+  }, [written, server]);
+  if (!server || silentAt !== written) return null;
+  return (
+    <p class="note warning" role="status">
+      <Icon name="alert" />
+      {t.silent(hostOf(server))}
+    </p>
   );
 }

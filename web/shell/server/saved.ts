@@ -1,6 +1,6 @@
 /** The chosen server, between visits. */
 
-import { keep, recall } from "../preferences";
+import { keep, recall, recallJson } from "../preferences";
 
 export interface Server {
   url: string;
@@ -12,34 +12,27 @@ export interface Server {
   locked?: boolean;
 }
 
-const TAB_KEY = "tabthink.v1.server-key";
+/** Only the `server` is used without asking. One that a local model replaced is kept aside, for the dialog. */
+type Place = "server" | "server-aside";
 
-function inTab<T>(use: (storage: Storage) => T): T | undefined {
-  try {
-    return use(sessionStorage);
-  } catch {
-    return undefined;
-  }
-}
-
-export function save(server: Server | undefined): void {
-  const { url, model, key = "", keepsKey } = server ?? {};
-  keep(
-    "server",
-    server ? JSON.stringify({ url, model, keyed: key !== "", key: keepsKey ? key : undefined }) : "",
-  );
+export function save(server: Server | undefined, place: Place = "server"): void {
+  const { url, model, key = "", keepsKey, locked } = server ?? {};
+  const stored = { url, model, keyed: key !== "" || locked, key: keepsKey ? key : undefined };
+  for (const each of ["server", "server-aside"])
+    keep(each, server && each === place ? JSON.stringify(stored) : "");
   // With its address, as another tab may choose another server, which must not be sent this key.
-  inTab((storage) => (key ? storage.setItem(TAB_KEY, `${url} ${key}`) : storage.removeItem(TAB_KEY)));
+  keep("server-key", key && `${url} ${key}`, "tab");
 }
 
-export function saved(): Server | undefined {
-  try {
-    const { url, model, keyed, key: kept } = JSON.parse(recall("server") ?? "");
-    const own = inTab((storage) => storage.getItem(TAB_KEY)) ?? "";
-    const key = kept ?? (own.startsWith(`${url} `) ? own.slice(url.length + 1) : "");
-    if (!URL.canParse(url)) return undefined;
-    return { url, model, key, keepsKey: Boolean(kept), locked: keyed && !key };
-  } catch {
-    return undefined;
-  }
+export function saved(place: Place = "server"): Server | undefined {
+  const {
+    url = "",
+    model = "",
+    keyed,
+    key: kept,
+  } = recallJson<Partial<Server> & { keyed?: boolean }>(place) ?? {};
+  if (!URL.canParse(url)) return undefined;
+  const own = recall("server-key", "tab") ?? "";
+  const key = kept ?? (own.startsWith(`${url} `) ? own.slice(url.length + 1) : "");
+  return { url, model, key, keepsKey: Boolean(kept), locked: keyed && !key };
 }

@@ -1,85 +1,100 @@
 /** Whether a server writes the replies. It does only by the user's choice, in this visit or an earlier one. */
 
-import { signal } from "@preact/signals";
+import { batch, computed, signal } from "@preact/signals";
 import type { WorkerError } from "../../generated/protocol";
-import { on, onRestart, send } from "../connection";
+import { ask, on, onRestart, send } from "../connection";
 import { type Server, save, saved } from "./saved";
-
-export interface State {
-  /** Set for as long as anything may be sent to it. */
-  server?: Server;
-  /** The worker has it in use. */
-  ready?: boolean;
-  leaving?: boolean;
-  dialog?: boolean;
-  /** What the dialog has sent, and what came of it. */
-  trying?: Server;
-  models?: string[];
-  error?: WorkerError;
-}
 
 // An address that names a model asks for that, whatever was chosen before.
 const preselected = ["model", "hub"].some((name) => new URLSearchParams(location.search).has(name));
 
-export const state = signal<State>({ server: preselected ? undefined : saved() });
+/** The user's choice. Set for as long as anything may be sent to it. */
+export const server = signal(preselected ? undefined : saved());
+export const leaving = signal(false);
+/** Set while the dialog is open: what it is trying, or what came of that. */
+export const dialog = signal<{ trying?: Server; models?: string[]; error?: WorkerError } | null>(null);
 
-/** Each server that the dialog has tried. Its ticket is its place here. */
-const tried: Server[] = [];
+/** The server that the worker has in use. For a moment it may be one that the user has just cancelled. */
+const inWorker = signal<Server | undefined>(undefined);
+const unanswered = signal(0);
 
-function change(part: State): void {
-  state.value = { ...state.value, ...part };
-}
+/** The page cannot tell where the worker would send a message now, so it must send none. */
+export const undecided = computed(
+  () =>
+    unanswered.value > 0 ||
+    leaving.value ||
+    (inWorker.value !== undefined && inWorker.value !== server.value),
+);
+export const serverReady = computed(() => inWorker.value !== undefined && !undecided.value);
 
 export function hostOf({ url }: Server): string {
   return new URL(url).host;
 }
 
-export function showDialog(dialog: boolean): void {
-  change({ dialog, models: undefined, error: undefined });
+/** Calls off the dialog's attempt, if there is one. */
+export function showDialog(open: boolean): void {
+  if (dialog.value?.trying) send({ type: "cancel_server" });
+  dialog.value = open ? {} : null;
 }
 
-export function use(server: Server): void {
-  change({ trying: server, error: undefined });
-  send({ type: "use_server", data: { ...server, ticket: tried.push(server) - 1 } });
+export async function use(wanted: Server): Promise<void> {
+  dialog.value = { trying: wanted, models: dialog.value?.models };
+  await connect(wanted, true);
+}
+
+async function connect(wanted: Server, verify: boolean): Promise<void> {
+  unanswered.value++;
+  const answer = await ask(
+    { type: "use_server", data: { ...wanted, verify } },
+    "server_ready",
+    "server_models",
+  );
+  batch(() => {
+    unanswered.value--;
+    const standing = dialog.value?.trying === wanted;
+    if (answer.status === "server_ready") {
+      inWorker.value = verify ? { ...wanted, url: answer.url, model: answer.model } : wanted;
+      if (standing) {
+        server.value = inWorker.value;
+        leaving.value = false;
+        dialog.value = null;
+        save(server.value);
+      }
+    } else if (standing) {
+      const models = answer.status === "server_models" ? answer.models : dialog.value?.models;
+      dialog.value = { models, error: answer.status === "error" ? answer : undefined };
+    } else if (answer.status === "error" && !verify) return;
+    if (!unanswered.value) agree();
+  });
+}
+
+/** Brings the worker into line with the user's choice. Sends nothing to any server. */
+function agree(): void {
+  const chosen = leaving.value || server.value?.locked ? undefined : server.value;
+  if (chosen && chosen !== inWorker.value) void connect(chosen, false);
+  else if (!chosen && (inWorker.value || leaving.value)) send({ type: "leave_server" });
 }
 
 export function leave(): void {
   // Now, in case the tab is closed before a running reply ends.
   save(undefined);
-  change({ leaving: true, ready: false, trying: undefined, dialog: false });
+  leaving.value = true;
+  showDialog(false);
   send({ type: "leave_server" });
 }
 
-/** Sends nothing to the server. */
-function restore(): void {
-  const { server, leaving } = state.value;
-  if (leaving) leave();
-  else if (server && !server.locked) send({ type: "use_server", data: { ...server, verify: false } });
+function setAside(): void {
+  if (server.value && !leaving.value) save(server.value, "server-aside");
+  server.value = inWorker.value = undefined;
+  leaving.value = false;
 }
 
-on("server_ready", ({ url, model, ticket }) => {
-  const chosen = tried[ticket ?? -1];
-  if (!chosen) return change({ ready: !state.value.leaving });
-  const server = { ...chosen, url, model };
-  save(server);
-  state.value = { server, ready: true };
+on("server_left", setAside);
+// The worker knows nothing of a server that waits for its key.
+on("ready", setAside);
+on("error", ({ code }) => {
+  if (code === "worker_crashed") inWorker.value = undefined;
 });
 
-on("server_models", ({ models }) => change({ models, trying: undefined }));
-
-function forget(): void {
-  save(undefined);
-  change({ server: undefined, ready: false, leaving: false });
-}
-
-on("server_left", forget);
-// The worker knows nothing of a server that waits for its key, or that the address set aside.
-on("ready", forget);
-
-on("error", (error) => {
-  if (error.code === "worker_crashed") change({ ready: false, trying: undefined });
-  else if (error.command === "use_server") change({ error, trying: undefined });
-});
-
-onRestart(restore);
-restore();
+onRestart(agree);
+agree();

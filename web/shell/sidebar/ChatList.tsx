@@ -1,6 +1,6 @@
 import { Fragment } from "preact";
 import { listMore } from "../navigation";
-import { useChatsNote } from "../server";
+import { chatsNote } from "../server";
 import { activity, chatInView, listing as newestListing } from "../state";
 import { ChatRow } from "./ChatRow";
 import { t } from "./strings";
@@ -12,7 +12,7 @@ export function ChatList({ onPick }: { onPick: () => void }) {
   const listing = newestListing.value;
   const { running, queued } = activity.value;
   const current = chatInView.value;
-  const none = useChatsNote() ?? t.none;
+  const none = chatsNote() ?? t.none;
   const searching = Boolean(listing?.query.trim());
   if (!listing?.total) {
     return <p class="chat-list empty">{listing ? (searching ? t.noMatch : none) : t.starting}</p>;

@@ -31,6 +31,18 @@ async function ifThere<T>(work: () => Promise<T>): Promise<T | undefined> {
   }
 }
 
+async function writeInPlace(handle: FileSystemFileHandle, data: Uint8Array<ArrayBuffer>): Promise<void> {
+  const file = await handle.createSyncAccessHandle();
+  try {
+    const whole = file.write(data, { at: 0 }) === data.length;
+    file.truncate(whole ? data.length : 0);
+    file.flush();
+    if (!whole) throw new DOMException("A write was cut short.", "QuotaExceededError");
+  } finally {
+    file.close();
+  }
+}
+
 export const disk = {
   async names(path: string): Promise<string> {
     const names: string[] = [];
@@ -50,7 +62,10 @@ export const disk = {
     }),
 
   async write(path: string, data: Uint8Array<ArrayBuffer>): Promise<void> {
-    const stream = await (await fileAt(path, true)).createWritable();
+    const handle = await fileAt(path, true);
+    // A stream replaces the file wholly or not at all, but Safari has none before version 26.
+    if (!handle.createWritable) return writeInPlace(handle, data);
+    const stream = await handle.createWritable();
     await stream.write(data);
     await stream.close();
   },

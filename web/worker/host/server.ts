@@ -10,6 +10,8 @@ class Exchange {
   readonly #response: Promise<Response>;
   readonly #frames: string[] = [];
   readonly #parser = createParser({ maxBufferSize: LIMIT, onEvent: ({ data }) => this.#frames.push(data) });
+  /** What `frames` has read, until that turns out to be a stream. */
+  #unframed: string | null = "";
   #reader?: ReadableStreamDefaultReader<string>;
 
   constructor(url: string, key?: string, body?: string) {
@@ -36,7 +38,7 @@ class Exchange {
   }
 
   async text(): Promise<string> {
-    let text = "";
+    let text = this.#unframed ?? "";
     while (text.length < LIMIT) {
       const read = await this.#reader?.read();
       if (!read || read.done) break;
@@ -50,6 +52,8 @@ class Exchange {
     const read = await this.#reader?.read();
     if (!read || read.done) return "null";
     this.#parser.feed(read.value);
+    if (this.#frames.length) this.#unframed = null;
+    else if (this.#unframed !== null && this.#unframed.length < LIMIT) this.#unframed += read.value;
     return JSON.stringify(this.#frames.splice(0));
   }
 

@@ -1,0 +1,92 @@
+/** Follows what the worker says of models, and asks for the first one. */
+
+import type { Choice } from "../../generated/protocol";
+import { on, onRestart, send } from "../connection";
+import { server } from "../server/state";
+import { load, pause, propose, refreshLibrary } from "./actions";
+import { clearAddress, firstChoice, noteDownload, notedDownload, setOpening } from "./choice";
+import { change, choiceOfStored, currentChoice, type Job, NOTHING_PENDING, state } from "./state";
+
+function begin(choice: Choice): void {
+  send({ type: "check" });
+  if (!server.value || state.value.pending) void propose(choice);
+  else change({ inUse: choice });
+  void refreshLibrary();
+}
+
+function changeJob(part: (job: Job) => Partial<Job>): void {
+  const { job } = state.value;
+  if (job) change({ job: { ...job, ...part(job) } });
+}
+
+/** The id of the model that the last visit was downloading beside the one in use. */
+let unfinished = notedDownload();
+
+export function followModels(): void {
+  on("checked", (browser) => change({ browser }));
+  on("ready", (ready) => change({ ready }));
+  on("unloaded", () => change({ ready: undefined }));
+
+  on("models", (library) => {
+    const { offer, pending, ready } = state.value;
+    const stored = library.stored.find(({ id }) => id === offer?.id);
+    const { loaded = 0, complete = false, total = offer?.total ?? 0 } = stored ?? {};
+    change({ library, offer: offer && { ...offer, loaded, complete, total } });
+    if (pending || !(ready || server.value)) return;
+    const begun = library.stored.find(({ id, complete }) => id === unfinished && !complete);
+    unfinished = null;
+    if (begun) void propose(choiceOfStored(begun), { eager: false, awaited: true });
+  });
+
+  on("loading", ({ stage, data }) => {
+    const { job, offer } = state.value;
+    setOpening(stage === "opening" && Boolean(job));
+    if (stage === "downloading") noteDownload(offer?.id);
+    changeJob(({ files }) => ({
+      stage,
+      text: data,
+      pace: undefined,
+      files: stage === "listing" ? {} : files,
+    }));
+  });
+
+  for (const status of ["initiate", "progress", "done"] as const) {
+    on(status, (event) =>
+      changeJob((job) => ({
+        files: { ...job.files, [event.file]: event },
+        pace: event.status === "progress" && event.rate ? event : job.pace,
+      })),
+    );
+  }
+
+  // A server that is chosen takes the place of the model, and of any that was on its way.
+  let before = server.value;
+  server.subscribe((chosen) => {
+    const { job, inUse, pending } = state.value;
+    if (chosen && chosen !== before) {
+      if (job) pause();
+      clearAddress();
+      setOpening(false);
+      change({ ...NOTHING_PENDING, inUse: inUse ?? pending });
+    }
+    before = chosen;
+  });
+
+  on("server_left", () => {
+    const { pending, ready, inUse } = state.value;
+    if (!pending && !ready) void propose(inUse ?? firstChoice(), { awaited: true });
+  });
+
+  on("error", ({ code }) => code === "worker_crashed" && change({ ready: undefined, job: undefined }));
+  onRestart(() => begin(currentChoice(state.value)));
+
+  addEventListener("online", () => {
+    const { error, pending, awaited } = state.value;
+    if (error?.code !== "network" || !pending) return;
+    void (error.command === "load" ? load() : propose(pending, { awaited }));
+  });
+  // Another tab may have added or deleted a model.
+  document.addEventListener("visibilitychange", () => document.hidden || refreshLibrary());
+
+  begin(firstChoice());
+}
