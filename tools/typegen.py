@@ -12,6 +12,7 @@ from tabthink.protocol.message import Command, Event, wire_name
 from tools.environment import ROOT
 
 GENERATED = ROOT / "web/generated"
+_ENGINE_CONSTANTS = ("PAGE", "MAX_ROWS", "MAX_SLOTS", "NOT_FINITE", "PICKED")
 _PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", Any: "unknown", object: "unknown"}
 
 
@@ -73,11 +74,12 @@ def write() -> None:
     ]
     engine = _Writer()
     engine.interface(ports.Plan)
-    engine.interface(ports.Draw)
+    engine.interface(ports.Row)
+    limits = [f"export const {name} = {getattr(ports, name)};" for name in _ENGINE_CONSTANTS]
     GENERATED.mkdir(exist_ok=True)
     for file, lines in (
         ("protocol", [*writer.interfaces.values(), *unions]),
-        ("ports", [*engine.interfaces.values()]),
+        ("ports", [*engine.interfaces.values(), *limits]),
     ):
         (GENERATED / f"{file}.ts").write_text(
             "\n".join(["// Written by build.py.", *lines, ""]), encoding="utf-8"

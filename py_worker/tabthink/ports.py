@@ -7,6 +7,12 @@ from typing import Literal, Protocol
 Device = Literal["webgpu", "wasm", "cpu"]
 Path = Literal["fast", "plain"]
 
+#: Positions in a page of the cache.
+PAGE = 64
+#: The most rows in a step, and the most slots in an engine.
+MAX_ROWS = 16
+MAX_SLOTS = 16
+
 
 class Files(Protocol):
     """One model's files, by their paths in its repository."""
@@ -73,28 +79,48 @@ class Feed:
 
 
 @dataclass(slots=True)
-class Launch:
-    """A dispatch of one kernel, with its buffers by name in the order of their bindings."""
+class Layout:
+    """How a kernel's work is cut into workgroups."""
+
+    #: The rows of a step that one workgroup takes.
+    rows: int
+    #: Workgroups in y.
+    across: int
+    constants: dict[str, str] = field(default_factory=dict)
+
+
+@dataclass(slots=True)
+class Kernel:
+    """A WGSL entry point, with the constants that fit it to a model."""
 
     #: What it is called in a profile.
     part: str
-    source: Literal["attention", "embed", "matrix"]
-    kernel: str
+    #: The files of web/worker/engine/kernels that it is made of.
+    sources: list[str]
+    entry: str
     constants: dict[str, str]
-    buffers: list[str]
-    #: Workgroups in x and y. A `down` of 0 stands for one for each tile of positions in use.
-    across: int
+    #: From the fewest rows to the most. A step takes the first that holds all its rows, or else the last.
+    layouts: list[Layout]
+    #: Workgroups in z. 0 stands for one for each page in use.
     down: int = 1
 
 
 @dataclass(slots=True)
-class Step:
-    """A decode step in Tabthink's own WebGPU kernels."""
+class Launch:
+    #: An index into `StepPlan.kernels`.
+    kernel: int
+    #: By name, in the order of their bindings; "" for a binding that the kernel lacks.
+    buffers: list[str]
 
+
+@dataclass(slots=True)
+class StepPlan:
+    """A step in Tabthink's own WebGPU kernels."""
+
+    kernels: list[Kernel]
     launches: list[Launch]
     #: Buffers that start as zeros, with their sizes in bytes.
     scratch: dict[str, int]
-    tile: int
 
 
 @dataclass(slots=True)
@@ -115,7 +141,7 @@ class Plan:
     inputs: dict[str, Literal["int32", "int64"]] = field(default_factory=dict)
     #: With a `step`, all of `data` is fed, so that the graph and the kernels share it.
     feeds: list[Feed] = field(default_factory=list)
-    step: Step | None = None
+    step: StepPlan | None = None
 
 
 @dataclass(slots=True)
@@ -130,26 +156,61 @@ class Draw:
 
 #: What an engine gives for a token when the logits are not finite.
 NOT_FINITE = -1
+#: In a row, stands for the token that was last picked for its slot.
+PICKED = -1
+
+
+@dataclass(slots=True)
+class Row:
+    """One token of a step: it is fed at `position` of `slot`, and `draw` picks the token after it."""
+
+    slot: int
+    position: int
+    token: int
+    draw: Draw
+
+
+@dataclass(slots=True)
+class Abilities:
+    """What an engine can take. `rows` and `run` may rise while it works."""
+
+    #: The most pages that its cache may take.
+    pages: int
+    #: The most rows in a step; and of those, the most for one slot.
+    rows: int = 1
+    run: int = 1
+    #: Slots can hold the same page. Otherwise each has a copy, and pages only count memory.
+    shares_pages: bool = False
 
 
 class Engine(Protocol):
-    """A running graph with its cache.
+    """A running graph with its cache, which holds the keys and values of up to MAX_SLOTS token sequences.
 
-    Calls take effect in the order made, whether or not earlier ones were awaited. Writing at a position
-    forgets all that follows it. A failure is a TabthinkError: `device_lost`, `out_of_memory` or `engine_failed`.
+    Calls take effect in the order made, whether or not earlier ones were awaited. Writing at a position forgets
+    all that follows it in that slot. A failure is a TabthinkError: `device_lost`, `out_of_memory` or `engine_failed`.
     """
 
+    abilities: Abilities
     #: What was chosen at the start, for diagnostics.
     notes: dict[str, str]
 
-    def prefill(self, ids: Sequence[int], position: int) -> Awaitable[None]:
+    def grow(self, pages: int) -> Awaitable[bool]:
+        """Makes room for so many pages in all. False if there is not the memory, which does no harm."""
+
+    def arrange(self, slot: int, pages: Sequence[int], source: int, length: int) -> None:
+        """Lays `slot` out in `pages`, holding the first `length` positions of `source`, which may be itself."""
+
+    def prefill(self, slot: int, ids: Sequence[int], position: int) -> Awaitable[None]:
         """Feeds `ids` from `position` on."""
 
-    def sample(self, draw: Draw) -> Awaitable[int]:
-        """Picks a token from the latest logits."""
+    def step(self, rows: Sequence[Row]) -> Awaitable[list[int]]:
+        """Gives a token for each row. The rows of one slot stand together, in order of position.
 
-    def step(self, position: int, draw: Draw) -> Awaitable[int]:
-        """Feeds the token picked last at `position`, and picks the next."""
+        Only the fast path on WebGPU is given PICKED, since only there are several steps in flight.
+        """
+
+    def widen(self) -> None:
+        """Says that steps of several rows would be of use, for an engine that must get ready for them."""
 
     def close(self) -> None:
         """Frees all memory. Calls still in flight fail."""

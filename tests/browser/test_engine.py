@@ -9,9 +9,9 @@ from onnx import TensorProto, helper, numpy_helper
 
 from tabthink.graph.rewrite import rewrite
 from tabthink.native.files import FolderFiles
-from tabthink.native.runtime import NativeRuntime
+from tabthink.native.forward import PlainForward, Run, open_session
 from tabthink.native.sampler import probabilities
-from tabthink.ports import NOT_FINITE, Draw
+from tabthink.ports import NOT_FINITE, PAGE, PICKED, Draw, Row
 from tabthink.protocol.codec import encode
 from tests.support.sync import wait
 
@@ -22,12 +22,20 @@ DRIVE = """async ({ file, graph, requests }) => {
     const worker = new Worker("engine.js", { type: "module" });
     const answers = [];
     const bytes = Uint8Array.from(atob(graph), (character) => character.charCodeAt(0));
-    for (const request of requests) worker.postMessage({ request: JSON.stringify(request), graph: request.plan && bytes });
+    let count = 0;
+    // Nothing is awaited, but for the kernels to compile.
+    const send = (id) => {
+        worker.postMessage({ request: JSON.stringify({ id, ...requests[id] }), graph: id ? undefined : bytes });
+        if (id + 1 < requests.length && requests[id].op !== "compile") send(id + 1);
+    };
+    send(0);
     await new Promise((resolve, reject) => {
         worker.onmessage = ({ data }) => {
-            const { value, error } = JSON.parse(data);
+            const { id, value, error } = JSON.parse(data);
             if (error) reject(error);
-            if (answers.push(value) === requests.length) resolve();
+            answers[id] = value ?? null;
+            if (requests[id]?.op === "compile") send(id + 1);
+            if (++count === requests.length) resolve();
         };
     });
     worker.terminate();
@@ -46,41 +54,76 @@ def drive(page, site, path, device, requests, **options):
     return page.evaluate(DRIVE, task)[1:]
 
 
-async def natively(path, requests):
-    files = FolderFiles(path.parent)
-    graph, plan, _ = await rewrite(files, path.name, context=256, plain=True, widen=True)
-    engine = await NativeRuntime().open_engine(files, graph, plan, "cpu")
-    calls = ({key: value for key, value in request.items() if key != "op"} for request in requests)
-    return [
-        await getattr(engine, request["op"])(**call) for request, call in zip(requests, calls, strict=True)
-    ]
+class Script:
+    """Requests for an engine, and the greedy tokens that the file's own nodes give for them natively."""
+
+    def __init__(self, path, *, rows, pipelined):
+        files = FolderFiles(path.parent)
+        graph, plan, _ = wait(rewrite(files, path.name, context=256, plain=True, widen=True))
+        self.forward = PlainForward(open_session(files, graph, plan), plan)
+        self.rows, self.pipelined = rows, pipelined
+        self.requests, self.expected, self.tokens, self.picked = [{"op": "grow", "pages": 4}], [], {}, {}
+
+    def arrange(self, slot, pages, source, length):
+        self.tokens[slot] = self.tokens.get(source, [])[:length]
+        self.requests.append(
+            {"op": "arrange", "slot": slot, "pages": pages, "source": source, "length": length}
+        )
+
+    def prefill(self, slot, ids):
+        self.requests.append({"op": "prefill", "slot": slot, "ids": ids, "position": len(self.tokens[slot])})
+        self.tokens[slot] += ids
+
+    def step(self, *fed):
+        """Each of `fed` is a slot and a token, or a slot alone for the token that was picked for it."""
+        rows = []
+        for slot, *given in fed:
+            self.tokens[slot].append(token := given[0] if given else self.picked[slot])
+            sent = PICKED if self.pipelined and not given else token
+            rows.append(Row(slot, len(self.tokens[slot]) - 1, sent, Draw()))
+            self.picked[slot] = int(self.forward([Run(0, self.tokens[slot], 0)]).argmax())
+            self.expected.append(self.picked[slot])
+        for start in range(0, len(rows), self.rows):
+            self.requests.append({"op": "step", "rows": rows[start : start + self.rows]})
+
+    def play(self):
+        """Chunks long and short; forks that cross a page, in a pool that grows; a run of rows; and a rewind."""
+        self.arrange(0, [3], 0, 0)
+        self.prefill(0, [(7 * i) % 496 for i in range(50)])
+        self.prefill(0, list(range(400, 411)))
+        self.arrange(5, [1], 0, PAGE - 3)
+        self.step((0, 9), (5, 200))
+        self.requests.append({"op": "grow", "pages": 6})
+        self.arrange(0, [3, 0], 0, PAGE - 2)
+        self.arrange(5, [1, 5], 5, PAGE - 2)
+        self.step((0,), (5, 30), (5, 31), (5, 32), (5, 33))
+        self.step((5,), (0,))
+        self.arrange(2, [1, 4], 5, PAGE + 2)
+        self.prefill(2, [3, 290, 77])
+        self.step((0,), (2, 8), (5,))
+        self.arrange(0, [3], 0, 20)
+        self.prefill(0, [6, 7])
+        self.step((0, 8), (2,))
+        self.step((0,))
+        return self
 
 
-def decode(position, count):
-    steps = ({"op": "step", "position": position + index, "draw": Draw()} for index in range(count))
-    return [{"op": "sample", "draw": Draw()}, *steps]
-
-
-#: Chunks long and short, decode across a tile of attention, then a rewind.
-SCRIPT = [
-    {"op": "prefill", "ids": [(7 * i) % 496 for i in range(50)], "position": 0},
-    {"op": "prefill", "ids": list(range(400, 411)), "position": 50},
-    *decode(61, 6),
-    {"op": "prefill", "ids": [3, 290, 77], "position": 20},
-    {"op": "prefill", "ids": [8], "position": 23},
-    *decode(24, 2),
-]
+#: Our kernels against graph capture; then several rows against one at a time.
 KERNELS = [
-    SCRIPT[0],
-    {"op": "trial", "token": 9, "position": 50, "steps": 1},
-    {"op": "use_kernels", "on": True},
+    {"op": "grow", "pages": 1},
+    {"op": "arrange", "slot": 16, "pages": [0], "source": 16, "length": 0},
+    {"op": "prefill", "slot": 16, "ids": list(range(20)), "position": 0},
+    {"op": "compile", "rows": 8},
+    {"op": "trial", "rows": [Row(16, 20, 9, Draw())], "ways": [1, "capture"], "repeats": 1},
+    {"op": "trial", "rows": [Row(16, at, at, Draw()) for at in range(20, 24)], "ways": [1, 4], "repeats": 1},
+    {"op": "use_kernels"},
 ]
 
 
 @pytest.mark.parametrize(
     ("provider", "dtype", "options", "before"),
     [
-        ("webgpu", "q4", {}, []),
+        ("webgpu", "q4", {}, [{"op": "sample_on_cpu"}]),
         ("webgpu", "q4f16", {"widen": True, "max_buffer": 100_000, "kernels": True}, KERNELS),
         ("webgpu", "q4f16", {"widen": True, "plain": True}, []),
         ("wasm", "q4", {}, []),
@@ -91,12 +134,16 @@ KERNELS = [
 )
 def test_greedy_tokens_equal_the_native_engines(page, site, models, provider, dtype, options, before):
     path = models / f"local/tiny-r1/onnx/model_{dtype}.onnx"
-    answers = drive(page, site, path, provider, before + SCRIPT, **options)
-    expected = wait(natively(path, SCRIPT))
-    assert len(set(expected)) > 5
-    assert answers[len(before) :] == expected
-    if before:
-        assert answers[1]["distance"] < 1e-4
+    script = Script(path, rows=16 if before is KERNELS else 1, pipelined=bool(before)).play()
+    answers = drive(page, site, path, provider, before + script.requests, **options)
+    assert len(set(script.expected)) > 5
+    assert [
+        token for answer in answers[len(before) :] if type(answer) is list for token in answer
+    ] == script.expected
+    if before is KERNELS:
+        assert answers[3] == ""
+        assert 0 < answers[4][1]["distance"] < 1e-4
+        assert answers[5][1]["distance"] < 1e-4
 
 
 def write_lookup(path, rows):
@@ -145,15 +192,13 @@ def test_the_sampler_has_the_reference_distribution(page, site, tmp_path, provid
     write_lookup(tmp_path / "lookup.onnx", rows)
     chances = [0.0, *((np.arange(10) + 0.37) / 10), 1 - 2**-24]
     draws = [Draw(), *(Draw(*setting, chance) for setting in SETTINGS for chance in chances)]
-    requests = []
-    for row in range(5):
-        requests.append({"op": "prefill", "ids": [0, row], "position": 0})
-        requests += [{"op": "sample", "draw": draw} for draw in (draws if row < 3 else draws[:2])]
-
-    tokens = iter(
-        t
-        for t in drive(page, site, tmp_path / "lookup.onnx", provider, requests, plain=True)
-        if t is not None
+    requests = [
+        {"op": "step", "rows": [Row(0, 0, row, draw)]}
+        for row in range(5)
+        for draw in (draws if row < 3 else draws[:2])
+    ]
+    tokens = (
+        token for (token,) in drive(page, site, tmp_path / "lookup.onnx", provider, requests, plain=True)
     )
     for logits in rows[:3]:
         assert next(tokens) == logits.argmax()

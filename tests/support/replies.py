@@ -1,24 +1,22 @@
-from dataclasses import dataclass, field
-
+from tabthink.generate.accumulator import Accumulator
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Corrected, Delta, Finished, Message, Request, Steered
+from tabthink.model.reply import Control, Message, Request
 from tabthink.model.setup import Setup
 from tabthink.native.files import FolderFiles
 from tabthink.native.runtime import NativeRuntime
 from tabthink.protocol.generation import Options
 
 
-@dataclass
-class Reply:
-    thinking: str = ""
-    answering: str = ""
-    notices: list = field(default_factory=list)
-    corrections: list = field(default_factory=list)
-    end: Finished | None = None
+class Reply(Accumulator):
+    thinking, answering = Accumulator.reasoning, Accumulator.content
 
     @property
-    def text(self):
-        return self.thinking + self.answering
+    def kinds(self):
+        return [notice.kind for notice in self.notices]
+
+    @property
+    def whole(self):
+        return self.reasoning + self.content
 
 
 def chat(*texts):
@@ -32,16 +30,7 @@ async def ask(model, *texts, prefix=None, control=None, watch=lambda reply: None
     async for piece in model.generate(
         Request(chat(*texts), Options(**options), prefix), control or Control()
     ):
-        match piece:
-            case Delta():
-                setattr(reply, piece.phase, getattr(reply, piece.phase) + piece.text)
-            case Corrected():
-                reply.corrections.append(piece)
-                setattr(reply, piece.phase, getattr(reply, piece.phase).removesuffix(piece.removed))
-            case Steered():
-                reply.notices.append(piece.kind)
-            case Finished():
-                reply.end = piece
+        reply.add(piece)
         watch(reply)
     return reply
 

@@ -4,24 +4,26 @@ const bytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
 const encoded = scripts.map(([key, text]) => [bytes(key), Array.from(text, bytes).join("")]);
 const ids = new Map(table.map((text, id) => [text, id]));
 const after = (text, mark) => text.slice(text.lastIndexOf(bytes(mark)) + bytes(mark).length);
-let text = "";
-const ends = [0];
-let token = 0;
+const slots = new Map();
 let picked = 0;
 let due = 0;
 
-function feed(fed, position) {
-  text = text.slice(0, ends[position]);
-  ends.length = position + 1;
+/** Gives the slot the first `position` tokens of `source` and then `fed`, and returns its text. */
+function feed(slot, source, position, fed) {
+  const { text = "", ends = [0] } = slots.get(source) ?? {};
+  const held = { text: text.slice(0, ends[position]), ends: slot === source ? ends : [...ends] };
+  held.ends.length = position + 1;
   for (const id of fed) {
-    text += table[id];
-    ends.push(text.length);
+    held.text += table[id];
+    held.ends.push(held.text.length);
   }
+  slots.set(slot, held);
+  return held.text;
 }
 
-async function pick() {
+async function pick(text) {
   const start = text.lastIndexOf(bytes("<｜Assistant｜>"));
-  if (start < 0) return { value: 0 };
+  if (start < 0) return { value: [0] };
   due = Math.max(due, performance.now() - 4 * delay) + delay;
   if (due > performance.now()) await new Promise((resolve) => setTimeout(resolve, due - performance.now()));
   // The server gives each fault once, so an engine that is started again is healthy.
@@ -38,17 +40,21 @@ async function pick() {
   }
   let rest = script.slice(said.length, said.length + 40) || bytes("<｜end▁of▁sentence｜>");
   while (!ids.has(rest)) rest = rest.slice(0, -1);
-  token = ids.get(rest);
-  return { value: token };
+  return { value: [ids.get(rest)] };
 }
 
-function answer({ op, ids: fed, position }) {
-  if (op === "prefill") feed(fed, position);
-  if (op === "step") feed([token], position);
-  return op === "step" || op === "sample" ? pick() : { value: { start: "" } };
+function answer({ op, slot, source, length, ids: fed, position, rows }) {
+  if (op === "arrange") feed(slot, source, length, []);
+  if (op === "prefill") feed(slot, slot, position, fed);
+  if (op === "step") return pick(feed(rows[0].slot, rows[0].slot, rows[0].position, [rows[0].token]));
+  return { value: op === "open" ? { start: "" } : true };
 }
 
 let queue = Promise.resolve();
 self.onmessage = ({ data }) => {
-  queue = queue.then(async () => self.postMessage(JSON.stringify(await answer(JSON.parse(data.request)))));
+  const request = JSON.parse(data.request);
+  queue = queue.then(async () => {
+    const answered = await answer(request);
+    if ("id" in request) self.postMessage(JSON.stringify({ id: request.id, ...answered }));
+  });
 };

@@ -16,6 +16,7 @@ from tabthink.model.model import Model
 from tabthink.model.setup import Setup
 from tabthink.native.files import FolderFiles
 from tabthink.native.runtime import NativeRuntime
+from tabthink.ports import MAX_ROWS, Abilities
 from tools.models.vocabulary import END, byte_symbols
 
 TINY = "local/tiny-r1"
@@ -41,6 +42,8 @@ class ScriptedRuntime(NativeRuntime):
     #: By the count of tokens picked so far: an exception to raise, a token to give, or "hang". Each fires once.
     faults: dict = field(default_factory=dict)
     picked: int = 0
+    #: The most rows in a step.
+    rows: int = MAX_ROWS
     #: Every prefill, as (ids, position), and every plan opened.
     prefills: list = field(default_factory=list)
     plans: list = field(default_factory=list)
@@ -53,8 +56,11 @@ class ScriptedRuntime(NativeRuntime):
 
 
 class ScriptedEngine:
+    """Changes its slots when called, as calls take effect in order, and answers later."""
+
     def __init__(self, runtime):
-        self.runtime, self.notes, self.cache, self.token = runtime, {}, [], 0
+        self.runtime, self.notes, self.slots, self.cache = runtime, {}, {}, []
+        self.abilities = Abilities(pages=10_000, rows=runtime.rows)
         self.closed = asyncio.Event()
         usable = enumerate(runtime.table)
         self.ids = {
@@ -62,22 +68,38 @@ class ScriptedEngine:
         }
 
     def text(self):
+        """Of `cache`, the slot that was written last."""
         return b"".join(self.runtime.table[i] for i in self.cache)
 
-    async def prefill(self, ids, position):
+    async def grow(self, pages):
+        return True
+
+    def widen(self):
+        pass
+
+    def arrange(self, slot, pages, source, length):
+        self.slots[slot] = self.slots.get(source, [])[:length]
+
+    def feed(self, slot, ids, position):
+        self.cache = self.slots[slot]
         assert position <= len(self.cache)
-        self.runtime.prefills.append((list(ids), position))
         self.cache[position:] = ids
-        await asyncio.sleep(self.runtime.delay)
+        return self.text()
 
-    async def step(self, position, draw):
-        assert position <= len(self.cache)
-        self.cache[position:] = [self.token]
-        return await self.sample(draw)
+    def prefill(self, slot, ids, position):
+        self.runtime.prefills.append((list(ids), position))
+        self.feed(slot, ids, position)
+        return asyncio.sleep(self.runtime.delay)
 
-    async def sample(self, draw):
+    def step(self, rows):
+        return self.answer([self.feed(row.slot, [row.token], row.position) for row in rows])
+
+    async def answer(self, texts):
         await asyncio.sleep(self.runtime.delay)
-        asked, found, said = self.text().rpartition("<｜Assistant｜>".encode())
+        return [await self.pick(text) for text in texts]
+
+    async def pick(self, text):
+        asked, found, said = text.rpartition("<｜Assistant｜>".encode())
         if not found:  # the warm-up
             return 0
         fault = self.runtime.faults.pop(self.runtime.picked, None)
@@ -94,8 +116,8 @@ class ScriptedEngine:
         if b"</think>" in said:
             said, script = (text.partition(b"</think>")[2].lstrip(b"\n") for text in (said, script))
         rest = script[len(said) : len(said) + 40] or END.encode()
-        self.token = next(self.ids[rest[:n]] for n in range(len(rest), 0, -1) if rest[:n] in self.ids)
-        return self.token if fault is None else fault
+        token = next(self.ids[rest[:n]] for n in range(len(rest), 0, -1) if rest[:n] in self.ids)
+        return token if fault is None else fault
 
     def close(self):
         self.closed.set()

@@ -32,7 +32,7 @@ QUESTIONS = [
 
 
 #: Benchmarks that need no GPU, each a module beside this one.
-SUITES = ("shell", "marks", "checking", "native")
+SUITES = ("shell", "drawing", "marks", "checking", "native")
 
 
 def main(arguments: list[str]) -> None:
@@ -54,13 +54,13 @@ def main(arguments: list[str]) -> None:
     if options.pack and options.pack.exists():
         parser.error(f"{options.pack} exists already: name a new folder")
     site.build()
-    if "answers" in options.only:
+    if {*run.NEED_TRAINED} & {*options.only}:
         _write_answers(options.models)
     folder = options.pack or ROOT / ".build/bench"
     _gather(folder)
     if not options.pack:
         return run.measure(folder, options)
-    if "answers" in options.only:
+    if {*run.NEED_TRAINED} & {*options.only}:
         shutil.copytree(
             options.models / run.TRAINED,
             folder / "models" / run.TRAINED,
@@ -76,9 +76,6 @@ def _gather(folder: Path) -> None:
     shutil.copytree(DIST, folder / "site")
     shutil.copytree(ROOT / "tools", folder / "tools", ignore=shutil.ignore_patterns("__pycache__", "page"))
     shutil.copytree(ROOT / "tools/bench/page", folder / "page")
-    page = (DIST / "index.html").read_text(encoding="utf-8")
-    hooked = page.replace("<script", '<script src="bench/hook.js"></script><script', 1)
-    (folder / "site/app.html").write_text(hooked, encoding="utf-8")
     peer = MODULES / "@huggingface/transformers"
     # npm nests the peer's own ONNX Runtime unless it is the version that we use.
     runtime = next(

@@ -46,14 +46,22 @@ class Host(StaticServer):
         self.reports: queue.Queue[Figures] = queue.Queue()
         self._scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         self._folder, self._timeout = folder, timeout
+        self.use_site(folder / "site")
         root = hasattr(os, "geteuid") and os.geteuid() == 0
         self._command = [browser, *_FLAGS.split(), *_VULKAN_FLAGS.split() * vulkan, *["--no-sandbox"] * root]
+
+    def use_site(self, site: Path) -> None:
+        """Serves a build of the site, with its page also as app.html, which hands its worker to the bench page."""
+        page = (site / "index.html").read_text(encoding="utf-8")
+        hooked = Path(self._scratch.name, "app.html")
+        hooked.write_text(page.replace("<script", '<script src="bench/hook.js"></script><script', 1), "utf-8")
+        self.mounts["/"], self.mounts["/app.html"] = site, hooked
 
     def run(self, settings: Mapping[str, object], figures: Figures) -> float:
         """Starts the browser for one scenario and adds to `figures`. Returns the renderer's peak memory in MB."""
         scratch = Path(self._scratch.name)
         prelude = "delete WebAssembly.Suspending;" if settings["scenario"] == "asyncify" else ""
-        meter, engine = (self._folder / path for path in ("page/meter.js", "site/engine.js"))
+        meter, engine = self._folder / "page/meter.js", self.mounts["/"] / "engine.js"
         self.mounts["/engine.js"] = scratch / "engine.js"
         self.mounts["/engine.js"].write_bytes(
             b"%s{%s}%s" % (prelude.encode(), meter.read_bytes(), engine.read_bytes())

@@ -11,8 +11,20 @@ from tools.bench.host import Figures, Host
 from tools.bench.table import table
 
 BOTH = ("download", "visit", "speed")
-OURS = ("long", "wide", "plain", "asyncify", "answers", "app", "soak")
+OURS = ("long", "wide", "plain", "asyncify", "answers", "among", "app", "together", "soak")
 TRAINED = "local/smollm2-135m"
+NEED_TRAINED = ("answers", "among")
+ESSAYS = [
+    f"Explain {topic} in detail."
+    for topic in (
+        "photosynthesis",
+        "how a bicycle works",
+        "the water cycle",
+        "binary search",
+        "inflation",
+        "tides",
+    )
+]
 
 
 def configure(parser: argparse.ArgumentParser, models: Path) -> None:
@@ -26,8 +38,12 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
         "--only", nargs="+", choices=BOTH + OURS, default=BOTH + OURS, metavar="SCENARIO", help="%(choices)s"
     )
     parser.add_argument("--no-peer", action="store_true", help="leave Transformers.js out")
+    parser.add_argument(
+        "--baseline", type=Path, metavar="DIR", help="another build of the site, to run `app` on too"
+    )
     parser.add_argument("--runs", type=int, default=3, help="runs for each median")
     parser.add_argument("--tokens", type=int, default=512, help="new tokens in each run")
+    parser.add_argument("--long-tokens", type=int, default=1000, help="the same for replies together")
     parser.add_argument("--peer-tokens", type=int, default=128, help="the same for Transformers.js")
     parser.add_argument("--replies", type=int, default=200, help="replies in the soak")
     parser.add_argument("--browser", help="the path of Chromium")
@@ -49,22 +65,20 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
     results: dict[str, Figures] = {
         "ours": {"nativeAnswers": list(expected.values())},
         "peer": {},
+        "baseline": {},
         "machine": _machine(browser),
     }
     with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
-        common = {
-            "choice": {
-                "model": options.model,
-                "hub": host.url + "/hub",
-                "device": options.device,
-                "dtype": options.dtype,
-            },
+        choice = {"model": options.model, "device": options.device, "dtype": options.dtype}
+        common: dict[str, object] = {
+            "choice": choice | {"hub": host.url + "/hub"},
             "lengths": [32, 2048],
             "trained": TRAINED,
+            "essays": ESSAYS,
             "questions": list(expected),
-        } | {name: getattr(options, name) for name in ("runs", "tokens", "replies")}
+        } | {name: getattr(options, name) for name in ("runs", "tokens", "long_tokens", "replies")}
         for scenario in (
-            name for name in BOTH + OURS if name in options.only and (expected or name != "answers")
+            name for name in BOTH + OURS if name in options.only and (expected or name not in NEED_TRAINED)
         ):
             for side in ("ours", "peer") if scenario in BOTH and not options.no_peer else ("ours",):
                 extra = {"peer": True, "tokens": options.peer_tokens} if side == "peer" else {}
@@ -73,7 +87,16 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
                     peak = host.run({**common, "scenario": scenario, **extra}, results[side])
                 results[side][f"renderer {scenario}"] = peak
                 options.json.write_text(json.dumps(results, indent=1))
-    print(table(results["ours"], results["peer"]), json.dumps(results["machine"]), sep="\n\n")
+    if options.baseline:
+        with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
+            host.use_site(options.baseline)
+            common["choice"] = choice | {"hub": host.url + "/hub"}
+            for scenario in ("download", "app"):
+                print(f"{scenario}, baseline", flush=True)
+                host.run({**common, "scenario": scenario}, results["baseline"])
+        options.json.write_text(json.dumps(results, indent=1))
+    ours = results["ours"] | {f"baseline {name}": value for name, value in results["baseline"].items()}
+    print(table(ours, results["peer"]), json.dumps(results["machine"]), sep="\n\n")
     if errors := results["ours"].get("errors", []) + results["peer"].get("errors", []):
         sys.exit("\n".join(errors))
 

@@ -37,6 +37,14 @@ _BARE = {
 _OWN = [
     ("app 32", "Whole app against the bare worker, 32 tokens", "decode 32"),
     ("app 2048", "Whole app against the bare worker, 2,048 tokens", "decode 2048"),
+    ("app 32", "Whole app against the baseline's, 32 tokens", "baseline app 32"),
+    ("app 2048", "Whole app against the baseline's, 2,048 tokens", "baseline app 2048"),
+    *(
+        (f"together {n}", f"Whole app, {n} replies together (tokens/s in all)", "app 32")
+        for n in (2, 4, 8, 16)
+    ),
+    ("forks", "Whole app, 8 forks of 2,048 tokens (tokens/s in all)", "app 2048"),
+    ("forksAdd", "GPU memory that those add, with 1,000 tokens each (MB)", None),
     ("at 8000", "Decode at 8,000 tokens (tokens/s)", "at 32"),
     ("wide", "Decode after 32 tokens in a context of 32,768 (tokens/s)", "decode 32"),
     ("stopDecode", "Stop in decode, worst of five (ms)", None),
@@ -71,5 +79,11 @@ def table(ours: Figures, peer: Figures) -> str:
     if answers := ours.get("answers"):
         same = sum(a == b for a, b in zip(answers, ours["nativeAnswers"], strict=True))
         lines += ["", f"{same} of {len(answers)} greedy answers of smollm2-135m equal native onnxruntime's."]
+    if pairs := ours.get("among"):
+        same = sum(alone == among for alone, among in pairs)
+        lines += [
+            "",
+            f"{same} of {len(pairs)} greedy replies of smollm2-135m are the same alone as among 7 others.",
+        ]
     lines += [f"\n{name}: {ours[name]}" for name in ("plain", "asyncify", "soak") if name in ours]
     return "\n".join(lines)

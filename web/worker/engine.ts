@@ -1,61 +1,87 @@
 // dist/engine.js: runs one model for Python, a request at a time. Results are awaited apart from the work,
 // so that the next step is on its way to the GPU before the last token is back.
+import type { Plan } from "../generated/ports";
+import { watchingMemory } from "./engine/buffers";
 import { FixedEngine } from "./engine/fixed";
+import { GpuSampler } from "./engine/gpu-sampler";
 import { GrowingEngine } from "./engine/growing";
 import type { Answer, Engine, Pending, Request } from "./engine/messages";
-import { openSession } from "./engine/session";
+import { Poller } from "./engine/poller";
+import { type Opened, openSession } from "./engine/session";
+import { profile, trial } from "./engine/trial";
 
+let opened: Opened;
 let engine: Engine;
-let maxChunk: number;
+let sampler: GpuSampler;
 let working: Promise<unknown> = Promise.resolve();
-let answering: Promise<unknown> = Promise.resolve();
+const poller = new Poller();
 
 const post = (answer: Answer) => self.postMessage(JSON.stringify(answer));
 const fail = (cause: unknown, lost = false) => post({ error: String(cause), lost });
 
-async function prefill(ids: number[], position: number): Promise<Pending> {
-  const pending = await engine.prefill(ids.slice(0, maxChunk), position);
-  return ids.length > maxChunk ? prefill(ids.slice(maxChunk), position + maxChunk) : pending;
+async function open(graph: Uint8Array, plan: Plan, device: "webgpu" | "wasm"): Promise<Pending> {
+  const started = performance.now();
+  opened = await openSession(graph, plan, device, fail);
+  const { gpu, notes } = opened;
+  const sessionMade = performance.now();
+  if (gpu) {
+    if (await poller.attach(gpu))
+      notes.polling = "on, as this browser reports the GPU's results on a slow timer";
+    sampler = new GpuSampler(gpu, plan.logitsType);
+  }
+  engine =
+    gpu && plan.path === "fast"
+      ? await FixedEngine.open(opened, gpu, plan, sampler)
+      : new GrowingEngine(opened, plan, sampler);
+  const [session, weights] = [sessionMade - started, performance.now() - sessionMade].map(Math.round);
+  return { result: { ...notes, start: `${session} ms for the session, ${weights} ms for buffers` } };
+}
+
+async function prefill(slot: number, ids: number[], position: number): Promise<Pending> {
+  const { maxChunk } = opened;
+  const pending = await engine.prefill(slot, ids.slice(0, maxChunk), position);
+  return ids.length > maxChunk ? prefill(slot, ids.slice(maxChunk), position + maxChunk) : pending;
 }
 
 async function perform(request: Request, graph: Uint8Array): Promise<Pending> {
+  const fixed = engine as FixedEngine;
   switch (request.op) {
-    case "open": {
-      const started = performance.now();
-      const opened = await openSession(graph, request.plan, request.device, fail);
-      const sessionMade = performance.now();
-      maxChunk = opened.maxChunk;
-      engine =
-        opened.gpu && request.plan.path === "fast"
-          ? await FixedEngine.open(opened, opened.gpu, request.plan)
-          : new GrowingEngine(opened, request.plan);
-      const [session, weights] = [sessionMade - started, performance.now() - sessionMade].map(Math.round);
-      return {
-        result: { ...opened.notes, start: `${session} ms for the session, ${weights} ms for buffers` },
-      };
-    }
+    case "open":
+      return open(graph, request.plan, request.device);
+    case "grow":
+      return { result: await engine.grow(request.pages) };
+    case "arrange":
+      return { result: engine.arrange(request.slot, request.pages, request.source, request.length) };
     case "prefill":
-      return prefill(request.ids, request.position);
-    case "sample":
-      return engine.sample(request.draw);
+      return watchingMemory(opened.gpu, () => prefill(request.slot, request.ids, request.position));
     case "step":
-      await engine.feed(request.position);
-      return engine.sample(request.draw);
+      return engine.step(request.rows);
+    case "compare_samplers":
+      return { result: await sampler.compare(request.draws, opened.vocabulary) };
+    case "sample_on_cpu":
+      sampler.onCpu = true;
+      return { result: null };
+    case "compile":
+      return { result: fixed.compile(request.rows) };
     case "trial":
-      return { result: await (engine as FixedEngine).trial(request.token, request.position, request.steps) };
+      return { result: await trial(fixed, request.rows, request.ways, request.repeats) };
     case "use_kernels":
-      (engine as FixedEngine).useKernels = request.on;
+      fixed.useKernels = true;
       return { result: null };
     case "profile":
-      return { result: await (engine as FixedEngine).profile(request.position) };
+      return { result: await profile(fixed, request.rows) };
   }
 }
 
-self.onmessage = ({ data }: MessageEvent<{ request: string; graph: Uint8Array }>) => {
-  const work = working.then(() => perform(JSON.parse(data.request), data.graph));
+self.onmessage = async ({ data }: MessageEvent<{ request: string; graph: Uint8Array }>) => {
+  const request: Request = JSON.parse(data.request);
+  const work = working.then(() => perform(request, data.graph));
   working = work;
-  // A lost device makes reads fail before it says that it is lost: give it a moment to say so.
-  answering = answering
-    .then(async () => post({ value: await (await work).result }))
-    .catch((cause) => setTimeout(fail, 100, cause) && new Promise(() => {}));
+  try {
+    const value = await poller.during(work.then(({ result }) => result));
+    if (request.id !== undefined) post({ id: request.id, value });
+  } catch (cause) {
+    // A lost device makes reads fail before it says that it is lost: give it a moment to say so.
+    setTimeout(fail, 100, cause);
+  }
 };

@@ -6,18 +6,23 @@ import pyodide_js
 
 from tabthink.browser.runtime import BrowserRuntime
 from tabthink.handlers.benchmark import Benchmarks
-from tabthink.model.benchmark import LENGTHS
+from tabthink.model.benchmark import LENGTHS, TOGETHER
 from tabthink.protocol.benchmark import Figure, Memory, ReadMemory
 from tabthink.worker import Worker
 
 
 def attach(worker: Worker, runtime: BrowserRuntime) -> None:
     async def profile() -> list[Figure]:
+        if (engine := runtime.engine) is None:
+            return []
+        await engine.widened()
+        steps = {f"At {length:,} tokens": (1, length) for length in (LENGTHS[0], LENGTHS[-1])}
+        if engine.abilities.rows >= TOGETHER:
+            steps[f"{TOGETHER} rows at {LENGTHS[0]} tokens"] = (TOGETHER, LENGTHS[0])
         return [
-            Figure(f"At {length:,} tokens: {part}", seconds * 1000, "ms")
-            for length in (LENGTHS[0], LENGTHS[-1])
-            if runtime.engine
-            for part, seconds in (await runtime.engine.profile(length)).items()
+            Figure(f"{title}: {part}", seconds * 1000, "ms")
+            for title, step in steps.items()
+            for part, seconds in (await engine.trials.profile(*step)).items()
         ]
 
     def read_memory(_: ReadMemory) -> None:

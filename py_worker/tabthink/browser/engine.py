@@ -1,103 +1,106 @@
 """The Engine port over dist/engine.js."""
 
 import asyncio
+import itertools
 import json
-import math
 import time
-from collections import deque
 from collections.abc import Awaitable, Sequence
 from typing import Any
 
 import tabthink_host as host
 from pyodide.ffi import create_proxy, to_js
 
+from tabthink.browser.trials import TRIAL_PAGES, Trials, wire_rows
 from tabthink.errors import TabthinkError
+from tabthink.generate.cache import pages_within
 from tabthink.model.failures import engine_closed, engine_failure
-from tabthink.ports import Device, Draw, Files, Plan
+from tabthink.ports import MAX_ROWS, Abilities, Device, Files, Plan, Row
 from tabthink.protocol.codec import encode
 
-_TRIAL_LENGTH = 72
-_TRIAL_STEPS = 3
-#: The runtime adds in float16 where our kernels add in float32. A kernel that is wrong is off by about 1.
-_TOLERANCE = {"float16": 0.15, "float32": 0.001}
+#: The cache's limit, unless one full context takes more.
+_CACHE_BYTES = {"webgpu": 1 << 30, "wasm": 1 << 29}
 
 
 class BrowserEngine:
-    def __init__(self) -> None:
+    def __init__(self, plan: Plan, device: Device) -> None:
+        self._plan, self._device = plan, device
+        paged = device == "webgpu" and plan.path == "fast"
+        self.abilities = Abilities(pages_within(_CACHE_BYTES[device], plan), shares_pages=paged)
         self.notes: dict[str, str] = {}
-        #: The context, if our own kernels are in use.
-        self._profiled_context = 0
-        self._waiting: deque[asyncio.Future[Any]] = deque()
+        self.trials = Trials(self._ask, plan)
+        self._widening: asyncio.Task[None] | None = None
+        self._ids = itertools.count()
+        self._waiting: dict[int, asyncio.Future[Any]] = {}
         self._failure: TabthinkError | None = None
         self._listener = create_proxy(self._receive)
         self._link = host.engine.start(self._listener)
         self._post = self._link.send
 
-    async def open(self, files: Files, graph: bytes, plan: Plan, device: Device) -> None:
-        located = encode(plan)
+    async def open(self, files: Files, graph: bytes) -> None:
+        located = encode(self._plan)
         for spans in located["data"].values():
             for span in spans:
                 span["path"] = files.locate(span["path"])
-        self.notes = await self._send({"op": "open", "plan": located, "device": device}, to_js(graph))
-        if device == "webgpu" and plan.path == "fast":
+        self.notes = await self._ask({"op": "open", "plan": located, "device": self._device}, to_js(graph))
+        if self._device == "webgpu":
             started = time.perf_counter()
-            self.notes["decode"] = await self._choose_decode(plan)
+            self.notes["sampler"] = await self.trials.choose_sampler()
+            if self._plan.path == "fast":
+                self.notes["decode"] = await self.trials.choose_decode()
             self.notes["start"] += f", {(time.perf_counter() - started) * 1000:.0f} ms for the trial"
 
-    async def _choose_decode(self, plan: Plan) -> str:
-        """Decodes with our own kernels only if, on this device, they give the runtime's logits, and sooner."""
-        if plan.step is None:
-            return "graph capture (our kernels do not take this model's form)"
-        # Past the first tile of attention, with a prompt behind it. This also compiles prefill's kernels.
-        *prompt, token = range(min(_TRIAL_LENGTH, plan.context))
-        await self.prefill(prompt, 0)
-        trial = await self._send(
-            {"op": "trial", "token": token, "position": len(prompt), "steps": _TRIAL_STEPS}
-        )
-        if "distance" not in trial:
-            return f"graph capture (our kernels do not compile here: {trial.get('refusal')})"
-        # JSON has null for NaN.
-        distance = math.inf if trial["distance"] is None else trial["distance"]
-        chosen = distance < _TOLERANCE[plan.logits_type] and trial["kernels"] < trial["capture"]
-        await self._send({"op": "use_kernels", "on": chosen})
-        self._profiled_context = plan.context if chosen else 0
-        return (
-            f"{'own kernels' if chosen else 'graph capture'} (a step took {trial['kernels'] * 1000:.1f} ms in our "
-            f"kernels and {trial['capture'] * 1000:.1f} ms by graph capture; their logits differ by {distance:.2%})"
-        )
+    def grow(self, pages: int) -> Awaitable[bool]:
+        return self._ask({"op": "grow", "pages": TRIAL_PAGES + pages})
 
-    async def profile(self, position: int) -> dict[str, float]:
-        """Seconds for each part of a step in our own kernels, if they are in use. Spoils the cache at `position`."""
-        if position >= self._profiled_context:
-            return {}
-        return dict(await self._send({"op": "profile", "position": position}))
+    def arrange(self, slot: int, pages: Sequence[int], source: int, length: int) -> None:
+        own = [TRIAL_PAGES + page for page in pages]
+        if not self._failure:
+            self._post(
+                json.dumps({"op": "arrange", "slot": slot, "pages": own, "source": source, "length": length})
+            )
 
-    def prefill(self, ids: Sequence[int], position: int) -> Awaitable[None]:
-        return self._send({"op": "prefill", "ids": ids, "position": position})
+    def prefill(self, slot: int, ids: Sequence[int], position: int) -> Awaitable[None]:
+        return self._ask({"op": "prefill", "slot": slot, "ids": ids, "position": position})
 
-    def sample(self, draw: Draw) -> Awaitable[int]:
-        return self._send({"op": "sample", "draw": encode(draw)})
+    def step(self, rows: Sequence[Row]) -> Awaitable[list[int]]:
+        return self._ask({"op": "step", "rows": wire_rows(rows)})
 
-    def step(self, position: int, draw: Draw) -> Awaitable[int]:
-        return self._send({"op": "step", "position": position, "draw": encode(draw)})
+    def widen(self) -> None:
+        """The kernels for several rows compile in the background. Until they pass their trial, rows take turns."""
+        if self.trials.uses_kernels and self._widening is None:
+            self._widening = asyncio.create_task(self._widen())
+
+    async def widened(self) -> None:
+        self.widen()
+        if self._widening:
+            await asyncio.shield(self._widening)
 
     def close(self) -> None:
         self._end(engine_closed())
 
-    def _send(self, request: dict[str, object], graph: object = None) -> asyncio.Future[Any]:
+    async def _widen(self) -> None:
+        try:
+            passed, self.notes["rows"] = await self.trials.try_rows()
+        except TabthinkError:
+            # The engine has failed, and the scheduler's next call says so.
+            return
+        if passed:
+            self.abilities.rows = self.abilities.run = MAX_ROWS
+
+    def _ask(self, request: dict[str, object], graph: object = None) -> asyncio.Future[Any]:
         future = asyncio.get_running_loop().create_future()
         if self._failure:
             future.set_exception(self._failure)
         else:
-            self._waiting.append(future)
-            self._post(json.dumps(request), graph)
+            self._waiting[number := next(self._ids)] = future
+            self._post(json.dumps({"id": number, **request}), graph)
         return future
 
     def _receive(self, text: str) -> None:
         answer = json.loads(text)
         if "error" in answer:
             self._end(engine_failure(answer["error"], lost=answer.get("lost", False)))
-        elif not (future := self._waiting.popleft()).done():
+        elif not (future := self._waiting.pop(answer["id"])).done():
             future.set_result(answer.get("value"))
 
     def _end(self, failure: TabthinkError) -> None:
@@ -107,6 +110,7 @@ class BrowserEngine:
         self._link.close()
         # This may be running inside the listener, which must outlive its own call.
         asyncio.get_running_loop().call_soon(self._listener.destroy)
-        while self._waiting:
-            if not (future := self._waiting.popleft()).done():
+        for future in self._waiting.values():
+            if not future.done():
                 future.set_exception(failure)
+        self._waiting.clear()

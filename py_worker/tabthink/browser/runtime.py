@@ -40,8 +40,12 @@ class BrowserRuntime:
             raise unreadable_tokenizer(str(error)) from None
 
     async def open_engine(self, files: Files, graph: bytes, plan: Plan, device: Device) -> Engine:
-        engine = self.engine = BrowserEngine()
-        await engine.open(files, graph, plan, device)
+        engine = self.engine = BrowserEngine(plan, device)
+        try:
+            await engine.open(files, graph)
+        except BaseException:
+            engine.close()
+            raise
         return engine
 
     async def require(self, group: str) -> None:

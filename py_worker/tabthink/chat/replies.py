@@ -17,7 +17,7 @@ SAVE_INTERVAL = 0.5
 
 
 class Replies:
-    """The only writer of `session.replies`. The queue is the model's own turn, which serves in order."""
+    """The only writer of `session.replies`. Replies in different chats run together."""
 
     def __init__(self, session: Session, slot: Slot, explain: Callable[[Exception], TabthinkError]) -> None:
         self._session = session

@@ -1,12 +1,25 @@
-"""One reply of a stored chat, from the queue to its end."""
+"""One reply of a stored chat, from its start to its end."""
 
 import asyncio
 from collections.abc import Callable
 from contextlib import aclosing
+from dataclasses import replace
 
 from tabthink.chat.marks import PHASES, Marker
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Control, Corrected, Delta, Finished, Piece, Replier, Request, Steered
+from tabthink.generate.accumulator import Accumulator
+from tabthink.model.reply import (
+    Control,
+    Corrected,
+    Delta,
+    Finished,
+    Piece,
+    Prefix,
+    Replier,
+    Request,
+    Steered,
+    WasThought,
+)
 from tabthink.model.slot import Slot
 from tabthink.protocol.conversation import (
     ChatFailure,
@@ -20,9 +33,6 @@ from tabthink.protocol.generation import Phase
 
 #: UTF-8 bytes of reasoning and answer together.
 SIZE_LIMIT = 2 * 1024 * 1024
-#: Seconds without progress after which the engine counts as stuck: as a rule, and once told to stop.
-STALL_LIMIT = 600
-STALL_LIMIT_STOPPED = 30
 
 
 def failure_of(error: TabthinkError) -> ChatFailure:
@@ -47,7 +57,7 @@ class Reply:
     ) -> None:
         self.message = message
         self.control = Control()
-        #: Once this is set, the message is final. The engine may take longer to halt.
+        #: Once this is set, the message is final.
         self.ended = asyncio.Event()
         self._request = request
         self._on_text = on_text
@@ -57,7 +67,7 @@ class Reply:
         self._earlier_tokens = self._stats.tokens
         self._size = len(_utf8((message.reasoning or "") + message.content))
         self._thought_at: float | None = None
-        self._quiet_seconds = 0
+        self._text = Accumulator.after(Prefix(message.reasoning or "", message.content))
         message.state, message.failure = "queued", None
         self._marker = Marker(
             message, [each.content for each in request.messages if each.role != "assistant"]
@@ -72,42 +82,23 @@ class Reply:
             self._end("interrupted")
 
     async def write(self, slot: Slot) -> None:
-        """Waits for the model's turn, and returns once the model is free again."""
+        """Runs beside other replies. It waits only while the model is being replaced or measured."""
         try:
-            async with slot.turn:
+            async with slot.turn.shared():
                 if not self.ended.is_set():
-                    await self._watch(slot.require())
-        except Exception as error:
-            self._end("error", error)
-
-    async def _watch(self, replier: Replier) -> None:
-        self.message.state, self.message.model = "running", replier.name
-        self._on_change()
-        # A task of its own can be left behind if the engine never returns.
-        reader = asyncio.create_task(self._read(replier))
-        # Seconds are counted, not read from a clock, so that a laptop's sleep is no stall.
-        while not (await asyncio.wait([reader], timeout=1))[0]:
-            self._quiet_seconds += 1
-            stopped = self.control.stop is not None
-            if stopped and self._quiet_seconds > 1:
-                self._end("interrupted")
-            if self._quiet_seconds > (STALL_LIMIT_STOPPED if stopped else STALL_LIMIT):
-                self.control.stop = "timeout"
-                self._end("timeout")
-                replier.close()
-                await asyncio.wait([reader], timeout=1)
-                return
-
-    async def _read(self, replier: Replier) -> None:
-        try:
-            async with aclosing(replier.generate(self._request, self.control)) as pieces:
-                async for piece in pieces:
-                    self._quiet_seconds = 0
-                    if not self.ended.is_set():
-                        self._take(piece)
+                    await self._read(slot.require())
         except Exception as error:
             self._end("error", error)
         self._end("cut")
+
+    async def _read(self, replier: Replier) -> None:
+        self.message.state, self.message.model = "running", replier.name
+        self._on_change()
+        async with aclosing(replier.generate(self._request, self.control)) as pieces:
+            async for piece in pieces:
+                self._take(piece)
+                if self.ended.is_set():
+                    return
 
     def _take(self, piece: Piece) -> None:
         message, stats = self.message, self._stats
@@ -119,6 +110,11 @@ class Reply:
                 self._on_change()
             case Corrected():
                 self._correct(piece)
+            case WasThought():
+                self._fold(piece)
+                for phase in PHASES:
+                    self._marker.rewind(phase)
+                self._on_change()
             case Finished():
                 stats.tokens, stats.tps = self._earlier_tokens + piece.tokens, piece.tps or stats.tps
                 stats.prompt_tokens, stats.cached_tokens = piece.prompt_tokens, piece.cached_tokens
@@ -146,10 +142,7 @@ class Reply:
             self._stats.thinking_seconds += now - self._thought_at
         self._thought_at = now if delta.phase == "thinking" else None
         self._stats.tokens, self._stats.tps = self._earlier_tokens + delta.tokens, delta.tps
-        if delta.phase == "thinking":
-            self.message.reasoning = (self.message.reasoning or "") + text
-        else:
-            self.message.content += text
+        self._fold(delta if text is delta.text else replace(delta, text=text))
         self._on_text(delta.phase, text)
         thought_slipped = delta.phase == "answering" and self._marker.finish("thinking")
         if self._marker.read(delta.phase) or thought_slipped:
@@ -160,15 +153,17 @@ class Reply:
 
     def _correct(self, piece: Corrected) -> None:
         message = self.message
-        if piece.phase == "thinking":
-            message.reasoning = (message.reasoning or "").removesuffix(piece.removed)
-        else:
-            message.content = message.content.removesuffix(piece.removed)
+        self._fold(piece)
         self._size -= len(_utf8(piece.removed))
         self._marker.rewind(piece.phase)
         correction = ReplyCorrection(piece.expression, piece.wrong, piece.right, piece.phase)
         message.corrections = [*(message.corrections or []), correction]
         self._on_change()
+
+    def _fold(self, piece: Piece) -> None:
+        """The stored message keeps the reply's parts as its two released fields."""
+        self._text.add(piece)
+        self.message.reasoning, self.message.content = self._text.reasoning or None, self._text.content
 
     def _end(self, state: ReplyState, error: Exception | None = None) -> None:
         if not self.ended.is_set():

@@ -26,7 +26,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--api-key", metavar="KEY", help="what API clients must send (default: $TABTHINK_API_KEY)")
     add("--allow-host", action="append", default=[], metavar="NAME", help="also answer to this host name")
     add("--allow-origin", action="append", default=[], metavar="URL", help="let this site's pages call")
-    add("--queue", type=int, default=DEPTH, metavar="N", help="requests that may wait (default: %(default)s)")
+    add(
+        "--queue",
+        type=int,
+        default=DEPTH,
+        metavar="N",
+        help="requests taken besides the first (default: %(default)s)",
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:

@@ -1,5 +1,6 @@
 """A decoder of the Llama and Qwen2 kind, described apart from any graph."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from tabthink.ports import Span
@@ -25,6 +26,11 @@ class Linear:
     scales: Weight
     zero_points: Weight | None
     bias: Weight | None
+
+
+def stackable(linears: Sequence[Linear]) -> bool:
+    """Whether the matrices are of one form, so that they can be multiplied as one."""
+    return len({(m.bits, m.block_size, m.zero_points is None, m.bias is None) for m in linears}) == 1
 
 
 @dataclass(slots=True)

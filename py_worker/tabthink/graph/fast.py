@@ -1,7 +1,7 @@
-"""The fast graph: grouped-query attention over a fixed cache updated in place, and logits for one position."""
+"""The fast graph: grouped-query attention over a fixed cache updated in place, and only the logits that are wanted."""
 
 from tabthink.graph.builder import Builder, rows
-from tabthink.graph.decoder import Attention, Decoder, Linear, Norm, Weight
+from tabthink.graph.decoder import Attention, Decoder, Layer, Linear, Norm, Weight, stackable
 from tabthink.graph.schema import FLOAT, FLOAT16, INT32, INT64
 from tabthink.graph.signature import PRECISIONS
 from tabthink.graph.step import decode_step, suits_kernels
@@ -11,15 +11,18 @@ from tabthink.ports import CacheTensor, Plan
 def fast_graph(
     decoder: Decoder, *, context: int, widen: bool, max_buffer: int | None, kernels: bool
 ) -> tuple[bytes, Plan]:
-    """Its inputs are int32: `ids` [1, n]; `end`, the last one's position; `total`, end + 1; `last`, n - 1."""
+    """Its inputs are int32: `ids` [batch, n]; `end` [batch], the last one's position; `total` [1], the highest
+    end + 1; and `last`, the indices among the n whose logits are wanted. With a batch, n is 1.
+    """
     precision = FLOAT if widen else decoder.head.scales.type
     kernels = kernels and suits_kernels(decoder, precision)
     build = Builder(precision, fed=kernels)
     context = min(context, *(layer.attention.rotary.cos.shape[0] for layer in decoder.layers))
-    ids = build.input("ids", INT32, [1, "tokens"])
-    for name in ("end", "total", "last"):
-        build.input(name, INT32, [1])
-    build.output("logits", [1, 1, decoder.head.outputs])
+    ids = build.input("ids", INT32, ["batch", "tokens"])
+    build.input("end", INT32, ["batch"])
+    build.input("total", INT32, [1])
+    build.input("last", INT32, ["wanted"])
+    build.output("logits", ["batch", "wanted", decoder.head.outputs])
 
     cache: list[CacheTensor] = []
     vocabulary, width = decoder.embedding.shape
@@ -28,20 +31,17 @@ def fast_graph(
     for index, layer in enumerate(decoder.layers):
         pair = [CacheTensor(f"past.{index}.{part}", f"present.{index}.{part}") for part in ("key", "value")]
         for tensor in pair:
-            build.input(tensor.past, build.precision, [1, decoder.kv_heads, "past", decoder.head_size])
-            build.output(tensor.present, [1, decoder.kv_heads, "present", decoder.head_size])
+            build.input(tensor.past, build.precision, ["batch", decoder.kv_heads, "past", decoder.head_size])
+            build.output(tensor.present, ["batch", decoder.kv_heads, "present", decoder.head_size])
         cache += pair
         normed, stream = _add_and_norm(build, stream, branch, layer.attention_norm)
         attended = _attend(build, normed, layer.attention, pair, kv_heads=decoder.kv_heads, context=context)
         if layer is decoder.layers[-1]:
-            # The cache is complete, and from here on only the last position matters.
+            # The cache is complete, and from here on only the wanted positions matter.
             stream, attended = (build.node("Gather", [value, "last"], axis=1) for value in (stream, attended))
         branch = _project(build, attended, [layer.attention.output])
-        # ONNX Runtime fuses norm, gate, up and SiLU when they stand in just this form.
         normed, stream = _add_and_norm(build, stream, branch, layer.mlp_norm)
-        gate = _project(build, normed, [layer.gate])
-        silu = build.node("Mul", [gate, build.node("Sigmoid", [gate])])
-        branch = _project(build, build.node("Mul", [silu, _project(build, normed, [layer.up])]), [layer.down])
+        branch = _project(build, _gate(build, normed, layer, stacked=kernels), [layer.down])
     normed, _ = _add_and_norm(build, stream, branch, decoder.final_norm)
     _project(build, normed, [decoder.head], "logits")
 
@@ -90,8 +90,16 @@ def _add_and_norm(build: Builder, stream: str, branch: str, norm: Norm) -> tuple
     return outputs[0], outputs[3]
 
 
-def _form(linear: Linear) -> tuple[object, ...]:
-    return linear.bits, linear.block_size, linear.zero_points is None, linear.bias is None
+def _gate(build: Builder, source: str, layer: Layer, *, stacked: bool) -> str:
+    """SiLU of the gate, times up. Our kernels read the two as one matrix; apart, ONNX Runtime fuses all of it."""
+    if stacked:
+        gate, up = build.name() + ".gate", build.name() + ".up"
+        build.node(
+            "Split", [_project(build, source, [layer.gate, layer.up])], [gate, up], axis=2, num_outputs=2
+        )
+    else:
+        gate, up = (_project(build, source, [linear]) for linear in (layer.gate, layer.up))
+    return build.node("Mul", [build.node("Mul", [gate, build.node("Sigmoid", [gate])]), up])
 
 
 def _project(build: Builder, source: str, linears: list[Linear], output: str = "") -> str:
@@ -122,7 +130,7 @@ def _attend(
     kv_heads: int,
     context: int,
 ) -> str:
-    if len(set(map(_form, attention.projections))) == 1:
+    if stackable(attention.projections):
         projected = [_project(build, source, attention.projections), "", ""]
     else:
         projected = [_project(build, source, [linear]) for linear in attention.projections]

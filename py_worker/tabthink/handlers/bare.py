@@ -1,5 +1,6 @@
 """generate, interrupt, answer_now and reset: one reply at a time, stored nowhere."""
 
+import asyncio
 from dataclasses import replace
 
 from tabthink.errors import TabthinkError
@@ -14,6 +15,8 @@ class BareReplies:
         self._worker = worker
         #: The newest reply, until it ends. Earlier ones have all been stopped.
         self._current: Control | None = None
+        #: Held by a reply and by a reset, so that they take effect in the order sent.
+        self._order = asyncio.Lock()
         worker.on(Generate, self._generate)
         worker.on(Interrupt, self._interrupt)
         worker.on(AnswerNow, self._answer_now)
@@ -30,10 +33,9 @@ class BareReplies:
         options = replace(command.options, max_new_tokens=command.options.max_new_tokens or BARE_LIMIT)
         control = self._current = Control()
         try:
-            async with slot.turn:
+            async with self._order, slot.turn.shared():
                 async for event in events_of(slot.require().generate(Request(messages, options), control)):
-                    if event is not None:
-                        self._worker.post(event)
+                    self._worker.post(event)
         finally:
             if self._current is control:
                 self._current = None
@@ -49,6 +51,6 @@ class BareReplies:
     async def _reset(self, command: Reset) -> None:
         self._interrupt(command)
         slot = self._worker.slot
-        async with slot.turn:
+        async with self._order:
             if slot.replier is not None:
                 slot.replier.forget()

@@ -27,13 +27,14 @@ class Benchmarks:
                 raise TabthinkError(
                     "not_local", "The benchmark measures a model on this device.", "Load one first."
                 )
-            async for figure in speeds(model.runner, control):
+            async for figure in speeds(model, control):
                 figures.append(figure)
                 post(Measuring(figures))
             if figures and not control.stop:
+                model.forget()
                 figures += await self._profile()
                 post(Measuring(figures))
-            post(Measured(figures, await agreement(model.runner, control)))
+            post(Measured(figures, await agreement(model, control)))
 
     def _stop(self, _: object) -> None:
         self._control.stop = "interrupted"

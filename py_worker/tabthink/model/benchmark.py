@@ -1,19 +1,23 @@
 """A model's speed on this device, and whether its two paths agree."""
 
+import asyncio
 import math
 import statistics
 import time
-from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass
+from collections.abc import AsyncGenerator
 
+from tabthink.generate.sampling import R1_SAMPLING, Sampler
+from tabthink.generate.scheduler import Scheduler
+from tabthink.generate.sequence import Sequence
+from tabthink.model.model import Model
+from tabthink.model.prompt import Prompt
 from tabthink.model.reply import Control
-from tabthink.model.runner import Runner
-from tabthink.model.sampling import R1_SAMPLING, Sampler
-from tabthink.ports import Draw, Engine
+from tabthink.ports import Draw
 from tabthink.protocol.benchmark import Figure
 
 LENGTHS = (32, 2048, 8000)
 NEW_TOKENS = 64
+TOGETHER = 8
 _FOLLOW_UP = 16
 _COMPARED = 32
 #: Logits this close are within the rounding of float16 arithmetic.
@@ -21,73 +25,86 @@ NEAR_TIE = 0.1
 _TEXT = "First we add the number to the answer, and then we think about what it is that we know so far. "
 
 
-@dataclass(slots=True)
-class _Run:
-    tokens: list[int]
-    first_seconds: float
-    tps: float
+class _Runs:
+    """Sequences that go on for a given number of tokens, whatever those are."""
+
+    def __init__(self, model: Model, scheduler: Scheduler, control: Control) -> None:
+        self._model, self._scheduler, self._control = model, scheduler, control
+
+    def prompt(self, length: int) -> list[int]:
+        ids = self._model.prompter.vocabulary.encode_text(_TEXT)
+        return (ids * math.ceil(length / len(ids)))[:length]
+
+    async def run(self, ids: list[int], limit: int, sampler: Sampler | None = None) -> Sequence:
+        """Samples as R1's makers advise, unless told otherwise."""
+        sequence = Sequence(
+            self._model.prompter,
+            Prompt(ids, "answering"),
+            sampler or Sampler.choose(R1_SAMPLING),
+            context=self._model.status.context,
+            limit=limit,
+            control=self._control,
+        )
+        return await self._scheduler.submit(sequence).finish()
+
+    async def first_ms(self, ids: list[int]) -> float:
+        started = time.perf_counter()
+        return ((await self.run(ids, 1)).first_time - started) * 1000
+
+    async def speed(self, ids: list[int], together: int = 1) -> float:
+        """Tokens a second in all, as the median of three runs."""
+        runs = [await asyncio.gather(*(self.run(ids, NEW_TOKENS) for _ in range(together))) for _ in range(3)]
+        return statistics.median(sum(sequence.tps for sequence in run) for run in runs)
 
 
-async def _run(runner: Runner, prompt: Sequence[int], limit: int, sampler: Sampler, control: Control) -> _Run:
-    tokens, times = [], [time.perf_counter()]
-    async for token in runner.tokens(prompt, limit, sampler, control):
-        if isinstance(token, int):
-            tokens.append(token)
-            times.append(time.perf_counter())
-    if len(tokens) < 2:
-        return _Run(tokens, times[-1] - times[0], 0)
-    return _Run(tokens, times[1] - times[0], (len(tokens) - 1) / max(times[-1] - times[1], 1e-9))
-
-
-async def _prompt(runner: Runner, length: int) -> list[int]:
-    ids = (await runner.prompter()).vocabulary.encode_text(_TEXT)
-    return (ids * math.ceil(length / len(ids)))[:length]
-
-
-async def speeds(runner: Runner, control: Control) -> AsyncGenerator[Figure, None]:
-    """Figures at each length that the context has room for, with the sampling that R1's makers advise."""
-    sampler = Sampler.choose(R1_SAMPLING)
+async def speeds(model: Model, control: Control) -> AsyncGenerator[Figure, None]:
+    """Figures at each length that the context has room for."""
+    runs = _Runs(model, model.scheduler, control)
     for length in LENGTHS:
-        if length + NEW_TOKENS > runner.status.context:
+        if length + NEW_TOKENS > model.status.context:
             return
-        prompt = await _prompt(runner, length)
-        runner.forget()
-        first = await _run(runner, prompt, NEW_TOKENS, sampler, control)
-        again = [await _run(runner, prompt, NEW_TOKENS, sampler, control) for _ in range(2)]
-        follow_up = await _run(runner, prompt + prompt[:_FOLLOW_UP], 1, sampler, control)
+        prompt = runs.prompt(length)
+        model.forget()
+        first, speed = await runs.first_ms(prompt), await runs.speed(prompt)
+        follow_up = await runs.first_ms(prompt + prompt[:_FOLLOW_UP])
+        figures = [
+            Figure(f"Decode after {length:,} tokens", speed, "tokens/s"),
+            Figure(f"First token after {length:,} tokens", first, "ms"),
+            Figure(f"First token of a follow-up at {length:,} tokens", follow_up, "ms"),
+        ]
+        if length == LENGTHS[0]:
+            figures.append(
+                Figure(f"{TOGETHER} replies together", await runs.speed(prompt, TOGETHER), "tokens/s")
+            )
         if control.stop:
             return
-        yield Figure(
-            f"Decode after {length:,} tokens", statistics.median(r.tps for r in (first, *again)), "tokens/s"
-        )
-        yield Figure(f"First token after {length:,} tokens", first.first_seconds * 1000, "ms")
-        yield Figure(f"First token of a follow-up at {length:,} tokens", follow_up.first_seconds * 1000, "ms")
+        for figure in figures:
+            yield figure
 
 
-async def agreement(runner: Runner, control: Control) -> str:
-    """Compares greedy tokens. The two paths take turns on the device, and the runner's own is started again."""
-    if runner.status.path == "plain":
+async def agreement(model: Model, control: Control) -> str:
+    """Compares greedy tokens. The two paths take turns on the device, and the model's own is started again."""
+    if model.status.path == "plain":
         return "Not compared: the plain path is in use."
-    prompt = await _prompt(runner, 48)
-    runner.forget()
-    fast = (await _run(runner, prompt, _COMPARED, Sampler(), control)).tokens
+    own = _Runs(model, model.scheduler, control)
+    prompt = own.prompt(48)
+    model.forget()
+    fast = (await own.run(prompt, _COMPARED, Sampler())).reply_tokens
     if control.stop:
         return "Not compared: stopped."
-    runner.close()
-    other = runner.plain_twin()
+    model.close()
+    other = Scheduler(await model.launcher.plain_twin().start())
     try:
-        session = await other.start()
-        plain = (await _run(other, prompt, _COMPARED, Sampler(), control)).tokens
+        plain = (await _Runs(model, other, control).run(prompt, _COMPARED, Sampler())).reply_tokens
         parted = next(
             (index for index, pair in enumerate(zip(fast, plain, strict=False)) if len(set(pair)) > 1), None
         )
         if parted is None:
             return f"The fast and plain paths agree on all {len(plain)} greedy tokens compared."
-        await _run(other, prompt + plain[:parted], 1, Sampler(), Control())
-        pair, gap = await _top_two(session.engine)
+        pair, gap = await _top_two(_Runs(model, other, Control()), prompt + plain[:parted])
     finally:
         other.close()
-        await runner.start()
+        await _Runs(model, model.scheduler, Control()).run(prompt[:1], 1)
     if gap < NEAR_TIE and fast[parted] in pair:
         return (
             f"The fast and plain paths agree up to a near-tie at token {parted + 1} (logits {gap:.3f} apart)."
@@ -95,11 +112,21 @@ async def agreement(runner: Runner, control: Control) -> str:
     return f"The fast and plain paths DISAGREE at token {parted + 1}, where the best two logits are {gap:.3f} apart."
 
 
-async def _top_two(engine: Engine) -> tuple[set[int], float]:
+class _Either(Sampler):
+    """Draws between the two likeliest tokens, with `chance` for the random number."""
+
+    def __init__(self, chance: float) -> None:
+        self._chance = chance
+
+    def draw(self, position: int) -> Draw:
+        return Draw(temperature=1, top_k=2, random=self._chance)
+
+
+async def _top_two(runs: _Runs, ids: list[int]) -> tuple[set[int], float]:
     """The two likeliest tokens and the gap between their logits, read off where a draw between them changes sides."""
 
     async def pick(chance: float) -> int:
-        return await engine.sample(Draw(temperature=1, top_k=2, random=chance))
+        return (await runs.run(ids, 1, _Either(chance))).tokens[-1]
 
     low, high = 0.0, 1 - 2**-24
     pair = await pick(low), await pick(high)

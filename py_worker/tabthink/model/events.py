@@ -3,7 +3,8 @@
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
-from tabthink.model.prompt import CLOSE
+from tabthink.generate.accumulator import Accumulator
+from tabthink.model.prompt import CLOSE, OPEN
 from tabthink.model.reply import Corrected, Delta, Finished, Message, Piece, Steered
 from tabthink.protocol.generation import Complete, Correction, Notice, Start, Turn, Update
 from tabthink.protocol.message import Event
@@ -19,30 +20,32 @@ def messages_of(turns: Sequence[Turn]) -> list[Message]:
         if turn.role == "assistant" and turn.answer_index and turn.answer_index > 0:
             units = content.encode("utf-16-le", "surrogatepass")
             content = units[2 * turn.answer_index :].decode("utf-16-le", "ignore")
-        elif turn.role == "assistant" and CLOSE in content:
-            content = content.partition(CLOSE)[2].lstrip("\n")
+        elif turn.role == "assistant":
+            thought, closed, answer = content.partition(CLOSE)
+            # A pair of tags in mid-text is part of the answer.
+            if closed and thought.lstrip().find(OPEN) <= 0:
+                content = answer.lstrip("\n")
         messages.append(Message(turn.role, content))
     return messages
 
 
-async def events_of(pieces: AsyncGenerator[Piece, None]) -> AsyncGenerator[Event | None, None]:
-    """`start`, then `update`s, then `complete`. None stands for progress without text."""
+async def events_of(pieces: AsyncGenerator[Piece, None]) -> AsyncGenerator[Event, None]:
+    """`start`, then `update`s, then `complete`."""
     yield Start()
-    text = ""
+    reply = Accumulator()
     async with aclosing(pieces):
         async for piece in pieces:
+            reply.add(piece)
             match piece:
                 case Delta():
-                    text += piece.text
                     yield Update(piece.text, piece.tps, piece.tokens, piece.phase)
                 case Steered():
                     yield Notice(piece.kind, piece.text)
                 case Corrected():
-                    text = text.removesuffix(piece.removed)
                     yield Correction(piece.removed, piece.expression, piece.wrong, piece.right, piece.phase)
                 case Finished():
                     yield Complete(
-                        output=[text],
+                        output=[reply.reasoning + reply.content],
                         reason=piece.reason,
                         prompt_tokens=piece.prompt_tokens,
                         cached_tokens=piece.cached_tokens,
@@ -50,5 +53,3 @@ async def events_of(pieces: AsyncGenerator[Piece, None]) -> AsyncGenerator[Event
                         tps=piece.tps,
                         dropped_messages=piece.dropped_messages,
                     )
-                case _:
-                    yield None

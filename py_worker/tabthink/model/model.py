@@ -1,26 +1,34 @@
 """A local model, ready to reply."""
 
-from collections.abc import AsyncGenerator, Callable, Sequence
+from collections import abc
+from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from tabthink.errors import TabthinkError
+from tabthink.generate.hooks.arithmetic import ExactArithmetic
+from tabthink.generate.hooks.budget import Budget
+from tabthink.generate.hooks.loop import LoopRescue
+from tabthink.generate.pipeline import Pipeline
+from tabthink.generate.sampling import R1_SAMPLING, Sampler
+from tabthink.generate.scheduler import Scheduler
+from tabthink.generate.sequence import Hook, Sequence
 from tabthink.model.config import read_config
+from tabthink.model.launcher import Launcher
 from tabthink.model.prompt import Prompter
 from tabthink.model.reply import Control, Message, Piece, Request, Usage
-from tabthink.model.runner import Runner
-from tabthink.model.sampling import R1_SAMPLING, Sampler
 from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT, Setup, Status
-from tabthink.model.writer import Writer
 from tabthink.ports import Files, Runtime
 from tabthink.protocol.generation import Options
 
 
 class Model:
-    """A Replier. After `close`, or a failure of its engine, the next `generate` starts it again from disk."""
+    """A Replier. After `close`, or a failure of its engine, the next reply starts it again from disk."""
 
-    def __init__(self, name: str, prompter: Prompter, runner: Runner, defaults: Sequence[Options]) -> None:
-        self.name = name
-        self._prompter, self.runner, self._defaults = prompter, runner, defaults
+    def __init__(
+        self, name: str, prompter: Prompter, launcher: Launcher, scheduler: Scheduler, defaults: list[Options]
+    ) -> None:
+        self.name, self.prompter, self.launcher, self.scheduler = name, prompter, launcher, scheduler
+        self._defaults = defaults
 
     @classmethod
     async def open(
@@ -36,32 +44,64 @@ class Model:
             bounds = f"between {MIN_CONTEXT} and {MAX_CONTEXT:,} tokens"
             raise TabthinkError("bad_option", f"The context must be {bounds}, not {setup.context:,}.")
         config = await read_config(files)
+        launcher = Launcher(files, runtime, setup, config)
 
-        runner = Runner(files, runtime, setup, config)
-        await runner.start(on_stage)
-        runner.on_change = on_change
-        prompter = await runner.prompter()
+        async def restart() -> Pipeline:
+            pipeline = await launcher.start()
+            on_change()
+            return pipeline
+
+        scheduler = Scheduler(await launcher.start(on_stage), restart=restart, retreat=launcher.retreat)
+        prompter = await launcher.prompter()
         family = [R1_SAMPLING] if prompter.is_r1 else []
-        return cls(setup.name, prompter, runner, [setup.sampling, config.sampling, *family])
+        return cls(setup.name, prompter, launcher, scheduler, [setup.sampling, config.sampling, *family])
 
     @property
     def status(self) -> Status:
-        return self.runner.status
+        return self.launcher.status
 
-    def measure(self, messages: Sequence[Message]) -> Usage:
+    @property
+    def sampling(self) -> Options:
+        """What a request with no options gets."""
+        sampler = Sampler.choose(*self._defaults)
+        return Options(sampler.temperature, sampler.top_p, sampler.top_k)
+
+    def measure(self, messages: abc.Sequence[Message]) -> Usage:
         if not messages:
             return Usage(0, self.status.context)
-        prompt = self._prompter.fit(messages, self.status.context)
+        prompt = self.prompter.fit(messages, self.status.context)
         return Usage(len(prompt.ids), self.status.context, prompt.dropped_messages)
 
+    def submit(self, request: Request, control: Control) -> Sequence:
+        """Starts a reply. Raises TabthinkError at once for a prompt that cannot be answered."""
+        options, context = request.options, self.status.context
+        hooks: list[Hook] = []
+        if options.correct_arithmetic:
+            hooks.append(
+                ExactArithmetic("\n".join(m.content for m in request.messages if m.role != "assistant"))
+            )
+        if options.rescue:
+            hooks.append(LoopRescue())
+        sequence = Sequence(
+            self.prompter,
+            self.prompter.fit(request.messages, context, trim=request.trim, prefix=request.prefix),
+            Sampler.choose(options, *self._defaults),
+            context=context,
+            limit=options.max_new_tokens,
+            prefix=request.prefix,
+            control=control,
+            hooks=[*hooks, Budget(options)],
+            end_ids=self.prompter.end_ids,
+        )
+        return self.scheduler.submit(sequence)
+
     async def generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
-        writer = Writer(self._prompter, self.runner, request, control)
-        async with aclosing(writer.write(Sampler.choose(request.options, *self._defaults))) as pieces:
+        async with aclosing(self.submit(request, control).pieces()) as pieces:
             async for piece in pieces:
                 yield piece
 
     def forget(self) -> None:
-        self.runner.forget()
+        self.scheduler.forget()
 
     def close(self) -> None:
-        self.runner.close()
+        self.scheduler.close()

@@ -3,13 +3,23 @@
 import json
 import zlib
 from dataclasses import dataclass
+from functools import cache
+from importlib import resources
 
 from tabthink.model.setup import Setup
 from tabthink.ports import Files, Plan, Runtime
 from tabthink.protocol.codec import decode, encode
 
-#: Raise this with any change to what graph/ writes, or to Plan.
-REWRITER_VERSION = 1
+_REWRITER = ("graph",)
+
+
+@cache
+def rewriter_version() -> int:
+    """A checksum of the code that writes a program, as source or as bytecode. A changed rewriter starts afresh."""
+    package = resources.files("tabthink")
+    code = [file for file in package.iterdir() if file.name.startswith("ports.")]
+    code += [file for folder in _REWRITER for file in (package / folder).iterdir() if file.is_file()]
+    return zlib.crc32(b"".join(file.read_bytes() for file in sorted(code, key=lambda file: file.name)))
 
 
 @dataclass(slots=True)
@@ -22,7 +32,7 @@ class Program:
 
 async def load_program(files: Files, runtime: Runtime, setup: Setup) -> Program:
     choices = (setup.graph, setup.context, setup.widen, setup.max_buffer, setup.plain, setup.device)
-    key = f"graph-{REWRITER_VERSION}-{zlib.crc32(repr(choices).encode()):08x}"
+    key = f"graph-{rewriter_version():08x}-{zlib.crc32(repr(choices).encode()):08x}"
     if (kept := await files.recall(key)) and (program := _unpack(kept)):
         return program
     await runtime.require("graph")

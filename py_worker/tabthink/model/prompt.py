@@ -8,14 +8,16 @@ from tabthink.errors import TabthinkError
 from tabthink.model.config import Config
 from tabthink.model.reply import Message, Prefix
 from tabthink.model.template import Template
-from tabthink.model.vocabulary import Vocabulary, unused_character
+from tabthink.model.vocabulary import CLOSE, OPEN, Vocabulary, unused_character
 from tabthink.protocol.generation import Phase
 
-OPEN, CLOSE = "<think>", "</think>"
+__all__ = ["CLOSE", "OPEN", "Prompt", "Prompter"]
 #: Text with more characters than this for each token of context is not even tokenized.
 _CHARACTERS_PER_TOKEN = 24
 #: The least room in which a reply is worth starting.
 _MIN_REPLY = 16
+#: The most tokens that a thought's tags take, with their line breaks.
+_TAGS = 5
 
 
 @dataclass(slots=True)
@@ -46,10 +48,15 @@ class Prompter:
         thinking = self.open_id is not None and text.rstrip().endswith(OPEN)
         return Prompt(self.vocabulary.encode(text, guard), "thinking" if thinking else "answering")
 
-    def fit(self, messages: Sequence[Message], context: int, *, trim: bool = True, begun: int = 0) -> Prompt:
-        """Leaves out the oldest turns, never system messages, until there is room to reply after `begun` tokens."""
+    def fit(
+        self, messages: Sequence[Message], context: int, *, trim: bool = True, prefix: Prefix | None = None
+    ) -> Prompt:
+        """Leaves out the oldest turns, never system messages, until there is room to reply after `prefix`."""
         if not messages:
             raise TabthinkError("empty_history", "The history is empty.", "Send at least one message.")
+        texts = (prefix.reasoning, prefix.answer) if prefix else ()
+        far_too_long = sum(map(len, texts)) > context * _CHARACTERS_PER_TOKEN
+        begun = context if far_too_long else sum(len(self.vocabulary.encode_text(text)) for text in texts)
         starts = [0]
         if trim:
             starts += [index for index, message in enumerate(messages) if message.role == "user" and index]
@@ -74,14 +81,30 @@ class Prompter:
             prompt = attempt(
                 starts[bisect_left(starts, True, hi=len(starts) - 1, key=lambda s: roomy(attempt(s)))]
             )
-        if prompt is None or len(prompt.ids) + _MIN_REPLY > context:
-            size = f"takes {len(prompt.ids):,} tokens" if prompt else "is far too long"
-            raise TabthinkError(
-                "prompt_too_long",
-                f"The {'message' if trim else 'prompt'} {size}, which leaves no room to reply in a context of {context:,}.",
-                "Shorten it, or load the model with a larger context.",
-            )
+        # Where trimming is allowed, `resume` makes room by leaving out the start of the prefix.
+        extra = begun + _TAGS if begun and not trim else 0
+        if prompt is None or len(prompt.ids) + extra + _MIN_REPLY > context:
+            tokens = len(prompt.ids) + extra if prompt and not (extra and far_too_long) else 0
+            raise self._refusal(messages, tokens, context, "message" if trim else "prompt")
         return prompt
+
+    def _refusal(self, messages: Sequence[Message], tokens: int, context: int, subject: str) -> TabthinkError:
+        """Blames the system prompt if that alone leaves no room. `tokens` is 0 for a text too long to count."""
+        system = "".join(message.content for message in messages if message.role == "system")
+        countable = len(system) <= context * _CHARACTERS_PER_TOKEN
+        own = len(self.vocabulary.encode_text(system)) if countable else 0
+        blamed = not countable or own + 2 * _MIN_REPLY > context
+        tokens, subject = (own, "system prompt") if blamed else (tokens, subject)
+        size = f"takes {tokens:,} tokens" if tokens else "is far too long"
+        message = f"The {subject} {size}, which leaves no room to reply in a context of {context:,}."
+        advice = "Shorten it, or load the model with a larger context."
+        if blamed:
+            return TabthinkError(
+                "prompt_too_long", message, advice, params={"reason": "system", "context": context}
+            )
+        return TabthinkError(
+            "prompt_too_long", message, advice, params={"reason": "message", "context": context}
+        )
 
     def resume(self, prompt: Prompt, prefix: Prefix, phase: Phase, context: int) -> list[int]:
         """The prompt, followed by a reply that has got as far as `phase`. If it is too long, its start is left out."""

@@ -53,7 +53,7 @@ class Usage:
 
 @dataclass(slots=True)
 class Pulse:
-    """Progress without text: a chunk of the prompt was read, or a token had none."""
+    """Progress without text: a server has sent something else."""
 
 
 @dataclass(slots=True)
@@ -82,6 +82,11 @@ class Corrected:
 
 
 @dataclass(slots=True)
+class WasThought:
+    """All the answer so far was the thought: a server has sent a closing tag that nothing had opened."""
+
+
+@dataclass(slots=True)
 class Finished:
     reason: Reason
     prompt_tokens: int = 0
@@ -91,11 +96,11 @@ class Finished:
     dropped_messages: int = 0
 
 
-Piece = Pulse | Delta | Steered | Corrected | Finished
+Piece = Pulse | Delta | Steered | Corrected | WasThought | Finished
 
 
 class Replier(Protocol):
-    """Something that writes replies, one at a time: a local model, or a server."""
+    """Something that writes replies, several at once if asked: a local model, or a server."""
 
     name: str
 
@@ -109,4 +114,4 @@ class Replier(Protocol):
         """Forgets the cache."""
 
     def close(self) -> None:
-        """Frees all memory. A reply that is stuck in the engine fails."""
+        """Frees all memory. Replies that are being written fail."""

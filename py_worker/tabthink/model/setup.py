@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from tabthink.errors import TabthinkError
 from tabthink.ports import Device, Path
 from tabthink.protocol.generation import Options
 
@@ -38,5 +39,10 @@ class Status:
     reason: str
     #: May be less than was asked for: the model's own limit, or what memory allowed.
     context: int
-    warnings: list[str]
+    #: What the user should know, each with a code that the page can translate.
+    cautions: list[TabthinkError]
     notes: dict[str, str]
+
+    @property
+    def warnings(self) -> list[str]:
+        return list(map(str, self.cautions))

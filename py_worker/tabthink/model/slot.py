@@ -1,17 +1,54 @@
 """The place of the model in use."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Replier
 
 
-class Slot:
-    """Holds the replier. Hold `turn` while generating or replacing it; waiters are served in order."""
+class SharedLock:
+    """Held by one alone, through `async with`; or by many, through `shared`. Waiters are served in order."""
 
     def __init__(self) -> None:
-        self.turn = asyncio.Lock()
+        self._entry = asyncio.Lock()
+        self._sharers = 0
+        self._unshared = asyncio.Event()
+        self._unshared.set()
+
+    def locked(self) -> bool:
+        return self._entry.locked() or self._sharers > 0
+
+    async def __aenter__(self) -> None:
+        await self._entry.acquire()
+        try:
+            await self._unshared.wait()
+        except BaseException:
+            self._entry.release()
+            raise
+
+    async def __aexit__(self, *_: object) -> None:
+        self._entry.release()
+
+    @asynccontextmanager
+    async def shared(self) -> AsyncIterator[None]:
+        async with self._entry:
+            self._sharers += 1
+            self._unshared.clear()
+        try:
+            yield
+        finally:
+            self._sharers -= 1
+            if not self._sharers:
+                self._unshared.set()
+
+
+class Slot:
+    """Holds the replier. Replies share `turn`; hold it alone to replace the replier."""
+
+    def __init__(self) -> None:
+        self.turn = SharedLock()
         self.replier: Replier | None = None
         #: Called after each `replace`.
         self.watchers: list[Callable[[], None]] = []

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from itertools import groupby
 
 from tabthink.ports import Tokenizer
+
+#: Characters of text whose tokens are remembered. That is several full contexts.
+_REMEMBERED = 500_000
+OPEN, CLOSE = "<think>", "</think>"
 
 
 class Vocabulary:
@@ -14,15 +17,15 @@ class Vocabulary:
         self._added = {token.id: token for token in tokenizer.added}
         self.ids = {token.content: token.id for token in tokenizer.added}
         # Other added tokens, such as runs of spaces, are ordinary text.
-        self._markers = [
-            t.content for t in tokenizer.added if t.special or re.fullmatch(r"<.+>|\[.+]", t.content)
-        ]
-        self._openers = {marker[0] for marker in self._markers}
+        markers = [t.content for t in tokenizer.added if t.special or re.fullmatch(r"<.+>|\[.+]", t.content)]
+        self._openers = {marker[0] for marker in markers}
         longest_first = sorted(tokenizer.added, key=lambda token: -len(token.content))
         patterns = (r"\s*" * t.lstrip + re.escape(t.content) + r"\s*" * t.rstrip for t in longest_first)
         self._split = re.compile(f"({'|'.join(patterns) or '(?!)'})").split
         # Each turn of a chat is encoded again for every later prompt.
-        self._encode = lru_cache(maxsize=512)(tokenizer.encode)
+        self._known: dict[str, list[int]] = {}
+        self._known_size = 0
+        self._silent = {t.id for t in tokenizer.added if t.special and t.content not in (OPEN, CLOSE)}
 
     def shield(self, text: str, guard: str) -> str:
         """Breaks up anything that could become a marker with `guard`, which `encode` takes out again."""
@@ -46,16 +49,25 @@ class Vocabulary:
         return self.encode(self.shield(text, guard), guard)
 
     def decode(self, ids: Sequence[int]) -> str:
-        """Markers have no text."""
+        """Special tokens have no text. Other markers, such as the thought's tags, are spelled out."""
         text = ""
         for added, run in groupby(ids, self._added.__contains__):
             if added:
-                text += "".join(
-                    content for i in run if (content := self._added[i].content) not in self._markers
-                )
+                text += "".join(self._added[token].content for token in run if token not in self._silent)
             else:
                 text += self._tokenizer.decode(list(run))
         return text
+
+    def _encode(self, text: str) -> list[int]:
+        """Forgets the text that was used longest ago, once too much is remembered."""
+        if (ids := self._known.pop(text, None)) is None:
+            ids = self._tokenizer.encode(text)
+            self._known_size += len(text)
+        self._known[text] = ids
+        while self._known_size > _REMEMBERED:
+            del self._known[oldest := next(iter(self._known))]
+            self._known_size -= len(oldest)
+        return ids
 
 
 def unused_character(text: str) -> str:

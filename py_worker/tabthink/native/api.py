@@ -9,11 +9,13 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Self
 
+from tabthink.generate.accumulator import Accumulator, Part
 from tabthink.model.events import messages_of
 from tabthink.model.failures import engine_closed
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Delta, Finished, Piece, Request, Steered
+from tabthink.model.reply import Control, Delta, Piece, Request
 from tabthink.model.setup import DEFAULT_CONTEXT
+from tabthink.model.slot import SharedLock
 from tabthink.native.source import Source
 from tabthink.protocol.codec import decode, encode
 from tabthink.protocol.generation import Options, Reason, Turn
@@ -38,6 +40,9 @@ class Reply:
         self.dropped_messages = 0
         #: Why the thought or the reply was ended early, in words.
         self.notices: list[str] = []
+        self._read = Accumulator()
+        #: The reply in order, each part with its `kind` and `text`.
+        self.parts: list[Part] = self._read.parts
         self._control = Control()
         self._pieces: queue.SimpleQueue[Piece | Exception] = queue.SimpleQueue()
 
@@ -45,30 +50,13 @@ class Reply:
         """Gives pieces with `text` and `phase`. Leaving the loop early stops the reply."""
         try:
             while self.reason is None:
-                match piece := self._pieces.get():
-                    case Delta():
-                        if piece.phase == "thinking":
-                            self.reasoning += piece.text
-                        else:
-                            self.answer += piece.text
-                        self.tokens, self.tokens_per_second = piece.tokens, piece.tps
-                        yield piece
-                    case Steered():
-                        self.notices.append(piece.text)
-                    case Finished():
-                        self.reason, self.tokens, self.tokens_per_second = (
-                            piece.reason,
-                            piece.tokens,
-                            piece.tps,
-                        )
-                        self.prompt_tokens, self.dropped_messages = (
-                            piece.prompt_tokens,
-                            piece.dropped_messages,
-                        )
-                    case Exception():
-                        # It stays, so that reading again fails again and does not wait for ever.
-                        self._pieces.put(piece)
-                        raise piece
+                if isinstance(piece := self._pieces.get(), Exception):
+                    # It stays, so that reading again fails again and does not wait for ever.
+                    self._pieces.put(piece)
+                    raise piece
+                self._take(piece)
+                if isinstance(piece, Delta):
+                    yield piece
         finally:
             self.stop()
 
@@ -81,13 +69,23 @@ class Reply:
         """Ends the reply after the token in hand. Any thread may call it."""
         self._control.stop = "interrupted"
 
+    def _take(self, piece: Piece) -> None:
+        read = self._read
+        read.add(piece)
+        self.reasoning, self.answer = read.reasoning, read.content
+        self.tokens, self.tokens_per_second = read.tokens, read.tps
+        self.notices = [notice.text for notice in read.notices]
+        if end := read.end:
+            self.reason, self.prompt_tokens = end.reason, end.prompt_tokens
+            self.dropped_messages = end.dropped_messages
+
 
 class LocalModel:
-    """A model on the CPU, from `load`. It writes replies one at a time, in the order asked, for any thread."""
+    """A model on the CPU, from `load`. It writes its replies together, for any thread."""
 
     def __init__(self, source: Source) -> None:
         self.name = source.name
-        self._loop, self._turn = asyncio.new_event_loop(), asyncio.Lock()
+        self._loop, self._turn = asyncio.new_event_loop(), SharedLock()
         self._replies: set[Reply] = set()
         self._thread = threading.Thread(target=self._loop.run_forever, name="tabthink", daemon=True)
         self._thread.start()
@@ -148,7 +146,7 @@ class LocalModel:
 
     async def _write(self, model: Model, request: Request, reply: Reply) -> None:
         try:
-            async with self._turn, aclosing(model.generate(request, reply._control)) as pieces:
+            async with self._turn.shared(), aclosing(model.generate(request, reply._control)) as pieces:
                 async for piece in pieces:
                     reply._pieces.put(piece)
         except Exception as error:

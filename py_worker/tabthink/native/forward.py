@@ -1,15 +1,27 @@
 """One forward pass on onnxruntime's CPU provider, for each path."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import onnxruntime as ort
-from numpy.typing import NDArray
 
+from tabthink.native.lanes import Array, Lanes
 from tabthink.ports import Files, Plan, Span
 
-Array = NDArray[Any]
+
+@dataclass(slots=True)
+class Run:
+    """Tokens to feed at `position` of a slot."""
+
+    slot: int
+    ids: Sequence[int]
+    position: int
+
+    @property
+    def end(self) -> int:
+        return self.position + len(self.ids)
 
 
 def _read(files: Files, span: Span) -> Array:
@@ -27,50 +39,69 @@ def open_session(files: Files, graph: bytes, plan: Plan) -> Any:
 
 
 class FastForward:
-    """Returns the last position's logits. Each cache tensor is both input and output."""
+    """Takes one run, or several of one token each. Each cache tensor is both input and output."""
 
     def __init__(self, session: Any, plan: Plan) -> None:
-        self._session, self._binding = session, session.io_binding()
-        self._logits = np.empty((1, 1, plan.vocabulary), plan.logits_type)
-        self._cache = np.zeros(
-            (len(plan.cache), 1, plan.kv_heads, plan.context, plan.head_size), plan.cache_type
-        )
-        self._binding.bind_ortvalue_output("logits", ort.OrtValue.ortvalue_from_numpy(self._logits))
-        for tensor, array in zip(plan.cache, self._cache, strict=True):
-            value = ort.OrtValue.ortvalue_from_numpy(array)
-            self._binding.bind_ortvalue_input(tensor.past, value)
-            self._binding.bind_ortvalue_output(tensor.present, value)
+        self._session, self._binding, self._plan = session, session.io_binding(), plan
+        self._lanes = Lanes(plan)
+        self._bound: tuple[Array, int, int] | None = None
 
-    def __call__(self, ids: Sequence[int], position: int) -> Array:
-        total = position + len(ids)
-        inputs = {"ids": [ids], "end": [total - 1], "total": [total], "last": [len(ids) - 1]}
+    def arrange(self, slot: int, source: int, length: int) -> None:
+        self._lanes.arrange(slot, source, length)
+
+    def __call__(self, runs: Sequence[Run], wanted: int = 1) -> Array:
+        """The logits after each run's last `wanted` tokens: [runs, wanted, vocabulary]."""
+        by_slot, count = {run.slot: run for run in runs}, len(runs[0].ids)
+        first, order = self._lanes.gather({run.slot: run.end for run in runs})
+        self._bind_cache(first, len(runs))
+        inputs = {
+            "ids": [by_slot[slot].ids for slot in order],
+            "end": [by_slot[slot].end - 1 for slot in order],
+            "total": [max(run.end for run in runs)],
+            "last": range(count - wanted, count),
+        }
         for name, values in inputs.items():
             self._binding.bind_cpu_input(name, np.array(values, np.int32))
+        logits = np.empty((len(runs), wanted, self._plan.vocabulary), self._plan.logits_type)
+        self._binding.bind_ortvalue_output("logits", ort.OrtValue.ortvalue_from_numpy(logits))
         self._session.run_with_iobinding(self._binding)
-        return self._logits[0, 0]  # type: ignore[no-any-return]
+        return logits[[order.index(run.slot) for run in runs]]
+
+    def _bind_cache(self, first: int, count: int) -> None:
+        array = self._lanes.array
+        if self._bound and self._bound[0] is array and self._bound[1:] == (first, count):
+            return
+        for tensor, lanes in zip(self._plan.cache, array, strict=True):
+            value = ort.OrtValue.ortvalue_from_numpy(lanes[first : first + count])
+            self._binding.bind_ortvalue_input(tensor.past, value)
+            self._binding.bind_ortvalue_output(tensor.present, value)
+        self._bound = array, first, count
 
 
 class PlainForward:
-    """Returns the last position's logits. The cache grows with each pass."""
+    """Takes one run. A slot's cache is made anew by each pass, so forks can share the old one."""
 
     def __init__(self, session: Any, plan: Plan) -> None:
         self._session, self._plan = session, plan
-        self._cache: list[Array] = [np.zeros((1, plan.kv_heads, 0, plan.head_size), plan.cache_type)] * len(
-            plan.cache
-        )
+        self._empty = [np.zeros((1, plan.kv_heads, 0, plan.head_size), plan.cache_type)] * len(plan.cache)
+        self._caches: dict[int, list[Array]] = {}
 
-    def __call__(self, ids: Sequence[int], position: int) -> Array:
-        plan, total = self._plan, position + len(ids)
+    def arrange(self, slot: int, source: int, length: int) -> None:
+        self._caches[slot] = self._caches[source] if length else self._empty
+
+    def __call__(self, runs: Sequence[Run], wanted: int = 1) -> Array:
+        """As FastForward's."""
+        plan, (run,) = self._plan, runs
         values = {
-            "input_ids": [ids],
-            "attention_mask": np.ones((1, total)),
-            "position_ids": [range(position, total)],
-            "num_logits_to_keep": 1,
+            "input_ids": [run.ids],
+            "attention_mask": np.ones((1, run.end)),
+            "position_ids": [range(run.position, run.end)],
+            "num_logits_to_keep": wanted,
         }
         feeds = {name: np.array(values[name], kind) for name, kind in plan.inputs.items()}
-        for tensor, array in zip(plan.cache, self._cache, strict=True):
-            feeds[tensor.past] = np.ascontiguousarray(array[:, :, :position])
-        logits, *self._cache = self._session.run(
+        for tensor, array in zip(plan.cache, self._caches.get(run.slot, self._empty), strict=True):
+            feeds[tensor.past] = np.ascontiguousarray(array[:, :, : run.position])
+        logits, *self._caches[run.slot] = self._session.run(
             ["logits", *(tensor.present for tensor in plan.cache)], feeds
         )
-        return np.asarray(logits[0, -1])
+        return np.asarray(logits[:, -wanted:])

@@ -7,17 +7,19 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import TypeVar
 
-import numpy as np
 import tokenizers
 
 from tabthink.errors import TabthinkError
+from tabthink.generate.cache import pages_within
 from tabthink.model.failures import engine_closed, engine_failure, unreadable_tokenizer
-from tabthink.native.forward import Array, FastForward, PlainForward, open_session
+from tabthink.native.forward import FastForward, PlainForward, Run, open_session
 from tabthink.native.sampler import sample
-from tabthink.ports import AddedToken, Device, Draw, Engine, Files, Plan, Tokenizer
+from tabthink.ports import MAX_ROWS, Abilities, AddedToken, Device, Engine, Files, Plan, Row, Tokenizer
 from tabthink.protocol.codec import decode
 
 T = TypeVar("T")
+#: The cache's limit, unless one full context takes more.
+_CACHE_BYTES = 2 << 30
 
 
 class NativeTokenizer:
@@ -42,12 +44,12 @@ class NativeTokenizer:
 class NativeEngine:
     """Works in one thread of its own, which keeps calls in order and off the event loop."""
 
-    def __init__(self) -> None:
+    def __init__(self, plan: Plan) -> None:
         self.notes = {"runtime": "onnxruntime, on the CPU"}
+        self.abilities = Abilities(pages_within(_CACHE_BYTES, plan), MAX_ROWS if plan.path == "fast" else 1)
         self._thread = ThreadPoolExecutor(1, "engine")
         self._forward: FastForward | PlainForward | None = None
-        self._logits: Array = np.zeros(1)
-        self._token = 0
+        self._arranged: list[tuple[int, int, int]] = []
 
     async def open(self, files: Files, graph: bytes, plan: Plan) -> None:
         def start() -> None:
@@ -57,31 +59,45 @@ class NativeEngine:
 
         await self._submit(start)
 
-    def prefill(self, ids: Sequence[int], position: int) -> Awaitable[None]:
-        return self._submit(lambda: self._feed(ids, position))
+    async def grow(self, pages: int) -> bool:
+        """Memory is taken by each pass."""
+        return True
 
-    def sample(self, draw: Draw) -> Awaitable[int]:
-        return self._submit(lambda: self._pick(draw))
+    def arrange(self, slot: int, pages: Sequence[int], source: int, length: int) -> None:
+        """Takes effect with the next pass, which can report a failure."""
+        self._arranged.append((slot, source, length))
 
-    def step(self, position: int, draw: Draw) -> Awaitable[int]:
-        def work() -> int:
-            self._feed([self._token], position)
-            return self._pick(draw)
+    def prefill(self, slot: int, ids: Sequence[int], position: int) -> Awaitable[None]:
+        def work(forward: FastForward | PlainForward) -> None:
+            forward([Run(slot, ids, position)])
 
-        return self._submit(work)
+        return self._pass(work)
+
+    def step(self, rows: Sequence[Row]) -> Awaitable[list[int]]:
+        def work(forward: FastForward | PlainForward) -> list[int]:
+            logits = forward([Run(row.slot, [row.token], row.position) for row in rows])
+            return [sample(each[0], row.draw) for each, row in zip(logits, rows, strict=True)]
+
+        return self._pass(work)
+
+    def widen(self) -> None:
+        """It takes all the rows that it can from the start."""
 
     def close(self) -> None:
         """A pass that has begun runs to its end first."""
         self._forward = None
 
-    def _feed(self, ids: Sequence[int], position: int) -> None:
-        if (forward := self._forward) is None:
-            raise engine_closed()
-        self._logits = forward(ids, position)
+    def _pass(self, work: Callable[[FastForward | PlainForward], T]) -> asyncio.Future[T]:
+        arranged, self._arranged = self._arranged, []
 
-    def _pick(self, draw: Draw) -> int:
-        self._token = sample(self._logits, draw)
-        return self._token
+        def arrange_and_work() -> T:
+            if (forward := self._forward) is None:
+                raise engine_closed()
+            for change in arranged:
+                forward.arrange(*change)
+            return work(forward)
+
+        return self._submit(arrange_and_work)
 
     def _submit(self, work: Callable[[], T]) -> asyncio.Future[T]:
         def guarded() -> T:
@@ -103,7 +119,7 @@ class NativeRuntime:
             raise unreadable_tokenizer(str(error)) from error
 
     async def open_engine(self, files: Files, graph: bytes, plan: Plan, device: Device) -> Engine:
-        engine = NativeEngine()
+        engine = NativeEngine(plan)
         await engine.open(files, graph, plan)
         return engine
 

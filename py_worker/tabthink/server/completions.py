@@ -10,7 +10,9 @@ from starlette.requests import Request as Connection
 from starlette.responses import Response
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Delta, Finished
+from tabthink.generate.accumulator import Accumulator
+from tabthink.generate.merge import merged
+from tabthink.model.reply import Delta, Finished, Piece
 from tabthink.server.parameters import Parameters, read_parameters
 from tabthink.server.queue import Job, Queue
 from tabthink.server.stops import until_stop
@@ -50,7 +52,7 @@ def completion_routes(queue: Queue) -> APIRouter:
     async def complete(connection: Connection) -> Response:
         parameters = read_parameters(await read_object(connection))
         require_model(parameters.model)
-        job = queue.admit(parameters.request)
+        job = queue.admit(parameters.request, parameters.choices)
         completion = Completion(job, parameters, queue.name)
         if not parameters.stream:
             with attending(connection, job):
@@ -67,56 +69,72 @@ class Completion:
     def __init__(self, job: Job, parameters: Parameters, model: str) -> None:
         self._job, self._parameters = job, parameters
         self._head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
-        self._end = Finished("stop")
-        self._reasoning_tokens = 0
+        self._replies = [Accumulator() for _ in job.controls]
+        self._reasoning_tokens = [0] * len(job.controls)
 
     async def whole(self) -> dict[str, object]:
-        message = {"role": "assistant", "content": ""}
-        async for field, text in self._texts():
-            message[field] = message.get(field, "") + text
-        choice = {"index": 0, "message": message, "logprobs": None, "finish_reason": self._reason()}
-        return {**self._head, "object": "chat.completion", "choices": [choice], "usage": self._usage()}
+        choices = {}
+        async for index, piece in self._pieces():
+            if isinstance(piece, Finished):
+                reply = self._replies[index]
+                message = {"role": "assistant", "content": reply.content}
+                message |= {"reasoning_content": reply.reasoning} if reply.reasoning else {}
+                choices[index] = {
+                    "index": index,
+                    "message": message,
+                    "logprobs": None,
+                    "finish_reason": _reason(piece),
+                }
+        ordered = [choices[index] for index in sorted(choices)]
+        return {**self._head, "object": "chat.completion", "choices": ordered, "usage": self._usage()}
 
     async def frames(self) -> AsyncIterator[ServerSentEvent]:
         head = {**self._head, "object": "chat.completion.chunk"}
         if self._parameters.include_usage:
             head["usage"] = None
 
-        def chunk(delta: dict[str, str], reason: str | None = None) -> ServerSentEvent:
-            choice = {"index": 0, "delta": delta, "logprobs": None, "finish_reason": reason}
+        def chunk(index: int, delta: dict[str, str], reason: str | None = None) -> ServerSentEvent:
+            choice = {"index": index, "delta": delta, "logprobs": None, "finish_reason": reason}
             return frame(dumps({**head, "choices": [choice]}))
 
-        yield chunk({"role": "assistant", "content": ""})
+        for index in range(len(self._replies)):
+            yield chunk(index, {"role": "assistant", "content": ""})
         try:
-            async for field, text in self._texts():
-                yield chunk({field: text})
+            async for index, piece in self._pieces():
+                if isinstance(piece, Delta):
+                    yield chunk(index, {_FIELDS[piece.phase]: piece.text})
+                elif isinstance(piece, Finished):
+                    yield chunk(index, {}, _reason(piece))
         except TabthinkError as error:
             yield frame(dumps(error_body(error)), "error")
         else:
-            yield chunk({}, self._reason())
             if self._parameters.include_usage:
                 yield frame(dumps({**head, "choices": [], "usage": self._usage()}))
         yield frame(DONE)
 
-    async def _texts(self) -> AsyncIterator[tuple[str, str]]:
-        async for piece in until_stop(self._job.pieces(), self._parameters.stops, self._job.control):
-            if isinstance(piece, Delta):
-                if piece.phase == "thinking":
-                    self._reasoning_tokens = piece.tokens
-                yield _FIELDS[piece.phase], piece.text
-            elif isinstance(piece, Finished):
-                self._end = piece
-
-    def _reason(self) -> str:
-        return "length" if self._end.reason == "length" else "stop"
+    async def _pieces(self) -> AsyncIterator[tuple[int, Piece]]:
+        job, stops = self._job, self._parameters.stops
+        replies = [
+            until_stop(job.pieces(index), stops, control) for index, control in enumerate(job.controls)
+        ]
+        async for index, piece in merged(replies):
+            self._replies[index].add(piece)
+            if isinstance(piece, Delta) and piece.phase == "thinking":
+                self._reasoning_tokens[index] = piece.tokens
+            yield index, piece
 
     def _usage(self) -> dict[str, object]:
-        end = self._end
+        """The prompt is read once, and so it counts once."""
+        end, written = self._replies[0].end or Finished("stop"), sum(reply.tokens for reply in self._replies)
         usage = {
             "prompt_tokens": end.prompt_tokens,
-            "completion_tokens": end.tokens,
-            "total_tokens": end.prompt_tokens + end.tokens,
+            "completion_tokens": written,
+            "total_tokens": end.prompt_tokens + written,
             "prompt_tokens_details": {"cached_tokens": end.cached_tokens},
-            "completion_tokens_details": {"reasoning_tokens": self._reasoning_tokens},
+            "completion_tokens_details": {"reasoning_tokens": sum(self._reasoning_tokens)},
         }
         return usage | ({"dropped_messages": end.dropped_messages} if self._parameters.request.trim else {})
+
+
+def _reason(end: Finished) -> str:
+    return "length" if end.reason == "length" else "stop"

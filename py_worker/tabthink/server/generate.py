@@ -72,8 +72,7 @@ def _options(given: Any, where: str) -> Options:
 async def _frames(job: Job) -> AsyncIterator[ServerSentEvent]:
     try:
         async for event in events_of(job.pieces()):
-            if event is not None:
-                yield frame(dumps(encode(event)), event.status)
+            yield frame(dumps(encode(event)), event.status)
     except TabthinkError as error:
         yield frame(dumps(encode(Error(str(error), error.code))), Error.status)
     yield frame(DONE, "done")

@@ -11,10 +11,10 @@ from tabthink.protocol.generation import Options, Turn
 from tabthink.server.wire import unsupported
 
 MOST_STOPS, LONGEST_STOP = 16, 256
+MOST_CHOICES = 8
 _OPTIONS = ("temperature", "top_p", "top_k", "seed", "thinking_budget", "rescue")
 #: Parameters that are honoured only at the values that ask for nothing.
 _NEUTRAL: dict[str, tuple[object, ...]] = {
-    "n": (1,),
     "frequency_penalty": (0,),
     "presence_penalty": (0,),
     "logit_bias": ({},),
@@ -42,6 +42,7 @@ class Parameters:
     stops: list[str]
     stream: bool
     include_usage: bool
+    choices: int
 
 
 class _Fields:
@@ -94,10 +95,17 @@ def read_parameters(body: dict[str, Any]) -> Parameters:
         stops=_stops(given.take("stop", Any, [])),
         stream=given.take("stream", bool, False),
         include_usage=streaming.take("include_usage", bool, False),
+        choices=_choices(given.take("n", Any, 1)),
     )
     streaming.refuse_rest()
     given.refuse_rest("user", "metadata", "safety_identifier", "prompt_cache_key")
     return parameters
+
+
+def _choices(value: Any) -> int:
+    if value not in range(1, MOST_CHOICES + 1):
+        raise TabthinkError("bad_option", f"`n` must be a whole number from 1 to {MOST_CHOICES}.")
+    return int(value)
 
 
 def _stops(value: object) -> list[str]:

@@ -1,22 +1,22 @@
-"""The bounded queue before the model, which is loaded for the first request."""
+"""The requests that the server has taken, up to a limit; and the model, which is loaded for the first."""
 
 import asyncio
 import logging
 from collections.abc import AsyncGenerator, Callable
-from contextlib import aclosing
+from dataclasses import replace
 from typing import Protocol
 
 from tabthink.errors import TabthinkError
+from tabthink.generate.sampling import next_seed
+from tabthink.generate.sequence import Sequence
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Finished, Piece, Pulse, Request
+from tabthink.model.reply import Control, Finished, Piece, Request
 from tabthink.worker import explain
 
-#: Requests that may wait behind the one that is running.
+#: Requests that are taken besides the first.
 DEPTH = 16
 #: Seconds of generation with no progress, after which the engine counts as stuck.
 STALL = 30.0
-#: The same for the first step after a failure, which loads the model again.
-_RESTART = 600.0
 
 log = logging.getLogger(__name__)
 
@@ -31,45 +31,52 @@ class Opener(Protocol):
 
 
 class Job:
-    """One request. Its pieces are kept until they are read, so a slow reader holds up nobody else.
+    """One request, for one reply or several. Pieces are kept until they are read, so a slow reader holds up nobody.
 
     The context bounds their number.
     """
 
-    def __init__(self, request: Request) -> None:
-        self.request = request
-        self.control = Control()
+    def __init__(self, replies: int, stall: float) -> None:
+        self.controls = [Control() for _ in range(replies)]
+        self.sequences: list[Sequence] = []
         #: Set once the model is loaded and the prompt is known to fit, or once the job has ended.
         self.checked = asyncio.Event()
+        #: Why the job never started.
         self.error: TabthinkError | None = None
-        #: Until the model's turn is taken, when cancelling is still safe.
-        self.waiting: asyncio.Task[None] | None = None
-        self._pieces: asyncio.Queue[Piece | TabthinkError] = asyncio.Queue()
-        self._ended = False
+        self._stall = stall
 
-    async def pieces(self) -> AsyncGenerator[Piece, None]:
-        """Ends with one Finished, or raises TabthinkError."""
-        while True:
-            if isinstance(piece := await self._pieces.get(), TabthinkError):
-                raise piece
-            yield piece
-            if isinstance(piece, Finished):
-                return
+    @property
+    def ended(self) -> bool:
+        return self.checked.is_set() and all(sequence.ended for sequence in self.sequences)
 
-    def put(self, piece: Piece | TabthinkError) -> None:
-        if self._ended or isinstance(piece, Pulse):
+    async def pieces(self, index: int = 0) -> AsyncGenerator[Piece, None]:
+        """One reply's. Ends with one Finished, or raises TabthinkError."""
+        await self.checked.wait()
+        if self.error:
+            raise self.error
+        if not self.sequences:
+            yield Finished("interrupted")
             return
-        self._pieces.put_nowait(piece)
-        if isinstance(piece, Finished | TabthinkError):
-            self._ended, self.error = True, piece if isinstance(piece, TabthinkError) else None
-            self.checked.set()
+        try:
+            async for piece in self.sequences[index].pieces():
+                if isinstance(piece, Finished) and piece.reason == "timeout":
+                    message = f"The model made no progress for {self._stall:g} seconds."
+                    raise TabthinkError("timeout", message, "Try again, and it starts afresh.")
+                yield piece
+        except Exception as error:
+            raise _reported(error) from None
+
+    def fail(self, error: TabthinkError) -> None:
+        if not self.checked.is_set():
+            self.error = error
+        for sequence in self.sequences:
+            sequence.put(error)
+        self.checked.set()
 
     def abandon(self) -> None:
-        """Gives up the place in the queue, or stops the reply."""
-        self.control.stop = "interrupted"
-        if self.waiting is not None:
-            self.waiting.cancel()
-        self.put(Finished("interrupted"))
+        for sequence in self.sequences:
+            sequence.end("interrupted")
+        self.checked.set()
 
 
 class Queue:
@@ -78,86 +85,60 @@ class Queue:
         self._source, self._depth, self._stall = source, depth, stall
         self._model: Model | None = None
         self._loading: asyncio.Task[Model | TabthinkError] | None = None
-        self._turn = asyncio.Lock()
-        self._jobs: dict[asyncio.Task[None], Job] = {}
-        self._failed = False
+        self._jobs: list[Job] = []
 
     def __len__(self) -> int:
-        return len(self._jobs)
+        return sum(not job.ended for job in self._jobs)
 
     @property
     def context(self) -> int:
         return self._model.status.context if self._model else self._source.context
 
-    def admit(self, request: Request) -> Job:
-        """Raises `busy` if the queue is full. Jobs run in the order admitted."""
+    def admit(self, request: Request, replies: int = 1) -> Job:
+        """Raises `busy` if the queue is full. With a seed, each further reply takes the next one."""
         if len(self) > self._depth:
             message = f"The model is busy, and its queue of {self._depth} is full."
             raise TabthinkError("busy", message, "Try again in a moment.")
-        job = Job(request)
-        task = job.waiting = asyncio.create_task(self._run(job))
-        self._jobs[task] = job
-        task.add_done_callback(self._jobs.pop)
+        job = Job(replies, self._stall)
+        self._jobs = [*(job for job in self._jobs if not job.ended), job]
+        if self._model:
+            _start(job, request, self._model)
+        else:
+            # All who wait share one attempt, which goes on if they leave. After a failure the next tries again.
+            self._loading = self._loading or asyncio.create_task(self._load())
+            self._loading.add_done_callback(
+                lambda load: None if load.cancelled() else _start(job, request, load.result())
+            )
         return job
 
     def close(self) -> None:
-        for job in self._jobs.values():
-            job.put(TabthinkError("shutting_down", "The server is shutting down."))
-            job.abandon()
-
-    async def _run(self, job: Job) -> None:
-        try:
-            if isinstance(model := self._model or await self._load(), TabthinkError):
-                job.put(model)
-                return
-            # A reply that is stopped from the start checks its prompt, and never touches the engine.
-            async for _ in model.generate(job.request, Control(stop="interrupted")):
-                pass
-            job.checked.set()
-            async with self._turn:
-                job.waiting = None
-                await self._write(model, job)
-        except Exception as error:
-            job.put(error if isinstance(error, TabthinkError) else _reported(error))
+        for job in self._jobs:
+            job.fail(TabthinkError("shutting_down", "The server is shutting down."))
 
     async def _load(self) -> Model | TabthinkError:
-        """All who wait share one attempt, which goes on if they leave. After a failure the next request tries again."""
-
-        async def attempt() -> Model | TabthinkError:
-            log.info("Loading %s", self.name)
-            try:
-                self._model = await self._source.open(log.debug)
-            except Exception as error:
-                failure = _reported(error)
-                return TabthinkError("load_failed", f"The model could not be loaded. {failure}")
-            finally:
-                self._loading = None
-            status = self._model.status
-            log.info(
-                " ".join([f"Ready, on the {status.path} path.", status.reason, *status.warnings]).strip()
-            )
-            return self._model
-
-        self._loading = self._loading or asyncio.create_task(attempt())
-        return await asyncio.shield(self._loading)
-
-    async def _write(self, model: Model, job: Job) -> None:
+        log.info("Loading %s", self.name)
         try:
-            async with (
-                aclosing(model.generate(job.request, job.control)) as pieces,
-                asyncio.timeout(_RESTART if self._failed else self._stall) as limit,
-            ):
-                async for piece in pieces:
-                    limit.reschedule(asyncio.get_running_loop().time() + self._stall)
-                    self._failed = False
-                    job.put(piece)
+            model = self._model = await self._source.open(log.debug)
         except Exception as error:
-            if isinstance(error, TimeoutError):
-                model.close()
-                message = f"The model made no progress for {self._stall:g} seconds."
-                error = TabthinkError("timeout", message, "Try again, and it starts afresh.")
-            self._failed = True
-            job.put(_reported(error))
+            return TabthinkError("load_failed", f"The model could not be loaded. {_reported(error)}")
+        finally:
+            self._loading = None
+        model.scheduler.stall, status = self._stall, model.status
+        log.info(" ".join([f"Ready, on the {status.path} path.", status.reason, *status.warnings]).strip())
+        return model
+
+
+def _start(job: Job, request: Request, model: Model | TabthinkError) -> None:
+    if isinstance(model, TabthinkError):
+        job.fail(model)
+    elif not job.ended:
+        try:
+            for index, control in enumerate(job.controls):
+                options = replace(request.options, seed=next_seed(request.options.seed, index))
+                job.sequences.append(model.submit(replace(request, options=options), control))
+        except Exception as error:
+            job.fail(error if isinstance(error, TabthinkError) else _reported(error))
+        job.checked.set()
 
 
 def _reported(error: Exception) -> TabthinkError:

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tabthink.chat.reply import SIZE_LIMIT
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Corrected, Delta, Pulse, Steered
+from tabthink.model.reply import Corrected, Delta, Steered, WasThought
 from tests.support.chat_tabs import Browser, Speaker, clock, in_no_time, words
 
 
@@ -107,64 +107,40 @@ async def test_a_chat_out_of_view_gets_no_deltas_and_a_flush_saves_at_once():
 
 
 @in_no_time
-async def test_replies_queue_in_order_and_one_is_cancelled_alone():
+async def test_replies_in_several_chats_run_together_and_one_is_stopped_alone():
     browser = Browser()
-    speaker = Speaker(words(0, 50))
-    tab = browser.tab(speaker)
+    tab = browser.tab(Speaker(words(0, 50)))
     chats = [await tab.start(name) for name in "abcd"]
     activity = tab.last("chat_activity")
-    assert (activity["running"], activity["queued"]) == (chats[:1], chats[1:])
+    assert (activity["running"], activity["queued"]) == (chats, [])
     tab.post("stop", chat=chats[2])
-    await asyncio.sleep(0.02)
-    assert tab.last("chat_activity")["queued"] == [chats[1], chats[3]]
     await tab.worker.settle()
-    assert [request.messages[0].content for request in speaker.requests] == ["a", "b", "d"]
-    assert [browser.store.messages(chat)[-1]["state"] for chat in chats] == [
-        "stop",
-        "stop",
-        "interrupted",
-        "stop",
-    ]
+    states = [browser.store.messages(chat)[-1]["state"] for chat in chats]
+    assert states == ["stop", "stop", "interrupted", "stop"]
+    assert clock() < 2 * 50 * 0.01
 
 
 @in_no_time
-async def test_a_stuck_reply_times_out_and_frees_the_queue():
+async def test_replies_are_queued_while_the_model_is_being_replaced():
     browser = Browser()
-    speaker = Speaker([*words(0, 3), None])
-    tab = browser.tab(speaker)
-    stuck, queued = await tab.start(), await tab.start()
-    await asyncio.sleep(599)
-    assert tab.last("chat_activity")["running"] == [stuck]
-    speaker.pieces = words(0, 2)
+    tab = browser.tab(Speaker(words(0, 5)))
+    async with tab.worker.slot.turn:
+        chats = [await tab.start(name) for name in "ab"]
+        assert tab.last("chat_activity")["queued"] == chats
+        tab.post("stop", chat=chats[0])
+        await asyncio.sleep(1)
+        assert tab.last("chat_activity")["queued"] == chats[1:]
     await tab.worker.settle()
-    assert clock() < 605
-    assert speaker.closed == 1
-    reply = browser.store.messages(stuck)[-1]
-    assert (reply["state"], reply["content"]) == ("timeout", whole(words(0, 3))[1])
-    assert browser.store.messages(queued)[-1]["state"] == "stop"
+    assert [browser.store.messages(chat)[-1]["state"] for chat in chats] == ["interrupted", "stop"]
 
 
 @in_no_time
-async def test_neither_slow_progress_nor_a_long_queue_times_out():
-    browser = Browser()
-    tab = browser.tab(Speaker([Pulse(), Pulse(), *words(0, 1)], pause=590))
-    chats = [await tab.start(), await tab.start()]
+async def test_an_answer_that_proves_to_be_a_thought_is_moved_there():
+    said = [Delta(text, "answering", 1, 1.0) for text in ("Hm.", "Yes.")]
+    tab = Browser().tab(Speaker([said[0], WasThought(), said[1]]))
+    await tab.start()
     await tab.worker.settle()
-    assert [browser.store.messages(chat)[-1]["state"] for chat in chats] == ["stop", "stop"]
-
-
-@in_no_time
-async def test_stop_ends_a_stuck_reply_soon_and_the_next_one_runs():
-    speaker = Speaker([*words(0, 3), None])
-    tab = Browser().tab(speaker)
-    chat = await tab.start()
-    await asyncio.sleep(5)
-    speaker.pieces = words(0, 2)
-    tab.post("stop", chat=chat)
-    await tab.do("send", chat=chat, text="Again")
-    assert [message.get("state") for message in tab.messages] == [None, "interrupted", None, "stop"]
-    assert tab.last("chat_accepted")["at"] < 7
-    assert clock() < 40
+    assert text(tab.messages[-1]) == ("Hm.", "Yes.")
 
 
 @in_no_time

@@ -9,7 +9,7 @@ from onnx import helper
 from tabthink.errors import TabthinkError
 from tabthink.graph.rewrite import rewrite
 from tabthink.native.files import FolderFiles
-from tabthink.native.forward import FastForward, PlainForward, open_session
+from tabthink.native.forward import FastForward, PlainForward, Run, open_session
 from tests.support import graphs
 from tests.support.graphs import constant, filled, insert, nodes
 
@@ -54,7 +54,7 @@ async def open_forward(model, folder, **options):
     files = FolderFiles(folder)
     graph, plan, problem = await rewrite(files, "model.onnx", context=64, **options)
     forward = (FastForward if plan.path == "fast" else PlainForward)(open_session(files, graph, plan), plan)
-    return forward, plan, problem
+    return lambda ids, position: forward([Run(0, ids, position)])[0, 0], plan, problem
 
 
 def worst_error(forward, untouched):

@@ -26,7 +26,8 @@ async def measure(models):
 async def test_figures_come_for_the_lengths_that_fit(models):
     measured = await measure(models)
     assert [figure.name for figure in measured.figures if figure.unit == "tokens/s"] == [
-        "Decode after 32 tokens"
+        "Decode after 32 tokens",
+        "8 replies together",
     ]
     assert all(figure.value > 0 for figure in measured.figures)
     assert "agree on all 32" in measured.agreement
@@ -40,7 +41,7 @@ async def test_a_near_tie_is_told_from_a_disagreement(models, monkeypatch, gap, 
 
     def overtaken(*arguments):
         logits = real(*arguments).copy()
-        logits[np.argmin(logits)] = logits.max() + gap
+        logits[0, 0, np.argmin(logits)] = logits.max() + gap
         return logits
 
     monkeypatch.setattr(forward.PlainForward, "__call__", overtaken)

@@ -41,7 +41,7 @@ async def test_a_fast_path_that_fails_gives_way_to_the_plain_path(
     )
     model = await open_native(models / "local/smollm2-135m")
     assert model.status.path == ("fast" if healthy_passes else "plain")
-    assert (await ask(model, FRANCE)).text == PARIS
+    assert (await ask(model, FRANCE)).whole == PARIS
     assert model.status.path == "plain"
     assert named in model.status.reason
 
@@ -59,7 +59,7 @@ async def test_a_wrong_rewrite_fails_the_self_check(models, monkeypatch):
     model = await open_native(models / "local/smollm2-135m", self_check=True)
     assert (model.status.path, model.status.warnings) == ("plain", [])
     assert "self-check" in model.status.reason
-    assert (await ask(model, FRANCE)).text == PARIS
+    assert (await ask(model, FRANCE)).whole == PARIS
 
 
 async def test_a_model_that_cannot_count_on_either_path_runs_with_a_warning(models):
@@ -79,7 +79,7 @@ async def test_a_lost_device_ends_the_reply_and_the_next_one_works(models):
     model = await scripted_model(models, {"": "Some words</think>Yes"}, faults={3: lost})
     with pytest.raises(TabthinkError, match="lost the GPU"):
         await ask(model, "hi")
-    assert (await ask(model, "hi")).text == "Some wordsYes"
+    assert (await ask(model, "hi")).whole == "Some wordsYes"
     assert [plan.path for plan in model.runtime.plans] == ["fast", "fast"]
 
 
@@ -102,7 +102,7 @@ async def test_a_square_mask_that_is_not_understood_takes_a_long_prompt_by_the_t
     onnx.save(graph, folder / "onnx/model_q4.onnx")
     odd, usual = await open_native(folder), await open_native(models / TINY)
     replies = [await ask(model, " the" * 300, temperature=0, max_new_tokens=8) for model in (odd, usual)]
-    assert replies[0].text == replies[1].text
+    assert replies[0].whole == replies[1].whole
     assert "Floor" in odd.status.reason
 
 

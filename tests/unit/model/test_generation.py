@@ -41,13 +41,13 @@ async def test_an_edited_turn_reuses_the_cache_and_gives_the_same_text(models, p
     edited = await ask(model, "the first question is that", **options)
     model.forget()
     fresh = await ask(model, "the first question is that", **options)
-    assert edited.text == fresh.text != first.text
+    assert edited.whole == fresh.whole != first.whole
     assert 0 == fresh.end.cached_tokens < edited.end.cached_tokens == edited.end.prompt_tokens - 4
 
 
 async def test_a_seed_repeats_and_another_differs(models):
     model = await open_native(models / TINY)
-    texts = [(await ask(model, "hi", seed=seed, max_new_tokens=16)).text for seed in (1, 1, 2)]
+    texts = [(await ask(model, "hi", seed=seed, max_new_tokens=16)).whole for seed in (1, 1, 2)]
     assert texts[0] == texts[1] != texts[2]
 
 
@@ -57,14 +57,14 @@ async def test_stop_halts_and_the_next_reply_is_normal(models, pieces_before):
     control, seen = Control(stop=None if pieces_before else "interrupted"), []
 
     def watch(reply):
-        seen.append(reply.text)
+        seen.append(reply.whole)
         if len(seen) == pieces_before:
             control.stop = "interrupted"
 
     stopped = await ask(model, "long " * 100, control=control, watch=watch)
     assert stopped.end.reason == "interrupted"
     assert len(seen) == pieces_before + 1
-    assert (await ask(model, "2+2?")).text == "Let me think it over, step by step.\nIt is four."
+    assert (await ask(model, "2+2?")).whole == "Let me think it over, step by step.\nIt is four."
 
 
 @pytest.mark.parametrize("limit", [1, 7, 18, 24])
@@ -127,5 +127,5 @@ async def test_markers_typed_by_the_user_stay_text(models, vocabulary):
         markers
         == "<｜begin▁of▁sentence｜><｜User｜><｜Assistant｜><｜end▁of▁sentence｜><｜User｜><｜Assistant｜><think>"
     )
-    assert vocabulary.decode(ids) == f"{typed}x</think>y{typed}\n"
+    assert vocabulary.decode([token for token in ids if token not in names]) == f"{typed}x</think>y{typed}\n"
     assert reply.answering == "It is four."

@@ -16,7 +16,7 @@ async def test_answer_now_closes_the_thought(models):
         control.answer_now = "5" in reply.thinking
 
     reply = await ask(await scripted_model(models, RAMBLE), "hi", control=control, watch=watch)
-    assert (reply.thinking.strip(), reply.answering, reply.notices) == (
+    assert (reply.thinking.strip(), reply.answering, reply.kinds) == (
         "0 1 2 3 4 5",
         "Done.",
         ["answer_now"],
@@ -26,12 +26,12 @@ async def test_answer_now_closes_the_thought(models):
 @pytest.mark.parametrize(("budget", "thought"), [(0, ""), (5, "0 1 2")])
 async def test_the_budget_closes_the_thought(models, budget, thought):
     reply = await ask(await scripted_model(models, RAMBLE), "hi", thinking_budget=budget)
-    assert (reply.thinking, reply.answering, reply.notices) == (thought, "Done.", ["thinking_budget"])
+    assert (reply.thinking, reply.answering, reply.kinds) == (thought, "Done.", ["thinking_budget"])
 
 
 async def test_room_is_kept_for_an_answer(models):
     reply = await ask(await scripted_model(models, RAMBLE, context=256), "hi", rescue=True)
-    assert (reply.answering, reply.notices, reply.end.reason) == ("Done.", ["context_full"], "stop")
+    assert (reply.answering, reply.kinds, reply.end.reason) == ("Done.", ["context_full"], "stop")
 
 
 @pytest.mark.parametrize(
@@ -40,7 +40,7 @@ async def test_room_is_kept_for_an_answer(models):
 async def test_a_loop_in_thought_is_ended_and_an_answer_follows(models, sentence):
     model = await scripted_model(models, {"": "So. " + sentence * 3000 + "</think>Done."})
     reply = await ask(model, "hi", rescue=True)
-    assert (reply.answering, reply.notices) == ("Done.", ["loop"])
+    assert (reply.answering, reply.kinds) == ("Done.", ["loop"])
     assert len(reply.thinking) < 1500
     assert len(model.runtime.engine.text()) < len(reply.thinking)
 
@@ -49,7 +49,7 @@ async def test_a_loop_in_the_answer_ends_the_reply(models):
     reply = await ask(
         await scripted_model(models, {"": "</think>" + "And again. " * 3000}), "hi", rescue=True
     )
-    assert (reply.notices, reply.end.reason) == (["loop"], "stop")
+    assert (reply.kinds, reply.end.reason) == (["loop"], "stop")
 
 
 async def test_a_times_table_is_no_loop(models):
@@ -57,7 +57,7 @@ async def test_a_times_table_is_no_loop(models):
         "| " + " | ".join(f"{a} × {b} = {a * b}" for b in range(1, 7)) + " |\n" for a in range(1, 13)
     )
     reply = await ask(await scripted_model(models, {"": f"{table}</think>{table}"}), "hi", rescue=True)
-    assert (reply.thinking, reply.answering, reply.notices) == (table, table, [])
+    assert (reply.thinking, reply.answering, reply.kinds) == (table, table, [])
 
 
 @pytest.mark.parametrize(
@@ -66,10 +66,10 @@ async def test_a_times_table_is_no_loop(models):
 async def test_a_wrong_product_is_replaced_only_when_asked(models, script):
     model = await scripted_model(models, {"": script.format("48271 × 69621 = 3360675391")})
     reply = await ask(model, "hi", correct_arithmetic=True)
-    assert reply.text == script.format("48271 × 69621 = 3360675291").replace("</think>", "")
+    assert reply.whole == script.format("48271 × 69621 = 3360675291").replace("</think>", "")
     assert [(c.wrong, c.right) for c in reply.corrections] == [("3360675391", "3360675291")]
     assert b"3360675291" in model.runtime.engine.text()
-    assert "3360675391" in (await ask(model, "hi")).text
+    assert "3360675391" in (await ask(model, "hi")).whole
 
 
 async def test_the_text_after_a_rewind_equals_a_fresh_run_from_the_corrected_prefix(models):

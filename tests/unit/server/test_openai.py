@@ -118,7 +118,7 @@ def test_old_turns_are_left_out_only_on_request(server):
 @pytest.mark.parametrize(
     ("given", "param"),
     [
-        ({"n": 2}, "n"),
+        ({"n": 9}, "n"),
         ({"tools": [{"type": "function", "function": {"name": "f"}}]}, "tools"),
         ({"logprobs": True}, "logprobs"),
         ({"frequency_penalty": 0.5}, "frequency_penalty"),

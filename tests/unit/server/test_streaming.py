@@ -12,6 +12,7 @@ import psutil
 import pytest
 
 from tabthink.errors import TabthinkError
+from tabthink.generate import cache
 from tabthink.server import stream
 from tabthink.server.guard import Access
 from tests.support.server import Client, events, eventually, frames, refusal, said, user
@@ -59,7 +60,8 @@ def test_only_get_has_a_length_of_its_own(serve):
         ("/v1/chat/completions", {"stream": False}),
     ],
 )
-def test_a_client_that_leaves_stops_its_reply_or_gives_up_its_place(serve, path, body):
+def test_a_client_that_leaves_stops_its_reply_or_gives_up_its_place(serve, monkeypatch, path, body):
+    monkeypatch.setattr(cache, "MAX_SLOTS", 1)
     server = serve(SCRIPTS, bytewise=True, delay=0.05)
     running = server.connect(path, {"messages": user("long"), **body})
     eventually(lambda: hasattr(server, "runtime") and server.runtime.picked > 2)
@@ -138,6 +140,8 @@ def test_loading_and_queueing_get_keep_alives_and_are_no_stall(serve, monkeypatc
     monkeypatch.setattr(stream, "KEEP_ALIVE", 0.25)
     monkeypatch.setattr(stream, "HEAD_PATIENCE", 0.05)
     server = serve(SCRIPTS, bytewise=True, delay=0.02, stall=1.5)
+    # With one slot, the second reply waits for the first.
+    monkeypatch.setattr(cache, "MAX_SLOTS", 1)
     server.may_load.clear()
     first = server.call("/generate?prompt=long")
     second = frames(server.call("/generate?prompt=hi"))

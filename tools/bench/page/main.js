@@ -2,10 +2,11 @@
 import { scenarios as app } from "./app.js";
 import { scenarios as bare } from "./bare.js";
 import { report } from "./driver.js";
+import { scenarios as together } from "./together.js";
 
 const settings = JSON.parse(decodeURIComponent(location.hash.slice(1)));
 try {
-  await { ...app, ...bare }[settings.scenario](settings);
+  await { ...app, ...bare, ...together }[settings.scenario](settings);
 } catch (error) {
   await report({ errors: [`${settings.scenario}: ${error.stack}`] });
 }

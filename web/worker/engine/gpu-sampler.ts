@@ -1,34 +1,46 @@
-// Runs sampler.wgsl. Only the picked token comes back from the GPU.
-import type { Draw } from "../../generated/ports";
-import { readBack, staging, storage } from "./buffers";
-import type { BYTES } from "./half";
+// Runs sampler.wgsl. Only the picked tokens come back from the GPU.
+import { type Draw, MAX_ROWS, MAX_SLOTS, type Row } from "../../generated/ports";
+import { bind, download, readBack, staging, storage, uniform } from "./buffers";
+import { sampleOnCpu } from "./cpu-sampler";
+import { BYTES, floatsOf, widen } from "./half";
+import common from "./kernels/common.wgsl?raw";
 import code from "./kernels/sampler.wgsl?raw";
+import type { Pending } from "./messages";
+import { packRows, ROWS_BYTES } from "./rows";
 
-const STAGES = ["peaks", "coarse", "fine_k", "fine_p", "weigh", "pick"] as const;
 const BLOCK = 1024;
+/** The entry points in order, each with the draws that need it. */
+const STAGES: Record<string, (draw: Draw) => boolean> = {
+  peaks: () => true,
+  coarse: ({ temperature, topK, topP }) => temperature > 0 && (topK > 0 || topP < 1),
+  fine_k: ({ temperature, topK }) => temperature > 0 && topK > 0,
+  fine_p: ({ temperature, topP }) => temperature > 0 && topP < 1,
+  weigh: ({ temperature }) => temperature > 0,
+  pick: () => true,
+};
 
 export class GpuSampler {
-  /** Holds the picked token as an int32, ready to be the next step's input. */
+  /** Bring the logits back and draw on the CPU: for a GPU whose own draws are wrong. */
+  onCpu = false;
+  /** The step's rows, which the step's kernels read too. */
+  readonly rows: GPUBuffer;
+  /** Each slot's last token as an int32, ready to be the next step's input. */
   readonly picked: GPUBuffer;
-  private readonly blocks: number;
   private readonly layout: GPUBindGroupLayout;
-  private readonly pipelines: GPUComputePipeline[];
-  private readonly params: GPUBuffer;
   private readonly reported: GPUBuffer;
   private readonly scratch: GPUBuffer[];
   private readonly spare: GPUBuffer[] = [];
+  private compiled?: { vocabulary: number; pipelines: GPUComputePipeline[] };
   private bound?: { logits: GPUBuffer; group: GPUBindGroup };
 
   constructor(
     private readonly gpu: GPUDevice,
-    vocabulary: number,
-    type: keyof typeof BYTES,
+    private readonly type: keyof typeof BYTES,
   ) {
-    this.blocks = Math.ceil(vocabulary / BLOCK);
-    this.params = gpu.createBuffer({ size: 32, usage: GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST });
-    this.picked = storage(gpu, 4);
-    this.reported = storage(gpu, 4);
-    this.scratch = [storage(gpu, 16 * this.blocks), storage(gpu, 16 * BLOCK)];
+    this.rows = uniform(gpu, ROWS_BYTES);
+    this.picked = storage(gpu, 4 * (MAX_SLOTS + 1));
+    this.reported = storage(gpu, 4 * MAX_ROWS);
+    this.scratch = [storage(gpu, 16 * BLOCK * MAX_ROWS), storage(gpu, 16 * BLOCK * MAX_ROWS)];
     const kinds = ["uniform", "read-only-storage", "storage", "storage", "storage", "storage"] as const;
     this.layout = gpu.createBindGroupLayout({
       entries: kinds.map((type, binding) => ({
@@ -37,43 +49,93 @@ export class GpuSampler {
         buffer: { type },
       })),
     });
-    const module = gpu.createShaderModule({ code });
-    const layout = gpu.createPipelineLayout({ bindGroupLayouts: [this.layout] });
-    const constants = { VOCABULARY: vocabulary, HALF: Number(type === "float16") };
-    this.pipelines = STAGES.map((entryPoint) =>
-      gpu.createComputePipeline({ label: entryPoint, layout, compute: { module, entryPoint, constants } }),
-    );
   }
 
-  /** Picks from the row that starts `offset` elements into `logits`, after the work already in `encoder`. */
-  async sample(logits: GPUBuffer, offset: number, draw: Draw, encoder = this.gpu.createCommandEncoder()) {
-    const params = new Float32Array([draw.temperature, draw.topP, draw.random, 0, 0]);
-    new Uint32Array(params.buffer).set([draw.topK, offset], 3);
-    this.gpu.queue.writeBuffer(this.params, 0, params);
+  setRows(rows: Row[]): void {
+    this.gpu.queue.writeBuffer(this.rows, 0, packRows(rows));
+  }
 
-    const [random, topK, topP] = [draw.temperature > 0, draw.topK > 0, draw.topP < 1];
-    const needed = { peaks: true, coarse: topK || topP, fine_k: topK, fine_p: topP, weigh: true, pick: true };
+  /** Picks from `logits` [rows, vocabulary], after the work already in `encoder`. Call `setRows` first. */
+  async sample(
+    logits: GPUBuffer,
+    vocabulary: number,
+    rows: Row[],
+    encoder = this.gpu.createCommandEncoder(),
+  ): Promise<Pending<number[]>> {
+    if (this.onCpu) return { result: await this.sampleDownloaded(logits, vocabulary, rows, encoder) };
+    const pipelines = this.pipelines(vocabulary);
     const pass = encoder.beginComputePass();
     pass.setBindGroup(0, this.bind(logits));
-    STAGES.forEach((stage, index) => {
-      if (random ? needed[stage] : stage === "peaks" || stage === "pick") {
-        pass.setPipeline(this.pipelines[index]);
-        pass.dispatchWorkgroups(stage === "pick" ? 1 : this.blocks);
+    Object.entries(STAGES).forEach(([stage, needs], index) => {
+      if (rows.some(({ draw }) => needs(draw))) {
+        pass.setPipeline(pipelines[index]);
+        pass.dispatchWorkgroups(rows.length, stage === "pick" ? 1 : Math.ceil(vocabulary / BLOCK));
       }
     });
     pass.end();
 
-    const through = this.spare.pop() ?? staging(this.gpu, 4);
-    const [token] = new Int32Array(await readBack(this.gpu, encoder, this.reported, through));
-    this.spare.push(through);
-    return token;
+    const through = this.spare.pop() ?? staging(this.gpu, 4 * MAX_ROWS);
+    const result = readBack(this.gpu, encoder, this.reported, through).then((bytes) => {
+      this.spare.push(through);
+      return [...new Int32Array(bytes, 0, rows.length)];
+    });
+    return { result };
+  }
+
+  /** The tokens that the GPU, and then the CPU, picks for each draw from the same made-up logits. */
+  async compare(draws: Draw[], vocabulary: number): Promise<number[][]> {
+    // As float16: 32 tokens from 4 to 8, in no order and spread over the vocabulary; all others at -512.
+    const halves = new Uint16Array(vocabulary + (vocabulary % 2)).fill(0xe000);
+    for (let index = 0; index < 32; index++) {
+      halves[Math.floor(((index + 0.5) * vocabulary) / 32)] = 0x4400 + 32 * ((index * 13) % 32);
+    }
+    const floats = widen(halves);
+    const logits = storage(this.gpu, floats.byteLength);
+    this.gpu.queue.writeBuffer(logits, 0, this.type === "float16" ? halves : floats);
+    const picks = [];
+    for (const draw of draws) {
+      const rows = [{ slot: MAX_SLOTS, position: 0, token: 0, draw }];
+      this.setRows(rows);
+      picks.push((await this.sample(logits, vocabulary, rows)).result);
+    }
+    const onCpu = draws.map((draw) => sampleOnCpu(floats.subarray(0, vocabulary), draw));
+    const onGpu = (await Promise.all(picks)).flat();
+    logits.destroy();
+    return [onGpu, onCpu];
+  }
+
+  private async sampleDownloaded(logits: GPUBuffer, width: number, rows: Row[], encoder: GPUCommandEncoder) {
+    const bytes = await download(this.gpu, logits, rows.length * width * BYTES[this.type], encoder);
+    const floats = floatsOf(bytes, this.type);
+    return rows.map(({ slot, draw }, row) => {
+      const token = sampleOnCpu(floats.subarray(row * width, (row + 1) * width), draw);
+      this.gpu.queue.writeBuffer(this.picked, 4 * slot, Int32Array.of(Math.max(0, token)));
+      return token;
+    });
+  }
+
+  /** Compiles on first use. */
+  pipelines(vocabulary: number): GPUComputePipeline[] {
+    if (this.compiled?.vocabulary !== vocabulary) {
+      const module = this.gpu.createShaderModule({ code: common + code });
+      const layout = this.gpu.createPipelineLayout({ bindGroupLayouts: [this.layout] });
+      const constants = { VOCABULARY: vocabulary, HALF: Number(this.type === "float16") };
+      const pipelines = Object.keys(STAGES).map((entryPoint) =>
+        this.gpu.createComputePipeline({
+          label: entryPoint,
+          layout,
+          compute: { module, entryPoint, constants },
+        }),
+      );
+      this.compiled = { vocabulary, pipelines };
+    }
+    return this.compiled.pipelines;
   }
 
   private bind(logits: GPUBuffer): GPUBindGroup {
     if (this.bound?.logits !== logits) {
-      const buffers = [this.params, logits, ...this.scratch, this.picked, this.reported];
-      const entries = buffers.map((buffer, binding) => ({ binding, resource: { buffer } }));
-      this.bound = { logits, group: this.gpu.createBindGroup({ layout: this.layout, entries }) };
+      const buffers = [this.rows, logits, ...this.scratch, this.picked, this.reported];
+      this.bound = { logits, group: bind(this.gpu, this.layout, buffers) };
     }
     return this.bound.group;
   }

@@ -1,10 +1,10 @@
 // An engine whose cache is made anew, longer, by each pass: the plain path, and both paths on wasm, where
 // a fixed cache would be copied whole, in and out, for every token.
 import type { Tensor } from "onnxruntime-web";
-import type { Draw, Plan } from "../../generated/ports";
-import { storage } from "./buffers";
+import type { Plan, Row } from "../../generated/ports";
+import { storage, watchingMemory } from "./buffers";
 import { sampleOnCpu } from "./cpu-sampler";
-import { GpuSampler } from "./gpu-sampler";
+import type { GpuSampler } from "./gpu-sampler";
 import { BYTES, floatsOf } from "./half";
 import type { Engine, Pending } from "./messages";
 import type { Opened } from "./session";
@@ -14,52 +14,64 @@ const bytesOf = (tensor: Tensor) => {
   return new Uint8Array(buffer, byteOffset, byteLength);
 };
 
+/** One slot's keys and values, and how to free them. */
+interface Cache {
+  tensors: Tensor[];
+  free(): void;
+}
+
 export class GrowingEngine implements Engine {
-  private cache: Tensor[] = [];
+  private readonly caches = new Map<number, Cache>();
   private logits?: Tensor;
-  private sampler?: GpuSampler;
-  private token: number | Promise<number> = 0;
 
   constructor(
     private readonly opened: Opened,
     private readonly plan: Plan,
+    private readonly sampler?: GpuSampler,
   ) {}
 
-  async prefill(ids: number[], position: number): Promise<Pending> {
-    const { plan, cache } = this;
-    const borrowed: GPUBuffer[] = [];
+  /** Memory is taken by each pass. */
+  async grow(): Promise<boolean> {
+    return true;
+  }
+
+  arrange(slot: number, _pages: number[], source: number, length: number): void {
+    const from = this.caches.get(source);
+    if (source !== slot || from?.tensors[0].dims[2] !== length) this.keep(slot, this.shorten(from, length));
+  }
+
+  async prefill(slot: number, ids: number[], position: number): Promise<Pending> {
+    const { plan } = this;
+    this.arrange(slot, [], slot, position);
     const feeds = this.inputs(ids, position);
-    plan.cache.forEach(({ past }, index) => {
-      feeds[past] =
-        cache[index]?.dims[2] === position ? cache[index] : this.shorten(cache[index], position, borrowed);
-    });
-    const outputs = await this.opened.session.run(feeds, [
-      "logits",
-      ...plan.cache.map(({ present }) => present),
-    ]);
-    for (const tensor of [...cache, this.logits]) tensor?.dispose();
-    for (const buffer of borrowed) buffer.destroy();
-    this.cache = plan.cache.map(({ present }) => outputs[present]);
+    const { tensors: pasts } = this.caches.get(slot) as Cache;
+    for (const [index, { past }] of plan.cache.entries()) feeds[past] = pasts[index];
+    const presents = plan.cache.map(({ present }) => present);
+    const outputs = await this.opened.session.run(feeds, ["logits", ...presents]);
+    const tensors = presents.map((name) => outputs[name]);
+    this.keep(slot, { tensors, free: () => tensors.map((tensor) => tensor.dispose()) });
+    this.logits?.dispose();
     this.logits = outputs.logits;
     return { result: this.opened.gpu?.queue.onSubmittedWorkDone() };
   }
 
-  async feed(position: number): Promise<void> {
-    await this.prefill([Math.max(0, await this.token)], position);
+  /** Takes one row. */
+  step(rows: Row[]): Promise<Pending<number[]>> {
+    const [{ slot, token, position, draw }] = rows;
+    return watchingMemory(this.opened.gpu, async () => {
+      await this.prefill(slot, [token], position);
+      const logits = this.logits as Tensor;
+      if (this.sampler) {
+        this.sampler.setRows(rows);
+        return this.sampler.sample(logits.gpuBuffer as GPUBuffer, logits.size, rows);
+      }
+      return { result: [sampleOnCpu(floatsOf(bytesOf(logits).slice().buffer, this.plan.logitsType), draw)] };
+    });
   }
 
-  sample(draw: Draw): Pending {
-    const { gpu } = this.opened;
-    const logits = this.logits as Tensor;
-    const type = this.plan.logitsType;
-    const width = logits.dims[logits.dims.length - 1];
-    if (gpu) {
-      this.sampler ??= new GpuSampler(gpu, width, type);
-      this.token = this.sampler.sample(logits.gpuBuffer as GPUBuffer, logits.size - width, draw);
-    } else {
-      this.token = sampleOnCpu(floatsOf(bytesOf(logits).slice(-width * BYTES[type]).buffer, type), draw);
-    }
-    return { result: this.token };
+  private keep(slot: number, cache: Cache): void {
+    this.caches.get(slot)?.free();
+    this.caches.set(slot, cache);
   }
 
   private inputs(ids: number[], position: number): Record<string, Tensor> {
@@ -83,29 +95,34 @@ export class GrowingEngine implements Engine {
     );
   }
 
-  /** The first `length` positions of each head. A buffer made for them is added to `borrowed`. */
-  private shorten(tensor: Tensor, length: number, borrowed: GPUBuffer[]): Tensor {
+  /** A copy of the first `length` positions of each head. */
+  private shorten(cache: Cache | undefined, length: number): Cache {
     const { ort, gpu } = this.opened;
     const { cacheType, kvHeads, headSize } = this.plan;
     const dims = [1, kvHeads, length, headSize];
     const row = headSize * BYTES[cacheType];
-    const copies = Array.from({ length: length && kvHeads }, (_, head) => ({
-      from: head * tensor.dims[2] * row,
-      to: head * length * row,
-    }));
-    if (gpu && length) {
-      const buffer = storage(gpu, kvHeads * length * row);
-      const encoder = gpu.createCommandEncoder();
-      for (const { from, to } of copies) {
-        encoder.copyBufferToBuffer(tensor.gpuBuffer as GPUBuffer, from, buffer, to, length * row);
+    const buffers: GPUBuffer[] = [];
+    const tensors = this.plan.cache.map((_, index) => {
+      const tensor = cache?.tensors[index] as Tensor;
+      const copies = Array.from({ length: length && kvHeads }, (_, head) => ({
+        from: head * tensor.dims[2] * row,
+        to: head * length * row,
+      }));
+      if (gpu && length) {
+        const buffer = storage(gpu, kvHeads * length * row);
+        const encoder = gpu.createCommandEncoder();
+        for (const { from, to } of copies) {
+          encoder.copyBufferToBuffer(tensor.gpuBuffer as GPUBuffer, from, buffer, to, length * row);
+        }
+        gpu.queue.submit([encoder.finish()]);
+        buffers.push(buffer);
+        return ort.Tensor.fromGpuBuffer(buffer, { dataType: cacheType, dims });
       }
-      gpu.queue.submit([encoder.finish()]);
-      borrowed.push(buffer);
-      return ort.Tensor.fromGpuBuffer(buffer, { dataType: cacheType, dims });
-    }
-    const bytes = new Uint8Array(kvHeads * length * row);
-    for (const { from, to } of copies) bytes.set(bytesOf(tensor).subarray(from, from + length * row), to);
-    const data = cacheType === "float16" ? new Uint16Array(bytes.buffer) : new Float32Array(bytes.buffer);
-    return new ort.Tensor(cacheType, data, dims);
+      const bytes = new Uint8Array(kvHeads * length * row);
+      for (const { from, to } of copies) bytes.set(bytesOf(tensor).subarray(from, from + length * row), to);
+      const data = cacheType === "float16" ? new Uint16Array(bytes.buffer) : new Float32Array(bytes.buffer);
+      return new ort.Tensor(cacheType, data, dims);
+    });
+    return { tensors, free: () => buffers.map((buffer) => buffer.destroy()) };
   }
 }

@@ -1,30 +1,36 @@
-// What passes between Python's BrowserEngine and dist/engine.js.
-import type { Draw, Plan } from "../../generated/ports";
+// What passes between Python's BrowserEngine and dist/engine.js. ports.py says what the calls of an engine mean.
+import type { Draw, Plan, Row } from "../../generated/ports";
 
-export type Request =
+/** How a step is computed: by ONNX Runtime's graph capture, or by our kernels, so many rows at a time. */
+export type Way = "capture" | number;
+
+export type Request = { id?: number } & (
   | { op: "open"; plan: Plan; device: "webgpu" | "wasm" }
-  | { op: "prefill"; ids: number[]; position: number }
-  | { op: "sample"; draw: Draw }
-  | { op: "step"; position: number; draw: Draw }
-  // These three are for the fast path on WebGPU alone.
-  | { op: "trial"; token: number; position: number; steps: number }
-  | { op: "use_kernels"; on: boolean }
-  | { op: "profile"; position: number };
+  | { op: "grow"; pages: number }
+  | { op: "arrange"; slot: number; pages: number[]; source: number; length: number }
+  | { op: "prefill"; slot: number; ids: number[]; position: number }
+  | { op: "step"; rows: Row[] }
+  // These two are for WebGPU alone.
+  | { op: "compare_samplers"; draws: Draw[] }
+  | { op: "sample_on_cpu" }
+  // And these for its fast path.
+  | { op: "compile"; rows: number }
+  | { op: "trial"; rows: Row[]; ways: Way[]; repeats: number }
+  | { op: "use_kernels" }
+  | { op: "profile"; rows: Row[] }
+);
 
-/** One for each request, in order. An error ends the engine, and may come unasked. */
-export type Answer = { value: unknown } | { error: string; lost?: boolean };
+/** One for each request that has an id, as soon as it is ready. An error ends the engine, and may come unasked. */
+export type Answer = { id: number; value: unknown } | { error: string; lost?: boolean };
 
 /** Work that has been handed over. `result` may be a promise, which the next request does not wait for. */
-export interface Pending {
-  result: unknown;
+export interface Pending<T = unknown> {
+  result: T | Promise<T>;
 }
 
 export interface Engine {
-  prefill(ids: number[], position: number): Promise<Pending>;
-  /** Feeds the token that was picked last. */
-  feed(position: number): Promise<void>;
-  sample(draw: Draw): Pending;
+  grow(pages: number): Promise<boolean>;
+  arrange(slot: number, pages: number[], source: number, length: number): void;
+  prefill(slot: number, ids: number[], position: number): Promise<Pending>;
+  step(rows: Row[]): Promise<Pending<number[]>>;
 }
-
-/** As `NOT_FINITE` in ports.py. */
-export const NOT_FINITE = -1;

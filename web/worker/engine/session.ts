@@ -11,6 +11,8 @@ export interface Opened {
   gpu?: GPUDevice;
   /** The most tokens that one pass computes correctly. */
   maxChunk: number;
+  /** The width of the logits, or a usual one if the graph does not say. */
+  vocabulary: number;
   notes: Record<string, string>;
 }
 
@@ -41,7 +43,8 @@ export async function openSession(
   ort.env.wasm.wasmPaths = siteUrl(runtime.ort);
   ort.env.wasm.numThreads = 1;
   ort.env.logLevel = "error";
-  const notes = {
+  const vocabulary = plan.vocabulary || 32768;
+  const notes: Record<string, string> = {
     runtime: `ONNX Runtime Web ${ort.env.versions.web}`,
     build: build === "webgpu" ? "asyncify" : build,
   };
@@ -50,6 +53,7 @@ export async function openSession(
     return {
       ort,
       notes,
+      vocabulary,
       maxChunk: plan.context,
       session: await ort.InferenceSession.create(graph, { ...common, executionProviders: [device] }),
     };
@@ -71,5 +75,5 @@ export async function openSession(
   // narrower, as on SwiftShader and some phones, it silently gives wrong results.
   const narrow = gpu.features.has("subgroups") && (gpu.adapterInfo.subgroupMaxSize ?? 8) < 8;
   const maxChunk = narrow ? 31 : plan.context;
-  return { ort, session, gpu, maxChunk, notes };
+  return { ort, session, gpu, maxChunk, vocabulary, notes };
 }

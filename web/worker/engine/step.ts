@@ -1,77 +1,66 @@
-// One decode step in Tabthink's own kernels, launched as graph/step.py lays them out, over the very buffers
-// that ONNX Runtime reads for prefill.
-import type { Launch, Step } from "../../generated/ports";
-import attention from "./kernels/attention.wgsl?raw";
-import embed from "./kernels/embed.wgsl?raw";
-import matrix from "./kernels/matrix.wgsl?raw";
-import vector from "./kernels/vector.wgsl?raw";
+// One step in Tabthink's own kernels, launched as graph/step.py lays them out, over the very weights that
+// ONNX Runtime reads for prefill.
+import { type Kernel, type Launch, type Layout, PAGE, type Row, type StepPlan } from "../../generated/ports";
+import { bind } from "./buffers";
+import { compileKernel } from "./compile";
+import type { BYTES } from "./half";
 
-const SOURCES = { attention, embed, matrix };
-const STORED = { float16: "enable f16; alias Stored = f16;", float32: "alias Stored = f32;" };
-
-interface Dispatch {
-  launch: Launch;
+interface Compiled {
   pipeline: GPUComputePipeline;
-  group: GPUBindGroup;
+  groups: Map<Launch, GPUBindGroup>;
 }
 
-export class DecodeStep {
-  private constructor(
-    readonly dispatches: Dispatch[],
-    private readonly tile: number,
+const layoutFor = ({ layouts }: Kernel, rows: number) =>
+  layouts.find((layout) => layout.rows >= rows) ?? layouts[layouts.length - 1];
+
+export class StepKernels {
+  private readonly compiled = new Map<Layout, Compiled>();
+
+  constructor(
+    private readonly gpu: GPUDevice,
+    readonly plan: StepPlan,
+    private readonly type: keyof typeof BYTES,
+    private readonly buffers: Map<string, GPUBuffer>,
   ) {}
 
-  /** Rejects, and leaves the device working, if it cannot run a kernel. */
-  static async compile(
-    gpu: GPUDevice,
-    step: Step,
-    type: keyof typeof STORED,
-    buffers: Map<string, GPUBuffer>,
-  ) {
-    const pipelines = new Map<string, Promise<GPUComputePipeline>>();
-
-    function pipelineOf({ source, kernel, constants }: Launch): Promise<GPUComputePipeline> {
-      const declared = Object.entries(constants).map(([name, value]) => `const ${name} = ${value};`);
-      const key = kernel + declared;
-      let pipeline = pipelines.get(key);
-      if (!pipeline) {
-        gpu.pushErrorScope("validation");
-        const module = gpu.createShaderModule({
-          code: [STORED[type], ...declared, vector, SOURCES[source]].join("\n"),
-        });
-        pipeline = gpu.popErrorScope().then((error) => {
-          if (error) throw new Error(error.message);
-          return gpu.createComputePipelineAsync({ layout: "auto", compute: { module, entryPoint: kernel } });
-        });
-        pipelines.set(key, pipeline);
-      }
-      return pipeline;
-    }
-
-    const dispatches = step.launches.map(async (launch) => {
-      const pipeline = await pipelineOf(launch);
-      const entries = launch.buffers.map((name, binding) => ({
-        binding,
-        resource: { buffer: buffers.get(name) as GPUBuffer },
-      }));
-      return {
-        launch,
-        pipeline,
-        group: gpu.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries }),
-      };
-    });
-    return new DecodeStep(await Promise.all(dispatches), step.tile);
+  /** Gets ready for steps of up to so many rows. Rejects if the device cannot run a kernel. */
+  async compile(rows: number): Promise<void> {
+    const jobs = this.plan.kernels.flatMap((kernel) =>
+      kernel.layouts
+        .filter((layout) => layout.rows <= layoutFor(kernel, rows).rows && !this.compiled.has(layout))
+        .map(async (layout) => {
+          const constants = { ...kernel.constants, ...layout.constants };
+          const pipeline = await compileKernel(this.gpu, this.type, kernel.sources, kernel.entry, constants);
+          this.compiled.set(layout, { pipeline, groups: new Map() });
+        }),
+    );
+    await Promise.all(jobs);
   }
 
-  /** One step over a sequence of `total` tokens. */
-  encode(encoder: GPUCommandEncoder, total: number, dispatches = this.dispatches): GPUCommandEncoder {
+  /** Call this when a buffer has been replaced. */
+  unbind(name: string): void {
+    const stale = this.plan.launches.filter(({ buffers }) => buffers.includes(name));
+    for (const { groups } of this.compiled.values()) for (const launch of stale) groups.delete(launch);
+  }
+
+  encode(encoder: GPUCommandEncoder, rows: Row[], launches = this.plan.launches): void {
+    const pages = Math.floor(Math.max(...rows.map(({ position }) => position)) / PAGE) + 1;
     const pass = encoder.beginComputePass();
-    for (const { launch, pipeline, group } of dispatches) {
-      pass.setPipeline(pipeline);
-      pass.setBindGroup(0, group);
-      pass.dispatchWorkgroups(launch.across, launch.down || Math.ceil(total / this.tile));
+    for (const launch of launches) {
+      const kernel = this.plan.kernels[launch.kernel];
+      const layout = layoutFor(kernel, rows.length);
+      const compiled = this.compiled.get(layout) as Compiled;
+      pass.setPipeline(compiled.pipeline);
+      pass.setBindGroup(0, compiled.groups.get(launch) ?? this.bind(compiled, launch));
+      pass.dispatchWorkgroups(Math.ceil(rows.length / layout.rows), layout.across, kernel.down || pages);
     }
     pass.end();
-    return encoder;
+  }
+
+  private bind({ pipeline, groups }: Compiled, launch: Launch): GPUBindGroup {
+    const buffers = launch.buffers.map((name) => this.buffers.get(name));
+    const group = bind(this.gpu, pipeline.getBindGroupLayout(0), buffers);
+    groups.set(launch, group);
+    return group;
   }
 }

@@ -40,8 +40,8 @@ export async function joined(spans: Span[]): Promise<Blob> {
 }
 
 /** Fills each buffer with its spans, which must be whole multiples of four bytes. */
-export async function upload(gpu: GPUDevice, weights: [GPUBuffer, Span[]][]): Promise<void> {
-  const jobs = weights.flatMap(([buffer, spans]) =>
+export async function upload(gpu: GPUDevice, weights: { buffer: GPUBuffer; spans: Span[] }[]): Promise<void> {
+  const jobs = weights.flatMap(({ buffer, spans }) =>
     spans.flatMap(piecesOf).map((piece, index, all) => ({ buffer, piece, at: sizeOf(all.slice(0, index)) })),
   );
   const queue = jobs.values();

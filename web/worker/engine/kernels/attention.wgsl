@@ -1,39 +1,57 @@
-// Attention for one new token. `attend` takes a workgroup for each key head and each tile of positions in use,
-// and reads the tile once for all the query heads that share it. `merge` joins the tiles.
-// Constants: HEADS, KV_HEADS, SIZE (32, 64 or 128), CAPACITY, TILE (64), SCALE, INTERLEAVED.
+// Attention over a paged cache. `attend` takes a workgroup for each row, each GROUP query heads that share a key
+// head, and each page in use, and reads the page once for all those heads. `merge` joins the pages' results.
+// Constants: HEADS, KV_HEADS, GROUP (at most 7), SIZE (32, 64 or 128), PAGE (64), PAGES (the most in a slot), SCALE,
+// INTERLEAVED, and NORMED with EPSILON for a norm on each head of the queries and keys.
 
-const THREADS = 4u * TILE;
-const GROUP = HEADS / KV_HEADS;
+const THREADS = 4u * PAGE;
 const VECTORS = SIZE / 4u;
-// How many vectors of the tile's keys, and of its values, each thread holds.
+// How many vectors of the page's keys, and of its values, each thread holds.
 const HELD = VECTORS / 4u;
 const PARTS = THREADS / VECTORS;
-const TILES = (CAPACITY + TILE - 1u) / TILE;
+const ALL_HEADS = HEADS + 2u * KV_HEADS;
 const LOWEST = -1e30;
 
-@group(0) @binding(0) var<storage, read> total: array<u32>;
-// For each head and tile: the weighted sum of its values; its highest score and the sum of its weights.
-@group(0) @binding(1) var<storage, read_write> tile_columns: array<f32>;
-@group(0) @binding(1) var<storage, read> tile_values: array<vec4f>;
-@group(0) @binding(2) var<storage, read_write> tile_weights: array<vec2f>;
-@group(0) @binding(3) var<storage, read> projected: array<vec4f>;
-@group(0) @binding(3) var<storage, read_write> attended: array<vec4f>;
-@group(0) @binding(4) var<storage, read> cosines: array<vec4<Stored>>;
+@group(0) @binding(0) var<uniform> rows: Rows;
+// For each row, head and page: the weighted sum of its values; its highest score and the sum of its weights.
+@group(0) @binding(1) var<storage, read_write> page_columns: array<f32>;
+@group(0) @binding(1) var<storage, read> page_values: array<vec4f>;
+@group(0) @binding(2) var<storage, read_write> page_weights: array<vec2f>;
+@group(0) @binding(3) var<storage, read> projected: array<vec4f>;          // [rows, ALL_HEADS, SIZE]
+@group(0) @binding(3) var<storage, read_write> attended: array<vec4f>;     // [rows, HEADS * SIZE], interleaved
+@group(0) @binding(4) var<storage, read> cosines: array<vec4<Stored>>;     // [positions, SIZE / 2]
 @group(0) @binding(5) var<storage, read> sines: array<vec4<Stored>>;
-@group(0) @binding(6) var<storage, read_write> keys: array<vec4<Stored>>;
-@group(0) @binding(7) var<storage, read_write> values: array<vec4<Stored>>;
+@group(0) @binding(6) var<storage, read> head_norms: array<vec4<Stored>>;  // [query and key, SIZE]
+@group(0) @binding(7) var<storage, read> tables: array<u32>;               // [slots, PAGES]
+@group(0) @binding(8) var<storage, read_write> pool: array<vec4<Stored>>;  // [pages, key and value, KV_HEADS, PAGE, SIZE]
 
 var<workgroup> queries: array<vec4f, GROUP * VECTORS>;
 // Holds each head's quarters of scores, and later two sets of shares of a head's output.
-var<workgroup> shares: array<f32, max(GROUP, 8u) * THREADS>;
-var<workgroup> scores: array<f32, GROUP * TILE>;
-var<workgroup> weights: array<f32, GROUP * TILE>;
+var<workgroup> shares: array<f32, 8u * THREADS>;
+var<workgroup> scores: array<f32, GROUP * PAGE>;
+var<workgroup> weights: array<f32, GROUP * PAGE>;
 var<workgroup> peaks: array<f32, GROUP * 8u>;
 
-// One vector of a head of `projected`, turned by the angles of `position`.
-fn rotated(head: u32, vector: u32, position: u32) -> vec4f {
+// What a head's norm divides by, inverted; 1 where there is no such norm.
+fn inverse_rms(row: u32, head: u32) -> f32 {
+  if (NORMED == 0u) { return 1; }
+  var squares = vec4f();
+  for (var vector = 0u; vector < VECTORS; vector++) {
+    let values = projected[(row * ALL_HEADS + head) * VECTORS + vector];
+    squares += values * values;
+  }
+  return inverseSqrt(dot(squares, vec4f(1)) / f32(SIZE) + EPSILON);
+}
+
+fn weighted(row: u32, head: u32, vector: u32) -> vec4f {
+  let values = projected[(row * ALL_HEADS + head) * VECTORS + vector];
+  if (NORMED == 0u) { return values; }
+  return values * vec4f(head_norms[u32(head >= HEADS) * VECTORS + vector]);
+}
+
+// One vector of a query or key head, turned by the angles of `position`.
+fn rotated(row: u32, head: u32, vector: u32, position: u32) -> vec4f {
   let half = VECTORS / 2u;
-  let own = projected[head * VECTORS + vector];
+  let own = weighted(row, head, vector);
   let at = position * half + select(vector % half, vector / 2u, INTERLEAVED == 1u);
   let c = vec4f(cosines[at]);
   let s = vec4f(sines[at]);
@@ -41,62 +59,84 @@ fn rotated(head: u32, vector: u32, position: u32) -> vec4f {
     let later = vector % 2u == 1u;
     return own * select(c.xxyy, c.zzww, later) + own.yxwz * vec4f(-1, 1, -1, 1) * select(s.xxyy, s.zzww, later);
   }
-  return own * c + projected[head * VECTORS + (vector + half) % VECTORS] * select(s, -s, vector < half);
+  return own * c + weighted(row, head, (vector + half) % VECTORS) * select(s, -s, vector < half);
 }
 
 @compute @workgroup_size(THREADS)
 fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
-  let last = total[0] - 1u;
-  let kv_head = group.x;
-  let start = group.y * TILE;
-  let cache = kv_head * CAPACITY * VECTORS;
-
-  for (var at = thread; at < (GROUP + 2u) * VECTORS; at += THREADS) {
-    let head = at / VECTORS;
-    let vector = at % VECTORS;
-    if (head < GROUP) {
-      queries[at] = rotated(kv_head * GROUP + head, vector, last) * SCALE;
-    } else if (last < start + TILE && head == GROUP) {
-      keys[cache + last * VECTORS + vector] = vec4<Stored>(rotated(HEADS + kv_head, vector, last));
-    } else if (last < start + TILE) {
-      values[cache + last * VECTORS + vector] = vec4<Stored>(projected[(HEADS + KV_HEADS + kv_head) * VECTORS + vector]);
-    }
-  }
-  storageBarrier();
-  workgroupBarrier();
+  let row = group.x;
+  let last = rows[row].position;
+  let start = group.z * PAGE;
+  if (start > last) { return; }
+  let first_head = group.y * GROUP;
+  let kv_head = first_head / (HEADS / KV_HEADS);
+  let keys = (2u * tables[rows[row].slot * PAGES + group.z] * KV_HEADS + kv_head) * PAGE * VECTORS;
+  let values = keys + KV_HEADS * PAGE * VECTORS;
 
   // Four threads share a key. A thread takes one column of every PARTS-th value.
-  var key: array<vec4f, HELD>;
-  var value: array<vec4f, HELD>;
+  var key: array<vec4<Stored>, HELD>;
+  var value: array<vec4<Stored>, HELD>;
   let part = thread / VECTORS;
   for (var i = 0u; i < HELD; i++) {
-    key[i] = vec4f(keys[cache + min(start + thread / 4u, last) * VECTORS + 4u * i + thread % 4u]);
-    value[i] = vec4f(values[cache + min(start + i * PARTS + part, last) * VECTORS + thread % VECTORS]);
+    key[i] = pool[keys + thread / 4u * VECTORS + 4u * i + thread % 4u];
+    value[i] = pool[values + i * THREADS + thread];
   }
+  if (part < GROUP) {
+    let head = first_head + part;
+    queries[thread] = rotated(row, head, thread % VECTORS, last) * inverse_rms(row, head) * SCALE;
+  }
+
+  // The positions of this very step are not in the pool yet: they are taken from their rows. Each row stores its own.
+  let fresh = last - rows[row].earlier;
+  let stores = first_head % (HEADS / KV_HEADS) == 0u;
+  let position = start + thread / 4u;
+  if (position >= fresh && position <= last) {
+    let source = row - (last - position);
+    let norm = inverse_rms(source, HEADS + kv_head);
+    for (var i = 0u; i < HELD; i++) {
+      key[i] = vec4<Stored>(rotated(source, HEADS + kv_head, 4u * i + thread % 4u, position) * norm);
+    }
+    if (stores && position == last) {
+      for (var i = 0u; i < HELD; i++) { pool[keys + thread / 4u * VECTORS + 4u * i + thread % 4u] = key[i]; }
+    }
+  }
+  for (var i = 0u; i < HELD; i++) {
+    let position = start + i * PARTS + part;
+    if (position > last) {
+      // What an earlier owner left in the page may not even be finite.
+      value[i] = vec4<Stored>();
+    } else if (position >= fresh) {
+      let head = (row - (last - position)) * ALL_HEADS + HEADS + KV_HEADS + kv_head;
+      value[i] = vec4<Stored>(projected[head * VECTORS + thread % VECTORS]);
+      if (stores && position == last) { pool[values + i * THREADS + thread] = value[i]; }
+    }
+  }
+  workgroupBarrier();
+
   for (var head = 0u; head < GROUP; head++) {
     var sum = 0.0;
-    for (var i = 0u; i < HELD; i++) { sum += dot(key[i], queries[head * VECTORS + 4u * i + thread % 4u]); }
+    for (var i = 0u; i < HELD; i++) { sum += dot(vec4f(key[i]), queries[head * VECTORS + 4u * i + thread % 4u]); }
     shares[head * THREADS + thread] = sum;
   }
   workgroupBarrier();
-  for (var at = thread; at < GROUP * TILE; at += THREADS) {
+  for (var at = thread; at < GROUP * PAGE; at += THREADS) {
     let score = shares[4u * at] + shares[4u * at + 1u] + shares[4u * at + 2u] + shares[4u * at + 3u];
-    scores[at] = select(LOWEST, score, start + at % TILE <= last);
+    scores[at] = select(LOWEST, score, start + at % PAGE <= last);
   }
   workgroupBarrier();
   if (thread < GROUP * 8u) {
     var peak = LOWEST;
-    for (var i = 0u; i < TILE / 8u; i++) { peak = max(peak, scores[thread * (TILE / 8u) + i]); }
+    for (var i = 0u; i < PAGE / 8u; i++) { peak = max(peak, scores[thread * (PAGE / 8u) + i]); }
     peaks[thread] = peak;
   }
   workgroupBarrier();
-  for (var at = thread; at < GROUP * TILE; at += THREADS) { weights[at] = weight(scores[at], peak_of(at / TILE)); }
+  for (var at = thread; at < GROUP * PAGE; at += THREADS) { weights[at] = weight(scores[at], peak_of(at / PAGE)); }
   workgroupBarrier();
 
   for (var head = 0u; head < GROUP; head++) {
     // Without an initialiser, Chromium on SwiftShader keeps the last turn's value.
     var sum = vec4f();
-    for (var i = 0u; i < HELD; i++) { sum += value[i] * weights[head * TILE + i * PARTS + part]; }
+    for (var i = 0u; i < HELD; i++) { sum += vec4f(value[i]) * weights[head * PAGE + i * PARTS + part]; }
     // Taking turns between two sets saves a second barrier.
     let base = head % 2u * 4u * THREADS;
     for (var i = 0u; i < 4u; i++) { shares[base + i * THREADS + thread] = sum[i]; }
@@ -104,14 +144,14 @@ fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
     if (thread < SIZE) {
       var column = 0.0;
       for (var i = 0u; i < PARTS; i++) { column += shares[base + part * THREADS + i * VECTORS + thread % VECTORS]; }
-      tile_columns[((kv_head * GROUP + head) * TILES + group.y) * SIZE + thread % VECTORS * 4u + part] = column;
+      page_columns[((row * HEADS + first_head + head) * PAGES + group.z) * SIZE + thread % VECTORS * 4u + part] = column;
     }
   }
   if (thread >= THREADS - GROUP) {
     let head = THREADS - 1u - thread;
     var sum = 0.0;
-    for (var i = 0u; i < TILE; i++) { sum += weights[head * TILE + i]; }
-    tile_weights[(kv_head * GROUP + head) * TILES + group.y] = vec2f(peak_of(head), sum);
+    for (var i = 0u; i < PAGE; i++) { sum += weights[head * PAGE + i]; }
+    page_weights[(row * HEADS + first_head + head) * PAGES + group.z] = vec2f(peak_of(head), sum);
   }
 }
 
@@ -132,14 +172,14 @@ fn joined(a: Merged, b: Merged) -> Merged {
   return Merged(a.values * shares.x + b.values * shares.y, peak, a.sum * shares.x + b.sum * shares.y);
 }
 
-// A workgroup for each head and each four vectors of it, with 64 threads to a vector.
+// A workgroup for each row, each head and each four vectors of it, with 64 threads to a vector.
 @compute @workgroup_size(256)
 fn merge(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
-  let vector = 4u * group.y + thread % 4u;
+  let vector = 4u * group.z + thread % 4u;
   var own = Merged(vec4f(), LOWEST, 0);
-  for (var tile = thread / 4u; tile * TILE < total[0]; tile += 64u) {
-    let at = group.x * TILES + tile;
-    own = joined(own, Merged(tile_values[at * VECTORS + vector], tile_weights[at].x, tile_weights[at].y));
+  for (var page = thread / 4u; page * PAGE <= rows[group.x].position; page += 64u) {
+    let at = (group.x * HEADS + group.y) * PAGES + page;
+    own = joined(own, Merged(page_values[at * VECTORS + vector], page_weights[at].x, page_weights[at].y));
   }
   merged[thread] = own;
   workgroupBarrier();
@@ -150,6 +190,6 @@ fn merge(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) gr
   workgroupBarrier();
   if (thread < 4u) {
     for (var i = 1u; i < 8u; i++) { own = joined(own, merged[thread + 4u * i]); }
-    attended[interleaved(group.x * SIZE + 4u * vector, HEADS * SIZE) / 4u] = own.values / own.sum;
+    attended[group.x * HEADS * VECTORS + interleaved(group.y * VECTORS + vector, HEADS * SIZE)] = own.values / own.sum;
   }
 }

@@ -1,163 +1,181 @@
-// A vector times a 4-bit matrix (blocks of 32, zero point 8), with the steps around it folded in.
-// A team of LANES threads shares four rows, and a workgroup has TEAMS teams.
-// Constants: INPUTS, OUTPUTS, LANES, TEAMS, EPSILON.
+// [ROWS, INPUTS] times a matrix [OUTPUTS, INPUTS], with the operations around it folded in. Follows quantised.wgsl
+// or dense.wgsl. Each weight is read and unpacked once for all the rows.
 //
-// A norm takes no dispatch of its own: the kernel that writes the residual stream also writes it times the
-// norm's weights, and the kernel that reads that divides its result by the stream's root mean square.
+// A quad is four neighbouring outputs. A team of LANES threads shares QUADS quads, each lane taking every LANES-th
+// chunk of 32 inputs, and a workgroup has TEAMS teams. ROUND and PARTS shape the adding up of the lanes.
+// Further constants: EPSILON; and FIRST and WIDTH, the outputs' place in a row of `output`.
+//
+// A norm takes no dispatch of its own. Whatever writes the residual stream also writes it times the next norm's
+// weights, and each quad's sum of squares. The product with that is then divided by the root mean square.
 
-const BLOCKS = INPUTS / 32u;
+const CHUNKS = INPUTS / 32u;
 const THREADS = LANES * TEAMS;
+const GROUP_QUADS = QUADS * TEAMS;
+const SQUARE_LANES = min(32u, THREADS / ROWS);
+// An odd length, so that neighbouring lanes write to different banks.
+const LANE_LENGTH = (ROUND * TEAMS) | 1u;
 
-@group(0) @binding(0) var<storage, read> input: array<vec4f>;
-@group(0) @binding(1) var<storage, read> quants: array<vec4u>;
-@group(0) @binding(2) var<storage, read> scales: array<Stored>;
-@group(0) @binding(3) var<storage, read> normed_stream: array<vec4f>;
-@group(0) @binding(3) var<storage, read_write> stream: array<f32>;
-@group(0) @binding(4) var<storage, read_write> output: array<f32>;
-@group(0) @binding(4) var<storage, read_write> logits: array<Stored>;
-// A bias, or the weights of the next norm.
-@group(0) @binding(5) var<storage, read> per_row: array<Stored>;
-@group(0) @binding(5) var<storage, read> up_quants: array<vec4u>;
-@group(0) @binding(6) var<storage, read> up_scales: array<Stored>;
+@group(0) @binding(3) var<storage, read> input: array<vec4f>;              // [rows, INPUTS], interleaved
+@group(0) @binding(4) var<storage, read> input_squares: array<vec4f>;      // [rows, INPUTS / 4]
+@group(0) @binding(4) var<storage, read_write> output_squares: array<f32>; // [rows, OUTPUTS / 4]
+@group(0) @binding(5) var<storage, read_write> output: array<vec4f>;       // [rows, WIDTH]
+@group(0) @binding(5) var<storage, read_write> logits: array<Stored>;      // [rows, WIDTH]
+@group(0) @binding(6) var<storage, read> bias: array<vec4<Stored>>;        // [OUTPUTS]
+@group(0) @binding(6) var<storage, read> next_norm: array<vec4<Stored>>;   // [OUTPUTS]
+@group(0) @binding(7) var<storage, read_write> stream: array<vec4f>;       // [rows, OUTPUTS]
 
-struct Inputs { values: array<vec4f, 8>, sum: f32 }
-struct Sums { rows: vec4f, up: vec4f, squares: f32 }
-// What the thread that finishes a row holds.
-struct Row { index: u32, mine: bool, value: f32, up: f32, norm: f32 }
+var<workgroup> by_lane: array<vec4f, LANES * LANE_LENGTH>;                 // [LANES, ROUND, TEAMS]
+var<workgroup> by_part: array<vec4f, ROWS * GROUP_QUADS * PARTS>;          // [ROWS, QUADS, TEAMS, PARTS]
+var<workgroup> squares_by_lane: array<f32, ROWS * SQUARE_LANES>;
 
-var<workgroup> by_lane: array<vec4f, THREADS>;
-var<workgroup> up_by_lane: array<vec4f, THREADS>;
-var<workgroup> squares_by_lane: array<f32, THREADS>;
-var<workgroup> by_eighth: array<Sums, 8u * TEAMS>;
+// The same chunk of a quad's four outputs.
+alias Tile = array<Chunk, 4>;
+// [ROWS, QUADS]
+alias Sums = array<vec4f, ROWS * QUADS>;
 
-fn inputs_of(block: u32) -> Inputs {
-  let x = array(
-    input[block], input[block + BLOCKS], input[block + 2u * BLOCKS], input[block + 3u * BLOCKS],
-    input[block + 4u * BLOCKS], input[block + 5u * BLOCKS], input[block + 6u * BLOCKS], input[block + 7u * BLOCKS]);
-  return Inputs(x, dot(x[0] + x[1] + x[2] + x[3] + x[4] + x[5] + x[6] + x[7], vec4f(1)));
+fn load_tile(first: u32, last: u32, chunk: u32) -> Tile {
+  let outputs = min(first + vec4u(0, 1, 2, 3), vec4u(last));
+  return Tile(
+    load_chunk(outputs.x, chunk), load_chunk(outputs.y, chunk), load_chunk(outputs.z, chunk), load_chunk(outputs.w, chunk));
 }
 
-// The low four nibbles as 1 + nibble / 16, written straight into a float's bits: converting integers is slow.
-fn spread(word: u32) -> vec4f {
-  return bitcast<vec4f>(((vec4u(word) << vec4u(19, 15, 11, 7)) & vec4u(0x780000)) | vec4u(0x3f800000));
+fn unpack_tile(tile: Tile, at: u32) -> mat4x4f {
+  return mat4x4f(unpack_quad(tile[0], at), unpack_quad(tile[1], at), unpack_quad(tile[2], at), unpack_quad(tile[3], at));
 }
 
-fn block_dot(words: vec4u, x: Inputs) -> f32 {
-  let low = dot(spread(words.x), x.values[0]) + dot(spread(words.y), x.values[2])
-    + dot(spread(words.z), x.values[4]) + dot(spread(words.w), x.values[6]);
-  let high = dot(spread(words.x >> 16u), x.values[1]) + dot(spread(words.y >> 16u), x.values[3])
-    + dot(spread(words.z >> 16u), x.values[5]) + dot(spread(words.w >> 16u), x.values[7]);
-  return (low + high - 1.5 * x.sum) * 16;
-}
-
-fn first_row(thread: u32, group: u32) -> u32 { return 4u * (group * TEAMS + thread / LANES); }
-
-fn blocks_at(first: u32, block: u32) -> vec4u {
-  return min(first + vec4u(0, 1, 2, 3), vec4u(OUTPUTS - 1u)) * BLOCKS + block;
-}
-
-fn times(at: vec4u, x: Inputs) -> vec4f {
-  let scale = vec4f(vec4(scales[at.x], scales[at.y], scales[at.z], scales[at.w]));
-  let q = array(quants[at.x], quants[at.y], quants[at.z], quants[at.w]);
-  return scale * vec4f(block_dot(q[0], x), block_dot(q[1], x), block_dot(q[2], x), block_dot(q[3], x));
-}
-
-fn up_times(at: vec4u, x: Inputs) -> vec4f {
-  let scale = vec4f(vec4(up_scales[at.x], up_scales[at.y], up_scales[at.z], up_scales[at.w]));
-  let q = array(up_quants[at.x], up_quants[at.y], up_quants[at.z], up_quants[at.w]);
-  return scale * vec4f(block_dot(q[0], x), block_dot(q[1], x), block_dot(q[2], x), block_dot(q[3], x));
-}
-
-fn products(thread: u32, group: u32) -> vec4f {
-  var rows: vec4f;
-  for (var block = thread % LANES; block < BLOCKS; block += LANES) {
-    rows += times(blocks_at(first_row(thread, group), block), inputs_of(block));
+// This lane's share of the products. With `paired`, the matrix is two stacked, and the workgroup takes the same
+// quads of each: the first's as its first half.
+fn multiply(thread: u32, group: vec3u, paired: bool) -> Sums {
+  let distinct = select(GROUP_QUADS, max(GROUP_QUADS / 2u, 1u), paired);
+  let last = select(OUTPUTS, 2u * OUTPUTS, paired) - 1u;
+  var sums = Sums();
+  for (var chunk = thread % LANES; chunk < CHUNKS; chunk += LANES) {
+    var tiles = array<Tile, QUADS>();
+    for (var quad = 0u; quad < QUADS; quad++) {
+      let own = quad * TEAMS + thread / LANES;
+      tiles[quad] = load_tile(own / distinct * OUTPUTS + 4u * (group.y * distinct + own % distinct), last, chunk);
+    }
+    // Eight inputs at a time.
+    for (var pair = 0u; pair < 4u; pair++) {
+      for (var quad = 0u; quad < QUADS; quad++) {
+        let tile = tiles[quad];
+        let low = unpack_tile(tile, 2u * pair);
+        let high = unpack_tile(tile, 2u * pair + 1u);
+        let scales = vec4f(
+          scale_of(tile[0], 2u * pair), scale_of(tile[1], 2u * pair), scale_of(tile[2], 2u * pair), scale_of(tile[3], 2u * pair));
+        for (var row = 0u; row < ROWS; row++) {
+          let at = ((group.x * ROWS + row) * 8u + 2u * pair) * CHUNKS + chunk;
+          sums[row * QUADS + quad] += scales * (input[at] * low + input[at + CHUNKS] * high);
+        }
+      }
+    }
   }
-  return rows;
+  return sums;
 }
 
-// This thread's share of the stream's sum of squares, which the whole workgroup adds up.
-fn squares(thread: u32) -> f32 {
-  var sum = 0.0;
-  for (var turn = 0u; turn < (INPUTS / 4u + THREADS - 1u) / THREADS; turn++) {
-    let at = turn * THREADS + thread;
-    let values = normed_stream[min(at, INPUTS / 4u - 1u)];
-    sum += select(0.0, dot(values, values), at < INPUTS / 4u);
+// Adds the lanes up into `by_part`, ROUND sums at a time: all at once would not fit in workgroup memory.
+fn reduce_lanes(thread: u32, sums: Sums) {
+  for (var round = 0u; round < ROWS * QUADS / ROUND; round++) {
+    for (var index = 0u; index < ROUND; index++) {
+      by_lane[thread % LANES * LANE_LENGTH + index * TEAMS + thread / LANES] = sums[round * ROUND + index];
+    }
+    workgroupBarrier();
+    if (thread < ROUND * TEAMS * PARTS) {
+      var sum = vec4f();
+      for (var lane = thread % PARTS; lane < LANES; lane += PARTS) { sum += by_lane[lane * LANE_LENGTH + thread / PARTS]; }
+      by_part[round * ROUND * TEAMS * PARTS + thread] = sum;
+    }
+    workgroupBarrier();
   }
+}
+
+// After `reduce_lanes`: a row's products with one of the workgroup's quads.
+fn product(row: u32, quad: u32) -> vec4f {
+  var sum = vec4f();
+  for (var part = 0u; part < PARTS; part++) { sum += by_part[(row * GROUP_QUADS + quad) * PARTS + part]; }
   return sum;
 }
 
-fn finish(thread: u32, group: u32, own: Sums) -> Row {
-  let lane = thread % LANES;
-  let team = thread / LANES;
-  by_lane[thread] = own.rows;
-  up_by_lane[thread] = own.up;
-  squares_by_lane[thread] = own.squares;
-  workgroupBarrier();
-  if (lane < 8u) {
-    var sums: Sums;
-    for (var turn = 0u; turn < LANES / 8u; turn++) {
-      let other = thread + 8u * turn;
-      sums = Sums(sums.rows + by_lane[other], sums.up + up_by_lane[other], sums.squares + squares_by_lane[other]);
-    }
-    by_eighth[8u * team + lane] = sums;
-  }
-  workgroupBarrier();
-  let index = first_row(thread, group) + lane;
-  var row = Row(index, lane < 4u && index < OUTPUTS, 0, 0, 0);
-  if (row.mine) {
-    for (var eighth = 0u; eighth < 8u; eighth++) {
-      row.value += by_eighth[8u * team + eighth].rows[lane];
-      row.up += by_eighth[8u * team + eighth].up[lane];
-    }
-    for (var eighth = 0u; eighth < 8u * TEAMS; eighth++) { row.norm += by_eighth[eighth].squares; }
-    row.norm = inverseSqrt(row.norm / f32(INPUTS) + EPSILON);
-  }
-  return row;
+// Multiplies, and leaves what `product` and `inverse_rms` need.
+fn multiply_normed(thread: u32, group: vec3u, paired: bool) {
+  var squares = vec4f();
+  let start = (group.x * ROWS + min(thread / SQUARE_LANES, ROWS - 1u)) * (INPUTS / 16u);
+  for (var at = thread % SQUARE_LANES; at < INPUTS / 16u; at += SQUARE_LANES) { squares += input_squares[start + at]; }
+  let sums = multiply(thread, group, paired);
+  if (thread < ROWS * SQUARE_LANES) { squares_by_lane[thread] = dot(squares, vec4f(1)); }
+  reduce_lanes(thread, sums);
 }
 
-fn normed_row(thread: u32, group: u32) -> Row {
-  return finish(thread, group, Sums(products(thread, group), vec4f(), squares(thread)));
+fn inverse_rms(row: u32) -> f32 {
+  var sum = 0.0;
+  for (var lane = 0u; lane < SQUARE_LANES; lane++) { sum += squares_by_lane[row * SQUARE_LANES + lane]; }
+  return inverseSqrt(sum / f32(INPUTS) + EPSILON);
 }
+
+// The quad of a row that a thread finishes, if it is `wanted`: counted in the workgroup, and in the whole step.
+struct Task { wanted: bool, own_row: u32, own_quad: u32, row: u32, quad: u32 }
+
+fn task_of(thread: u32, group: vec3u, quads: u32) -> Task {
+  let row = min(thread / quads, ROWS - 1u);
+  let quad = group.y * quads + thread % quads;
+  let wanted = thread < ROWS * quads && 4u * quad < OUTPUTS;
+  return Task(wanted, row, thread % quads, group.x * ROWS + row, select(0u, quad, wanted));
+}
+
+// In the entry points, what the finishing thread needs is loaded first, so that it comes during the product.
 
 // Norm, then the queries, keys and values, with their bias.
 @compute @workgroup_size(THREADS)
 fn project(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
-  let row = normed_row(thread, group.x);
-  if (row.mine) { output[row.index] = row.value * row.norm + f32(per_row[row.index]); }
+  let task = task_of(thread, group, GROUP_QUADS);
+  let added = bias[task.quad];
+  multiply_normed(thread, group, false);
+  if (task.wanted) {
+    let projected = product(task.own_row, task.own_quad) * inverse_rms(task.own_row);
+    output[(task.row * WIDTH + FIRST) / 4u + task.quad] = projected + vec4f(added);
+  }
 }
 
 // A block's output, added to the stream.
 @compute @workgroup_size(THREADS)
 fn add(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
-  let row = finish(thread, group.x, Sums(products(thread, group.x), vec4f(), 0));
-  if (row.mine) {
-    let sum = stream[row.index] + row.value;
-    stream[row.index] = sum;
-    output[interleaved(row.index, OUTPUTS)] = sum * f32(per_row[row.index]);
+  let task = task_of(thread, group, GROUP_QUADS);
+  let start = task.row * (OUTPUTS / 4u);
+  var before = vec4f();
+  if (task.wanted) { before = stream[start + task.quad]; }
+  let norm = next_norm[task.quad];
+  reduce_lanes(thread, multiply(thread, group, false));
+  if (task.wanted) {
+    let sum = before + product(task.own_row, task.own_quad);
+    stream[start + task.quad] = sum;
+    output[start + interleaved(task.quad, OUTPUTS)] = sum * vec4f(norm);
+    output_squares[start + task.quad] = dot(sum, sum);
   }
 }
 
-// Norm, then SiLU of the gate, times up.
+// Norm, then SiLU of the gate, times up. The matrix is the gate's, with up's stacked under it.
 @compute @workgroup_size(THREADS)
 fn gate(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
-  var own = Sums(vec4f(), vec4f(), squares(thread));
-  for (var block = thread % LANES; block < BLOCKS; block += LANES) {
-    let at = blocks_at(first_row(thread, group.x), block);
-    let x = inputs_of(block);
-    own.rows += times(at, x);
-    own.up += up_times(at, x);
-  }
-  let row = finish(thread, group.x, own);
-  if (row.mine) {
-    let gated = row.value * row.norm;
-    output[interleaved(row.index, OUTPUTS)] = gated / (1 + exp(min(-gated, 80))) * row.up * row.norm;
+  let task = task_of(thread, group, max(GROUP_QUADS / 2u, 1u));
+  multiply_normed(thread, group, true);
+  if (task.wanted) {
+    let norm = inverse_rms(task.own_row);
+    let gated = product(task.own_row, task.own_quad) * norm;
+    let up = product(task.own_row, task.own_quad + GROUP_QUADS / 2u) * norm;
+    output[task.row * (OUTPUTS / 4u) + interleaved(task.quad, OUTPUTS)] = gated / (1 + exp(min(-gated, vec4f(80)))) * up;
   }
 }
 
-// Norm, then the logits.
+// Norm, then the logits. A vocabulary need not be a multiple of four.
 @compute @workgroup_size(THREADS)
 fn head(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
-  let row = normed_row(thread, group.x);
-  if (row.mine) { logits[row.index] = Stored(row.value * row.norm); }
+  let task = task_of(thread, group, GROUP_QUADS);
+  multiply_normed(thread, group, false);
+  if (task.wanted) {
+    let values = product(task.own_row, task.own_quad) * inverse_rms(task.own_row);
+    for (var index = 0u; index < 4u; index++) {
+      let token = 4u * task.quad + index;
+      if (token < OUTPUTS) { logits[task.row * WIDTH + FIRST + token] = Stored(values[index]); }
+    }
+  }
 }

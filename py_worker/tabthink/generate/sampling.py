@@ -10,6 +10,8 @@ from tabthink.protocol.generation import Options
 R1_SAMPLING = Options(temperature=0.6, top_p=0.95)
 #: Below this, a temperature is greedy: dividing by it would overflow.
 _COLD = 1e-5
+#: From here on all tokens are equally likely, and a float32 is far from overflowing.
+_HOT = 1e9
 
 
 @dataclass(slots=True)
@@ -34,4 +36,9 @@ class Sampler:
         if self.temperature < _COLD:
             return Draw()
         chance = random.Random(f"{self.seed} {position}").getrandbits(24) / (1 << 24)
-        return Draw(self.temperature, min(self.top_k, 1 << 30), self.top_p, chance)
+        return Draw(min(self.temperature, _HOT), min(self.top_k, 1 << 30), self.top_p, chance)
+
+
+def next_seed(seed: int | None, index: int) -> int | None:
+    """The seed for one of several replies to the same request. The first is the reply that it would get alone."""
+    return None if seed is None else seed + index

@@ -1,0 +1,1 @@
+"""What steers a sequence while it is written, a file each. `Hook` in sequence.py is their protocol."""

@@ -1,0 +1,30 @@
+"""Replaces a wrong result with the exact one, so that the model goes on from that."""
+
+from tabthink.check.arithmetic import SlipScanner
+from tabthink.generate.sequence import Sequence
+from tabthink.model.reply import Corrected
+from tabthink.protocol.generation import Phase
+
+
+class ExactArithmetic:
+    def __init__(self, prompts: str) -> None:
+        """`prompts` is all that the model was told, since a condition such as "modulo 7" may stand anywhere."""
+        self._prompts = prompts
+        self._scanners: dict[Phase, SlipScanner] = {}
+        self._corrected: set[tuple[Phase, int]] = set()
+
+    def watch(self, sequence: Sequence, text: str, *, closing: bool) -> None:
+        phase, whole = sequence.phase, sequence.reply.text(sequence.phase)
+        if phase not in self._scanners:
+            self._scanners[phase] = SlipScanner(self._prompts)
+            self._scanners[phase].feed(whole[: len(whole) - len(text)])
+        scanner = self._scanners[phase]
+        for slip in scanner.feed(text) + (scanner.finish() if closing else []):
+            # A model that spoils the same value again is left to it.
+            if (phase, slip.start) not in self._corrected:
+                self._corrected.add((phase, slip.start))
+                del self._scanners[phase]
+                sequence.correct(
+                    Corrected(whole[slip.start :], slip.expression, slip.written, slip.right, phase)
+                )
+                return

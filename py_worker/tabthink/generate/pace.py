@@ -1,0 +1,95 @@
+"""How much work to hand the engine at once: enough to keep it busy, and little enough to stop soon."""
+
+import math
+from dataclasses import dataclass
+
+from tabthink.ports import Device, Path
+
+#: A chunk of the prompt should take about this many seconds, and the steps in flight a third of it.
+_PATIENCE = 0.12
+_STEPWISE_FIRST_CHUNK = 256
+#: Results come back in bursts, so fewer steps than this say little about their speed.
+_TIMED_STEPS = 8
+#: Older steps than this may have had other rows.
+_RECENT_STEPS = 64
+#: A full step reads at least so many tokens in the time of a step of one.
+_WIDE_GAIN = 3
+
+
+@dataclass(slots=True)
+class Pace:
+    #: Prompt tokens in one call.
+    chunk: int
+    min_chunk: int
+    max_chunk: int
+    #: The most steps in flight.
+    max_depth: int = 1
+    #: After cached tokens, the graph takes only one at a time.
+    stepwise: bool = False
+    _step_seconds: float = math.inf
+    _best_token_seconds: float = math.inf
+    _best_call_seconds: float = math.inf
+    #: The engine has worked without a pause since then, on so many steps, or so many tokens in chunks.
+    _since: float = 0.0
+    _latest: float = 0.0
+    _steps: int = 0
+    _tokens: int = 0
+
+    @classmethod
+    def of(cls, device: Device, path: Path) -> "Pace":
+        if device != "webgpu":
+            chunk = 16 if device == "wasm" else 64
+            return cls(chunk, chunk, 256)
+        if path == "plain":
+            # It gives logits for every position, 600 KB each, and needs each token back on the CPU.
+            return cls(128, 64, 128)
+        return cls(256, 32, 1024, max_depth=16)
+
+    @property
+    def pipelined(self) -> bool:
+        return self.max_depth > 1
+
+    @property
+    def depth(self) -> int:
+        """How many steps to keep in flight.
+
+        With two, the CPU prepares one while the GPU works on the other. A fast GPU does many steps in that time.
+        """
+        return min(self.max_depth, max(2, int(_PATIENCE / 3 / self._step_seconds)))
+
+    def next_chunk(self, position: int) -> int:
+        if self.stepwise:
+            return 1 if position else _STEPWISE_FIRST_CHUNK
+        return self.chunk
+
+    def is_worth_a_chunk(self, tokens: int, run: int) -> bool:
+        """A pass of the runtime has a fixed cost, for which a fast GPU could read a short message in steps.
+
+        A step takes up to `run` tokens.
+        """
+        if tokens <= 0 or not self.pipelined:
+            return tokens > 0
+        in_steps = tokens * self._step_seconds / min(run, _WIDE_GAIN)
+        return tokens > run and not in_steps < self._best_call_seconds < math.inf
+
+    def resumed(self, now: float) -> None:
+        """The engine was idle, and has been given work."""
+        self._since, self._latest, self._steps, self._tokens = now, now, 0, 0
+
+    def finished(self, chunk: int, now: float) -> None:
+        """The engine has read a chunk of so many tokens; or, for 0, made a step."""
+        if (self._steps if chunk else self._tokens) or self._steps == _RECENT_STEPS:
+            self.resumed(self._latest)
+        self._latest, seconds = now, max(now - self._since, 1e-4)
+        if not chunk:
+            self._steps += 1
+            if self._steps >= _TIMED_STEPS:
+                self._step_seconds = seconds / self._steps
+            return
+        self._tokens += chunk
+        self._best_call_seconds = min(self._best_call_seconds, seconds)
+        # The best rate counts: far into a prompt, a chunk has a cost that making it smaller would not cut.
+        if self._tokens >= self.chunk:
+            self._best_token_seconds = min(self._best_token_seconds, seconds / self._tokens)
+            fitting = math.ceil(_PATIENCE / self._best_token_seconds / self.min_chunk) * self.min_chunk
+            self.chunk = min(fitting, self.max_chunk)

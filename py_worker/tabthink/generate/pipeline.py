@@ -1,0 +1,192 @@
+"""Keeps one engine busy: puts sequences into steps and chunks, and hands each token to its sequence."""
+
+import asyncio
+import time
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from tabthink.generate.cache import Cache, Slot, common_length
+from tabthink.generate.pace import Pace
+from tabthink.generate.sequence import Sequence
+from tabthink.ports import NOT_FINITE, PICKED, Engine, Row
+
+#: A sequence waits for another to read a shared prompt, if that spares it at least so many tokens.
+_WORTH_SHARING = 2
+
+
+@dataclass(slots=True)
+class Call:
+    """A step, or a chunk of a prompt, that the engine is working on."""
+
+    result: asyncio.Future[Any]
+    #: Whose it is, row by row, each with the version that the sequence had then.
+    owners: list[tuple[Sequence, int]]
+    rows: list[Row] = field(default_factory=list)
+    chunk: int = 0
+
+    @property
+    def awaited_by(self) -> list[Sequence]:
+        return [sequence for sequence, version in self.owners if sequence.version == version]
+
+
+class Pipeline:
+    def __init__(self, engine: Engine, pace: Pace, context: int) -> None:
+        self.engine, self.cache = engine, Cache(engine)
+        self._pace, self._context = pace, context
+        #: The sequences that have a slot, in order of arrival.
+        self.running: dict[Sequence, Slot] = {}
+        self.calls: deque[Call] = deque()
+        #: Called whenever the engine has answered.
+        self.on_answer: Callable[[], None] = lambda: None
+        self._growth: tuple[int, asyncio.Future[bool]] | None = None
+        #: Steps that go ahead of the next chunk, so that a long prompt does not freeze the other sequences.
+        self._steps_owed = 0
+        #: Where the next step starts among the sequences, when it cannot hold them all.
+        self._turn = 0
+
+    @property
+    def busy(self) -> bool:
+        return bool(self.calls or self._growth)
+
+    def admit(self, sequence: Sequence) -> bool:
+        """Gives the sequence a slot, if there is room."""
+        sequence.context = min(sequence.context, self._context)
+        sequence.heed()
+        if sequence.ended:
+            return True
+        if (slot := self.cache.open(sequence.tokens, sequence.prompt_tokens)) is None:
+            return False
+        sequence.slot = self.running[sequence] = slot
+        if sequence.cached_tokens is None:
+            sequence.cached_tokens = slot.length
+        return True
+
+    def is_being_read(self, sequence: Sequence) -> bool:
+        """Whether a running sequence is about to put more of this one's prompt into the cache."""
+        unread = [other for other, slot in self.running.items() if slot.length < len(other.tokens) - 1]
+        shared = max((common_length(other.tokens, sequence.tokens) for other in unread), default=0)
+        coming = min(shared, len(sequence.tokens) - 1)
+        return coming > 0 and coming >= self.cache.match(sequence.tokens)[1] + _WORTH_SHARING
+
+    def release(self, sequence: Sequence) -> None:
+        """Takes its slot from the sequence, and drops what is in flight for it."""
+        self.cache.release(self.running.pop(sequence))
+        sequence.slot = None
+        sequence.version += 1
+
+    def send(self) -> None:
+        """Gives the engine as much work as the pace allows."""
+        while self._send_next():
+            pass
+        if not self._growth and (size := self.cache.next_size):
+            self._growth = size, self._follow(self.engine.grow(size))
+
+    def receive(self) -> list[Sequence]:
+        """Hands out the tokens that have come. Returns the sequences whose logits were not finite."""
+        if self._growth and self._growth[1].done():
+            (size, result), self._growth = self._growth, None
+            self.cache.grown(size, result.result())
+        broken = []
+        while self.calls and self.calls[0].result.done():
+            call = self.calls.popleft()
+            tokens = call.result.result()
+            self._pace.finished(call.chunk, time.perf_counter())
+            for (sequence, version), row, token in zip(call.owners, call.rows, tokens or (), strict=False):
+                # Earlier rows only read tokens that were known.
+                if sequence.version != version or row.position != len(sequence.tokens) - 1:
+                    continue
+                sequence.heed()
+                if sequence.version == version and token == NOT_FINITE:
+                    # Nothing that it has in the cache can be trusted.
+                    self.running[sequence].length = 0
+                    sequence.version += 1
+                    broken.append(sequence)
+                elif sequence.version == version:
+                    sequence.append(token)
+        return broken
+
+    def close(self) -> None:
+        self.on_answer = lambda: None
+        for sequence in self.running:
+            sequence.slot = None
+            sequence.version += 1
+        self.engine.close()
+
+    def _send_next(self) -> bool:
+        pace, run = self._pace, self.engine.abilities.run
+        chunks = sum(call.chunk > 0 for call in self.calls)
+        if not pace.pipelined and self.calls:
+            return False
+        reading, stepping = [], []
+        for sequence, slot in self.running.items():
+            if pace.is_worth_a_chunk(len(sequence.tokens) - 1 - slot.length, run):
+                reading.append(sequence)
+            elif slot.length + 1 < len(sequence.tokens) + sequence.room:
+                stepping.append(sequence)
+        may_step = bool(stepping) and len(self.calls) - chunks < pace.depth
+        # With others waiting for their tokens, one chunk is all that may stand in their way.
+        may_read = chunks < (1 if stepping else 2) and not (stepping and self._steps_owed)
+        reading.sort(key=lambda sequence: len(sequence.tokens) - self.running[sequence].length)
+        if may_read and any(map(self._send_chunk, reading)):
+            self._steps_owed = pace.depth if stepping else 0
+            return True
+        if may_step and self._send_step(stepping):
+            self._steps_owed = max(0, self._steps_owed - 1)
+            return True
+        # Sequences that wait for a page must not hold up a prompt that has its pages.
+        return may_step and not chunks and any(map(self._send_chunk, reading))
+
+    def _send_chunk(self, sequence: Sequence) -> bool:
+        """All of a prompt but its last token is read in chunks. That one is a row, which picks the next."""
+        slot = self.running[sequence]
+        end = min(slot.length + self._pace.next_chunk(slot.length), len(sequence.tokens) - 1)
+        if not self.cache.reserve(slot, end):
+            return False
+        ids = sequence.tokens[slot.length : end]
+        result = self.engine.prefill(slot.index, ids, slot.length)
+        self._add(Call(self._follow(result), [(sequence, sequence.version)], chunk=len(ids)))
+        slot.length = end
+        return True
+
+    def _send_step(self, sequences: list[Sequence]) -> bool:
+        abilities, rows, owners = self.engine.abilities, list[Row](), []
+        if len(sequences) > abilities.rows:
+            self._turn = (self._turn + abilities.rows) % len(sequences)
+            sequences = sequences[self._turn :] + sequences[: self._turn]
+        wanted = 0
+        for waiting, sequence in zip(range(len(sequences) - 1, -1, -1), sequences, strict=True):
+            slot, tokens = self.running[sequence], sequence.tokens
+            known = max(1, len(tokens) - slot.length)
+            wanted += known
+            # Each sequence gets a row before any gets a second.
+            count = min(known, abilities.run, max(1, abilities.rows - len(rows) - waiting))
+            if len(rows) == abilities.rows or not self.cache.reserve(slot, slot.length + count):
+                continue
+            for position in range(slot.length, slot.length + count):
+                token = tokens[position] if position < len(tokens) else PICKED
+                rows.append(Row(slot.index, position, token, sequence.sampler.draw(position + 1)))
+                owners.append((sequence, sequence.version))
+            slot.length += count
+        if wanted > abilities.rows:
+            self.engine.widen()
+        if rows:
+            self._add(Call(self._follow(self.engine.step(rows)), owners, rows))
+        return bool(rows)
+
+    def _add(self, call: Call) -> None:
+        if not self.calls:
+            self._pace.resumed(time.perf_counter())
+        self.calls.append(call)
+
+    def _follow(self, work: Awaitable[Any]) -> asyncio.Future[Any]:
+        future = asyncio.ensure_future(work)
+        future.add_done_callback(self._answered)
+        return future
+
+    def _answered(self, future: asyncio.Future[Any]) -> None:
+        # One failure fails every call in flight, and only the first is read.
+        if not future.cancelled():
+            future.exception()
+            self.on_answer()

@@ -1,0 +1,104 @@
+"""The kernels in web/worker/engine/kernels, each fitted to its sizes: constants, and how workgroups share the work."""
+
+import math
+from dataclasses import dataclass
+from typing import Literal
+
+from tabthink.ports import PAGE, Kernel, Layout
+
+#: The inputs that a thread takes at a time.
+CHUNK = 32
+HEAD_SIZES = (32, 64, 128)
+BLOCK_SIZES = (16, 32, 64, 128)
+#: The rows that a workgroup of a matrix product may take. More would not fit in a thread's registers.
+_WIDTHS = (1, 2, 4, 8)
+#: More query heads in a workgroup would pass the 16 KB of workgroup memory that every device has.
+_MAX_GROUP = 7
+
+Product = Literal["project", "add", "gate", "head"]
+
+
+@dataclass(slots=True, frozen=True)
+class Form:
+    """How a matrix is stored. With `bits` of 0 it is not quantised."""
+
+    bits: int = 0
+    block_size: int = 0
+    zero_points: bool = False
+
+    @property
+    def source(self) -> str:
+        return "quantised" if self.bits else "dense"
+
+    @property
+    def constants(self) -> dict[str, str]:
+        return _literals(BITS=self.bits, BLOCK=self.block_size, ZERO_POINTS=int(self.zero_points))
+
+
+def _literals(**values: float) -> dict[str, str]:
+    return {name: f"{value}f" if isinstance(value, float) else f"{value}u" for name, value in values.items()}
+
+
+def embedding(form: Form, *, width: int, first: int, tokens: int) -> Kernel:
+    """For the part of the table that holds `tokens` tokens from `first` on."""
+    constants = form.constants | _literals(INPUTS=width, FIRST=first, OUTPUTS=tokens)
+    return Kernel("embedding", [form.source, "embed"], "embed", constants, [Layout(1, width // CHUNK)])
+
+
+def product(
+    part: str,
+    entry: Product,
+    form: Form,
+    *,
+    inputs: int,
+    outputs: int,
+    epsilon: float = 0.0,
+    first: int = 0,
+    width: int = 0,
+) -> Kernel:
+    """The outputs go to `first` on in rows of `width`, if they are not the whole row."""
+    sizes = _literals(INPUTS=inputs, OUTPUTS=outputs, EPSILON=epsilon, FIRST=first, WIDTH=width or outputs)
+    layouts = [_product_layout(rows, inputs, outputs, paired=entry == "gate") for rows in _WIDTHS]
+    return Kernel(part, [form.source, "matrix"], entry, form.constants | sizes, layouts)
+
+
+def _product_layout(rows: int, inputs: int, outputs: int, *, paired: bool) -> Layout:
+    chunks = inputs // CHUNK
+    # A lane for each chunk where there is room, so that an output's loads are all in flight at once.
+    lanes = math.ceil(chunks / math.ceil(chunks / 144) / 8) * 8
+    teams = max(1, min(128 // lanes, 4))
+    quads = 2 if paired else 1
+    at_once = min(rows * quads, 4)
+    parts = max(1, min(8, lanes // at_once))
+    constants = _literals(ROWS=rows, LANES=lanes, TEAMS=teams, QUADS=quads, ROUND=at_once, PARTS=parts)
+    return Layout(rows, math.ceil(outputs * (1 + paired) / (4 * quads * teams)), constants)
+
+
+def attention(
+    *,
+    heads: int,
+    kv_heads: int,
+    size: int,
+    context: int,
+    scale: float,
+    interleaved: int,
+    epsilon: float | None = None,
+) -> tuple[Kernel, Kernel]:
+    """Attending to each page, and merging the pages. With an `epsilon`, each query and key head has a norm."""
+    group = max(count for count in range(1, _MAX_GROUP + 1) if heads // kv_heads % count == 0)
+    constants = _literals(
+        HEADS=heads,
+        KV_HEADS=kv_heads,
+        GROUP=group,
+        SIZE=size,
+        PAGE=PAGE,
+        PAGES=math.ceil(context / PAGE),
+        SCALE=scale,
+        INTERLEAVED=interleaved,
+        NORMED=int(epsilon is not None),
+        EPSILON=epsilon or 0.0,
+    )
+    return (
+        Kernel("attention", ["attention"], "attend", constants, [Layout(1, heads // group)], down=0),
+        Kernel("attention merge", ["attention"], "merge", constants, [Layout(1, heads)], down=size // 16),
+    )
