@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from filelock import FileLock
 from hypothesis import settings
@@ -13,6 +15,8 @@ settings.load_profile("seeded")
 @pytest.fixture(scope="session")
 def models():
     """A folder in the hub's layout, with local/tiny-r1 and local/smollm2-135m. Tests must not change it."""
+    if os.environ.get("TABTHINK_WITHOUT_HUB"):
+        pytest.skip("The test models need a download from the hub.")
     recipes = sorted(path for path in (ROOT / "tools/models").rglob("*.*") if path.suffix != ".pyc")
     folder = CACHE / "models" / digest(*(path.read_bytes() for path in recipes))
     folder.mkdir(parents=True, exist_ok=True)

@@ -15,7 +15,8 @@ DIST = ROOT / "dist"
 MODULES = ROOT / "node_modules"
 VENV = ROOT / ".venv"
 VENV_BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-NODE_VERSION = (20, 19)
+#: The versions that Vite runs on.
+NODE_VERSIONS = "Node.js 20.19 or a later 20, or 22.12 or newer"
 
 
 def call(*command: str | Path) -> None:
@@ -34,7 +35,7 @@ def digest(*parts: bytes | str) -> str:
 def program(name: str) -> str:
     """The path of `node` or `npm`."""
     return shutil.which(name) or sys.exit(
-        f"Tabthink needs `{name}`: install Node.js 20.19 or newer from nodejs.org."
+        f"Tabthink needs `{name}`: install {NODE_VERSIONS}, from nodejs.org."
     )
 
 
@@ -50,10 +51,15 @@ def _once(stamp: Path, key: str, step: Callable[[], None]) -> None:
         stamp.write_text(key)
 
 
+def check_node(version: str) -> None:
+    """`version` is as `node --version` prints it."""
+    number = tuple(map(int, version.lstrip("v").split(".")[:2]))
+    if not ((20, 19) <= number < (21, 0) or number >= (22, 12)):
+        sys.exit(f"Tabthink needs {NODE_VERSIONS}, and this is {version}: update it from nodejs.org.")
+
+
 def ensure_node_modules() -> None:
-    version = subprocess.check_output([program("node"), "--version"], text=True).strip()
-    if tuple(map(int, version.lstrip("v").split(".")[:2])) < NODE_VERSION:
-        sys.exit(f"Tabthink needs Node.js 20.19 or newer, and this is {version}: update it from nodejs.org.")
+    check_node(subprocess.check_output([program("node"), "--version"], text=True).strip())
     # Install scripts only fetch native binaries for Node, which nothing here runs.
     _once(
         MODULES / ".tabthink",

@@ -12,6 +12,7 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from tools import licenses
 from tools.environment import CACHE, MODULES, ROOT, call, digest, program
 from tools.typegen import GENERATED
 
@@ -24,8 +25,8 @@ GROUPS = {
     "graph": ["protobuf==7.37.1"],
     "maths": ["sympy==1.14.0", "mpmath==1.3.0", "lark==1.3.1"],
 }
-#: Wheels that come only with a compiled part, which is optional: any platform's will do, without it.
-PLATFORMS = {"markupsafe": "manylinux2014_x86_64"}
+#: Wheels that come only with a compiled part, which is not used: any platform's will do.
+PLATFORMS = {"markupsafe": "manylinux2014_x86_64", "onnxruntime": "manylinux_2_28_x86_64"}
 NATIVE_ONLY = {"cli", "native", "server", "site", "__main__.py"}
 PYODIDE_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"]
 ORT_BUILDS = {"jspi": ".jspi", "webgpu": ".asyncify", "wasm": ""}
@@ -53,6 +54,9 @@ def write() -> None:
     for path, source in files.items():
         (PUBLIC / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, PUBLIC / path)
+    ort_release = _version("onnxruntime-web").rpartition(".")[0]
+    pinned = [_download(pin) for pins in GROUPS.values() for pin in pins]
+    licenses.write(pinned, _download(f"onnxruntime=={ort_release}.0"))
     groups = {group: [paths[source] for source in members] for group, members in sources.items()}
     lock = json.loads((MODULES / "pyodide/pyodide-lock.json").read_bytes()) | {"packages": {}}
     manifest = {

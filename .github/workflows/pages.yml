@@ -24,10 +24,32 @@ jobs:
         with:
           node-version: 22
           cache: npm
-      - name: Lint, build and test
+      - id: cached
+        uses: actions/cache/restore@v5
+        with:
+          path: ~/.cache/huggingface/hub
+          key: test-model-${{ hashFiles('tools/models/smollm2.py') }}
+      - name: Install and lint
+        run: python build.py lint
+      # The hub limits the rate of shared runners. A refusal must not stop a deployment.
+      - name: Fetch the test model
+        if: steps.cached.outputs.cache-hit != 'true'
+        run: |
+          model=$(.venv/bin/python -c "from tools.models.smollm2 import REPOSITORY; print(REPOSITORY)")
+          if ! .venv/bin/hf download "$model" config.json generation_config.json tokenizer.json \
+            tokenizer_config.json model.safetensors; then
+            echo "::warning::The hub refused the test model, so the tests that need a model are skipped."
+            echo "TABTHINK_WITHOUT_HUB=1" >> "$GITHUB_ENV"
+          fi
+      - if: steps.cached.outputs.cache-hit != 'true' && !env.TABTHINK_WITHOUT_HUB
+        uses: actions/cache/save@v5
+        with:
+          path: ~/.cache/huggingface/hub
+          key: ${{ steps.cached.outputs.cache-primary-key }}
+      - name: Build and test
         run: python build.py test
       # The very files that were tested.
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: dist
 
@@ -44,4 +66,4 @@ jobs:
       url: ${{ steps.deploy.outputs.page_url }}
     steps:
       - id: deploy
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
