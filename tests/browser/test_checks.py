@@ -15,6 +15,8 @@ SCRIPTS = {
     "Python checked": "Again.</think>So \\(x = \\boxed{1}\\) or \\(x = \\boxed{2}\\).",
     "Solve": "🧮 First, 3 × 3 = 6. Then on.</think>The roots are \\boxed{1, 3}",
     "Multiply": "Easy.</think>So 48271 × 69621 = 3360675191. Done.",
+    "Halve": "Easy.</think>"
+    + "So \\(\\frac{1}{2} + \\frac{1}{3} = \\frac{2}{5}\\). It is so. It is.\n\n" * 3,
     "Loop": "Let me check that again. " * 200 + "</think>Rescued",
     "Table": f"{TABLE}</think>Whole",
     "Code": "Hm.</think>```python\nprint('before')\nprint(1 / 0)\n```",
@@ -84,6 +86,22 @@ def test_a_verdict_appears_and_goes_back_to_the_model(chat):
     expect(chat.box).to_have_value("A draft")
 
 
+def test_a_verdict_is_given_in_chinese(chat):
+    turns = ["If f(x) = 2x + 1, what is f(3)?", "\\boxed{8}", "Solve x^2 = 4", "\\boxed{2}"]
+    chat.bring([{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(turns)])
+    details = chat.page.locator(".verdict .finding p")
+    expect(details.first).to_have_text("Python finds that the result is 7, not 8.")
+    chat.button("Appearance and language").click()
+    chat.page.get_by_label("简体中文").check()
+    try:
+        expect(details).to_have_text(
+            ["Python 算得结果为 7，而不是 8。", "Python 求得的解为 x = -2; x = 2。答案遗漏了 x = -2。"]
+        )
+    finally:
+        chat.page.get_by_label("English").check()
+        chat.page.keyboard.press("Escape")
+
+
 def test_marks_stand_on_their_numbers_in_prose_and_formulas(chat):
     kinds = [
         "🧮🧮 Note.\r\n\r\nSo 6 × 7 = **41**. Later, 41 stays.",
@@ -129,6 +147,14 @@ def test_a_corrected_product_is_in_the_page_the_store_and_the_next_prompt(chat):
     fed = chat.page.evaluate(FED).encode("latin-1").decode()
     assert f"{right}<｜end▁of▁sentence｜><｜User｜>Thanks" in fed
     assert "3360675191" not in fed
+
+
+def test_equal_corrections_are_typeset_and_said_once(chat):
+    chat.configure({"Correct arithmetic": True})
+    chat.ask("Halve them")
+    note = chat.reply.locator(".note.corrected")
+    expect(note).to_contain_text("3 times")
+    expect(note.locator(".katex")).to_have_count(2)
 
 
 def test_an_endless_loop_is_ended_and_a_times_table_is_not(chat):

@@ -116,7 +116,7 @@ class ChatChecks:
             slips = (f"{slip.expression} is {slip.right}, not {slip.written}." for slip in check.slips)
             faults += list(dict.fromkeys(slips))[:_SLIPS_TOLD]
         told = feedback(asked.question, " ".join(faults)) if faults else None
-        return ReplyVerdict(found.verdict, found.detail, told)
+        return ReplyVerdict(found.verdict, found.detail, told, found.code, found.params)
 
     async def _check(self, question: str, answer: str) -> Verdict:
         if self._idle is not None:

@@ -244,6 +244,27 @@ async def test_a_check_by_other_rules_is_made_again():
 
 
 @in_no_time
+async def test_a_check_of_the_first_release_is_shown_until_it_is_made_again():
+    tab = tab_of(saying("\\boxed{165}"))
+    chat = await ask(tab, SUM)
+    old = {"verdict": "contradicted", "detail": "It is 156.", "retort": "Try again."}
+    tab.browser.store.chats[chat]["messages"][2]["check"] = {
+        "rules": 1,
+        "slips": [],
+        "sway": 0,
+        "verdict": old,
+    }
+    later = tab_of(browser=tab.browser)
+    await later.do("open", chat=chat)
+    first, *_, last = (it["steps"][1]["message"]["check"]["verdict"] for it in later.all("chat_snapshot"))
+    assert first == old
+    assert (last["code"], last["params"]) == (
+        "value",
+        {"subject": "12 × 13", "value": "156", "answer": "165"},
+    )
+
+
+@in_no_time
 async def test_a_chat_that_is_deleted_or_taken_by_another_tab_during_a_check():
     tab = tab_of(saying("\\boxed{156}"))
     chat = await tab.start(SUM)

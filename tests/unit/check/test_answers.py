@@ -1,6 +1,8 @@
+import re
 import subprocess
 import sys
 from pathlib import Path
+from typing import get_args
 
 import pytest
 from hypothesis import given, settings
@@ -9,6 +11,7 @@ from hypothesis import strategies as st
 import tabthink
 from tabthink.check.answers import check_answer
 from tabthink.check.gate import worth_checking
+from tabthink.check.verdict import Code, Note
 
 QUADRATIC = "Solve the equation x^2 - 3x + 2 = 0"
 seeded = settings(derandomize=True, max_examples=15, deadline=None, database=None)
@@ -49,6 +52,11 @@ def polynomial(*coefficients):
 )
 def test_the_detail_shows_the_check(question, reply, shown):
     assert shown in check_answer(question, reply).detail
+
+
+def test_every_code_and_note_is_worded_in_chinese():
+    source = (Path(__file__).parents[3] / "web/shell/checks/details.ts").read_text(encoding="utf-8")
+    assert set(re.findall(r"(?m)^  (\w+): ", source)) == {*get_args(Code), *get_args(Note)}
 
 
 def test_text_is_never_run(tmp_path):

@@ -19,6 +19,7 @@ def test_no_verdict_is_wrong_and_most_pairs_get_one(name, share):
         assert refusal(question, reply) in (None, verdict)
         if verdict.verdict != "unchecked":
             given += 1
+            assert verdict.params or verdict.code == "identity", verdict
             kinds.add((read_question(question).kind, verdict.verdict))
             if verdict.verdict != label.rstrip("?"):
                 wrong.append((question, reply, verdict))

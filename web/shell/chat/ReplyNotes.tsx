@@ -1,4 +1,5 @@
 import type { ChatMessage } from "../../generated/protocol";
+import { Corrections } from "../checks/Corrections";
 import { FailureText } from "../FailureText";
 import { Icon } from "../ui/Icon";
 import { t } from "./strings";
@@ -23,14 +24,7 @@ export function ReplyNotes({ message }: { message: ChatMessage }) {
           {note}
         </p>
       ))}
-      {message.corrections?.map(({ expression, wrong, right }) => (
-        <p class="note corrected">
-          <Icon name="check" />
-          <span>
-            {t.corrected} <strong>{`${expression} = ${right}`}</strong> {t.insteadOf(wrong)}
-          </span>
-        </p>
-      ))}
+      <Corrections corrections={message.corrections} />
       {ending && (
         <p class={message.state === "interrupted" ? "note" : "note warning"}>
           <Icon name={message.state === "interrupted" ? "pause" : "alert"} />

@@ -49,8 +49,6 @@ export const t = strings(
     cached: (count: number) => `${number(count)} cached`,
     prompt: (count: number) => `${counted(count, "token")} in the prompt`,
     dropped: (count: number) => `${counted(count, "earlier message")} left out to fit the context.`,
-    corrected: "Python corrected the arithmetic:",
-    insteadOf: (wrong: string) => `(the model wrote ${wrong})`,
     notices: {
       answer_now: "Thinking was ended early, as you asked.",
       thinking_budget: "Thinking was ended at its budget.",
@@ -127,8 +125,6 @@ export const t = strings(
     cached: (count) => `缓存 ${number(count)} 个`,
     prompt: (count) => `提示词共 ${number(count)} 个词元`,
     dropped: (count) => `为适应上下文长度，略去了较早的 ${count} 条消息。`,
-    corrected: "Python 更正了计算：",
-    insteadOf: (wrong) => `（模型写的是 ${wrong}）`,
     notices: {
       answer_now: "已按你的要求提前结束思考。",
       thinking_budget: "思考已达到预算上限。",

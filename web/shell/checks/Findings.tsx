@@ -1,11 +1,11 @@
-import "./checks.css";
 import { signal } from "@preact/signals";
-import type { ComponentChildren } from "preact";
-import type { ChatChecking, ChatMessage, ReplySlip } from "../../generated/protocol";
+import type { ChatChecking, ChatMessage, ReplySlip, ReplyVerdict } from "../../generated/protocol";
 import { TellModel } from "../chat/TellModel";
 import { on, onRestart } from "../connection";
-import { Formula } from "../markdown/Formula";
-import { Icon, type IconName } from "../ui/Icon";
+import { language } from "../language";
+import { inChinese } from "./details";
+import { Figures } from "./Figures";
+import { Finding } from "./Finding";
 import { t } from "./strings";
 
 const ICONS = { confirmed: "check", contradicted: "close", incomplete: "alert", unchecked: "info" } as const;
@@ -39,7 +39,7 @@ export function Findings({ chat, message: { id, check }, last }: Props) {
       <div class="verdict" aria-live={last ? "polite" : undefined}>
         {verdict && (
           <Finding kind={verdict.verdict} icon={ICONS[verdict.verdict]} title={t.verdicts[verdict.verdict]}>
-            <p lang="en">{verdict.detail}</p>
+            <Detail verdict={verdict} />
           </Finding>
         )}
         {verdict?.retort && last && <TellModel label={t.tell} text={verdict.retort} />}
@@ -54,30 +54,20 @@ export function Findings({ chat, message: { id, check }, last }: Props) {
   );
 }
 
-function Finding(props: { kind: string; icon: IconName; title: string; children: ComponentChildren }) {
-  return (
-    <details class={`finding ${props.kind}`}>
-      <summary>
-        <Icon name={props.icon} />
-        {props.title}
-        <Icon name="expand" />
-      </summary>
-      {props.children}
-    </details>
-  );
+function Detail({ verdict: { verdict, detail, code, params } }: { verdict: ReplyVerdict }) {
+  const chinese = language.value !== "en" && inChinese(verdict, code, params);
+  return chinese ? <p>{chinese}</p> : <p lang="en">{detail}</p>;
 }
 
 function listed({ expression, written, right, phase }: ReplySlip) {
   return (
     <li>
-      <strong>{figures(`${expression} = ${right}`)}</strong>{" "}
+      <strong>
+        <Figures text={`${expression} = ${right}`} />
+      </strong>{" "}
       <span>
-        {t.wrote[phase]} {figures(written)}
+        {t.wrote[phase]} <Figures text={written} />
       </span>
     </li>
   );
-}
-
-function figures(text: string) {
-  return /[\\{]/.test(text) ? <Formula span={{ kind: "inline", source: text, tex: text }} /> : text;
 }

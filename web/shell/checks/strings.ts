@@ -13,6 +13,10 @@ export const t = strings(
     slips: (count: number) => `${count} ${count === 1 ? "slip" : "slips"} in the arithmetic`,
     wrote: { thinking: "The thinking has", answering: "The answer has" },
     hint: "Python recomputed this",
+    corrected: "Python corrected the arithmetic:",
+    corrections: (count: number) => `Python corrected the arithmetic ${count} times`,
+    modelWrote: "(the model wrote ",
+    times: (count: number) => (count > 1 ? `, ${count} times)` : ")"),
   },
   {
     checking: "Python 正在检验答案…",
@@ -26,5 +30,9 @@ export const t = strings(
     slips: (count) => `${count} 处计算错误`,
     wrote: { thinking: "思考中写的是", answering: "回答中写的是" },
     hint: "Python 重新计算了此处",
+    corrected: "Python 更正了计算：",
+    corrections: (count) => `Python 更正了 ${count} 处计算`,
+    modelWrote: "（模型写的是 ",
+    times: (count) => (count > 1 ? `，共 ${count} 次）` : "）"),
   },
 );
