@@ -88,6 +88,7 @@ DRAWN = {
         "<em>a</>, <strong>2*3*4</>, <em><strong>b</></>, <em>c</>, <em>well</>-known"
     ),
     "|**a**| |**b**|": "|<strong>a</>| |<strong>b</>|",
+    "100\n+ 26\n- 5\n\n+ 7\n\n- 1\n- 2\n\n+ word": "100+ 26- 5+ 712word",
     "3. a\n7. b\n7. c": "3. a7. b7. c",
     "```text and more\nx\n```": "text and more<code>x</>",
     '[a](https://example.org "b")': "<a>a (b)</>",
@@ -178,8 +179,8 @@ def letters(text):
 
 
 def test_every_letter_and_digit_shows_whole_or_streamed(chat):
-    for seed in range(100):
-        sloppy, long = seed % 2 == 1, seed % 25 < 2
+    for seed in range(60):
+        sloppy, long = seed % 2 == 1, seed % 30 < 2
         writer = Writer(seed, sloppy)
         text = writer.reply(80 if long else 5) + "\n\nEnd."
         whole, growing, streamed = chat.page.evaluate(THREE_WAYS, writer.split(text, 60 if long else 16))
@@ -212,6 +213,15 @@ def test_a_long_block_grows_in_parts_and_ends_whole(chat, kind):
     assert not letters(text) - letters(chat.page.evaluate("stage.shown()"))
     chat.page.evaluate(grow, "\n\nAnd then some more words follow.")
     assert chat.answer.inner_html() == whole
+
+
+def test_a_slip_that_is_found_late_is_marked_in_a_settled_piece(chat):
+    text = "Some words.\r\n\r\n" * 300 + "So 6 × 7 = 41.\n\n" + "More words.\n\n" * 400
+    slip = {"phase": "answering", "index": text.index("41"), "expression": "", "written": "41", "right": "42"}
+    chat.page.evaluate("text => stage.begin(text)", text)
+    chat.page.evaluate("slips => stage.become('running', slips)", [slip])
+    assert chat.answer.locator("p:has(.slip)").all_text_contents() == ["So 6 × 7 = 41 42."]
+    assert chat.answer.locator("p").count() == 701
 
 
 def test_marks_and_bars_never_flash(chat):

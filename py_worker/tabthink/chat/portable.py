@@ -10,7 +10,7 @@ from collections.abc import Iterable
 from tabthink.chat.fences import Block, continuing, prefix_of
 
 _INDENTED_MATHS = re.compile(
-    r"^\s*(?:\\[([]|\\boxed\{|\\begin\{|\$.*\$\s*$)|\s\\\(.{0,500}\\\)", re.MULTILINE
+    r"^\s*(?:\\[([]|\\boxed\{|\\begin\{|\$.*\$\s*$)|\s\\[([].{0,500}\\[])]", re.MULTILINE
 )
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _OPERAND = re.compile(rf"(?![_{_UNSPACED}])[\w)\]}}%°!$^]")
@@ -24,6 +24,7 @@ _SPECIAL = re.compile(
     | (?P<dollar>\$)
     | (?P<stars>\*++)
     | (?P<escaped>\\[][()] | <(?=[a-zA-Z/!?]) | (?<!~)~(?!~) | ^\[(?=[^]\n]{1,200}\]:))
+    | (?P<column>^\ *\+(?=\ +[\d$(]) | ^\ *[\d.,]+\ *\n\ *[-*](?=\ +[\d.,]+\ *$))
     | (?P<underline>(?<=[^\n]\n)(?=[-=]{3,}\ *$))
     | \\. """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
@@ -80,6 +81,9 @@ class _Prose:
                 return "\\*" * len(found[0]), end
             case "dollar" | "escaped":
                 return "\\" + found[0], end
+            case "column":
+                # In a sum written down the page, `+ 26` is no list item.
+                return f"{found[0][:-1]}\\{found[0][-1]}", end
             case "underline":
                 # Without a blank line, a rule would turn the line above it into a heading.
                 return "\n" + self._text[end], end + 1
@@ -132,7 +136,9 @@ class _Prose:
             if stars not in self._open or re.match(r"-?\d" if stars == "**" else r"-?\d|[\w(]", after):
                 return True
         elif stars == "*" and re.match(rf"[{_UNSPACED}]", before) and re.match(r"\w", after):
-            clause = re.split(r"[，。；]", self._line_before(start))[-1] + re.split(r"[，。；\n]", after)[0]
+            clause = (
+                re.split(r"[，。；]", self._line_before(start)[-30:])[-1] + re.split(r"[，。；\n]", after)[0]
+            )
             if (stars not in self._open and re.search(r"[=＝]|等于", clause)) or re.match(
                 r"(?:.|[\d.]+)\*\w", after
             ):

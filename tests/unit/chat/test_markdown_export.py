@@ -102,7 +102,17 @@ def test_formulas_get_dollars_and_all_else_keeps_its_meaning(written, expected):
 
 @pytest.mark.parametrize(
     "text",
-    ["2*3*4", "π*r*r, 3*-2*-1", "x**2 + y**n**2", "长*宽*高", "List<int> <b>a</b>", "[1]: kept", "open \\(x"],
+    [
+        "2*3*4",
+        "100\n+ 26\n= 126",
+        "100\n- 26",
+        "π*r*r, 3*-2*-1",
+        "x**2 + y**n**2",
+        "长*宽*高",
+        "List<int> <b>a</b>",
+        "[1]: kept",
+        "open \\(x",
+    ],
 )
 def test_text_reads_as_it_was_written(text):
     assert html.unescape(re.sub("<.*?>", "", RENDERER.render(exported(text)))).strip() == text

@@ -21,6 +21,11 @@ parser.block.ruler.before(
   "too_deep",
   (state, start, end) => state.level >= DEEPEST && paragraph(state, start, end),
 );
+parser.block.ruler.before(
+  "list",
+  "sign",
+  (state, start, end) => startsWithSign(state, start) && paragraph(state, start, end),
+);
 parser.block.ruler.before("code", "indented_maths", indentedMaths);
 parser.inline.State = EmphasisState;
 parser.inline.ruler.before("escape", "formula", formula);
@@ -44,6 +49,7 @@ function paragraph(state: StateBlock, start: number, end: number): boolean {
   const interrupts = (line: number) =>
     state.sCount[line] >= 0 &&
     state.sCount[line] - state.blkIndent < 4 &&
+    !startsWithSign(state, line) &&
     starters.some((rule) => rule(state, line, end, true));
   state.parentType = "paragraph";
   let [last, next] = [start, start];
@@ -61,6 +67,17 @@ function paragraph(state: StateBlock, start: number, end: number): boolean {
   state.push("paragraph_close", "p", -1);
   state.line = next;
   return true;
+}
+
+/** In a sum written down the page, `+ 26` and `- 26` are no list items. */
+function startsWithSign({ src, bMarks, tShift, eMarks }: StateBlock, line: number): boolean {
+  const text = src.slice(bMarks[line] + tShift[line], eMarks[line]);
+  if (/^\+ +(?:[\d$(\uFDD0]|[a-z]\b(?! \p{L}{2}))/u.test(text)) return true;
+  return (
+    line > 0 &&
+    /^[-*] +[$\d.,]+\s*$/.test(text) &&
+    /^\s*(?:\+ +)?[$\d.,]+\s*$/.test(src.slice(bMarks[line - 1], eMarks[line - 1]))
+  );
 }
 
 const OPENER_OR_CODE = new RegExp(`(${OPENER.source})|\\\\.|(\`+)[^\`\\n]+\\2|\\n`, "g");
@@ -81,7 +98,7 @@ function lineAfterFormulas(state: StateBlock, line: number, end: number): number
   return last + 1;
 }
 
-const MATHS = new RegExp(`^\\s*(?:${OPENER.source}|\\$.*\\$\\s*$)|\\s\\\\\\(.*\\\\\\)`);
+const MATHS = new RegExp(`^\\s*(?:${OPENER.source}|\\$.*\\$\\s*$)|\\s\\\\[([].*\\\\[)\\]]`);
 
 /** Models indent their working, which CommonMark takes for code. */
 function indentedMaths(state: StateBlock, start: number, end: number): boolean {
@@ -93,9 +110,10 @@ function indentedMaths(state: StateBlock, start: number, end: number): boolean {
   }
   if (!holdsMaths) return false;
   state.blkIndent = state.sCount[start];
-  state.level++;
+  const opening = state.push("indented_open", "div", 1);
   parser.block.tokenize(state, start, end);
-  state.level--;
+  opening.map = [start, state.line];
+  state.push("indented_close", "div", -1);
   state.blkIndent = blkIndent;
   return true;
 }

@@ -37,57 +37,79 @@ const UNDECIDED = [
 
 const withLineFeeds = (text: string) => text.replace(/\r\n?/g, "\n");
 
+const countBefore = (slips: ReplySlip[], end: number) => slips.filter(({ index }) => index < end).length;
+
+/** What follows the settled pieces, parsed. */
+interface Tail {
+  tokens: Token[];
+  /** The tokens that start its outermost blocks. */
+  starts: number[];
+  lines: string[];
+  /** Where each line starts in the whole text. */
+  places: number[];
+}
+
 export class PieceReader {
   #settled: Settled[] = [];
+  /** The text of the settled pieces. */
   #text = "";
+
+  get #end(): number {
+    return this.#settled.at(-1)?.end ?? 0;
+  }
+
+  get #insideBlock(): boolean {
+    return this.#settled.at(-1)?.reopening !== undefined;
+  }
 
   /** A piece that can no longer change is the same object on every call. With `open`, more text may follow. */
   read(text: string, open: boolean, slips: ReplySlip[]): Piece[] {
-    const slipsBefore = (end: number) => slips.filter(({ index }) => index < end).length;
     const settled = this.#settled;
     // Compared as a slice, which is far quicker than startsWith.
     if (text.slice(0, this.#text.length) !== this.#text) settled.length = 0;
-    while (settled.length && settled.at(-1)?.slips !== slipsBefore(settled.at(-1)?.end ?? 0)) settled.pop();
+    while (settled.length && settled.at(-1)?.slips !== countBefore(slips, this.#end)) settled.pop();
 
     let tail = this.#tail(text, open, slips);
-    if (settled.at(-1)?.reopening !== undefined && (!open || tail.starts.length > 1)) {
-      while (settled.at(-1)?.reopening !== undefined) settled.pop();
+    if (this.#insideBlock && (!open || tail.starts.length > 1)) {
+      while (this.#insideBlock) settled.pop();
       tail = this.#tail(text, open, slips);
     }
+    let growing = this.#settleBlocks(tail, text, open, slips);
+    if (open && this.#settlePart(tail, text, slips))
+      growing = [{ tokens: this.#tail(text, open, slips).tokens, continued: true, open }];
+    this.#text = text.slice(0, this.#end);
+    return [...settled.map(({ piece }) => piece), ...growing];
+  }
 
-    const { tokens, starts, lines, placeOf } = tail;
+  /** Cuts the tail between its blocks, and returns the pieces that may still change. */
+  #settleBlocks({ tokens, starts, places }: Tail, text: string, open: boolean, slips: ReplySlip[]): Piece[] {
     const growing: Piece[] = [];
-    let [first, from, continued] = [0, settled.at(-1)?.end ?? 0, settled.at(-1)?.reopening !== undefined];
+    let [first, from, continued] = [0, this.#end, this.#insideBlock];
     for (const start of starts) {
-      const end = placeOf(lineOf(tokens[start]));
+      const end = places[lineOf(tokens[start])];
       if (end - from < PIECE) continue;
       const piece = { tokens: tokens.slice(first, start), continued, open: false };
-      if (text.length - end > DECIDED) settled.push({ piece, end, slips: slipsBefore(end) });
+      if (text.length - end > DECIDED) this.#settled.push({ piece, end, slips: countBefore(slips, end) });
       else growing.push(piece);
       [first, from, continued] = [start, end, false];
     }
-
-    const block = tokens.slice(starts.at(-1));
-    if (open && block.length && text.length - placeOf(lineOf(block[0])) > LONGEST_BLOCK) {
-      const cut = cutIn(block, lines);
-      const end = cut ? placeOf(cut.line) + cut.column : 0;
-      if (cut && end - from >= PIECE) {
-        const piece = { tokens: this.#tail(text.slice(0, end), false, slips).tokens, continued, open: true };
-        settled.push({ piece, end, slips: slipsBefore(end), reopening: cut.reopening });
-        this.#text = text.slice(0, end);
-        return this.read(text, open, slips);
-      }
-    }
-    this.#text = text.slice(0, settled.at(-1)?.end ?? 0);
-    return [
-      ...settled.map(({ piece }) => piece),
-      ...growing,
-      { tokens: tokens.slice(first), continued, open },
-    ];
+    return [...growing, { tokens: tokens.slice(first), continued, open }];
   }
 
-  /** Parses what follows the settled pieces. `starts` are the tokens that start its outermost blocks. */
-  #tail(text: string, open: boolean, slips: ReplySlip[]) {
+  /** Settles most of the last block, if that has grown too long. */
+  #settlePart({ tokens, starts, lines, places }: Tail, text: string, slips: ReplySlip[]): boolean {
+    const block = tokens.slice(starts.at(-1));
+    if (!block.length || text.length - places[lineOf(block[0])] <= LONGEST_BLOCK) return false;
+    const cut = cutIn(block, lines);
+    const end = cut ? places[cut.line] + cut.column : 0;
+    if (!cut || end - this.#end < PIECE) return false;
+    const part = this.#tail(text.slice(0, end), false, slips);
+    const piece = { tokens: part.tokens, continued: this.#insideBlock, open: true };
+    this.#settled.push({ piece, end, slips: countBefore(slips, end), reopening: cut.reopening });
+    return true;
+  }
+
+  #tail(text: string, open: boolean, slips: ReplySlip[]): Tail {
     const { end: from = 0, reopening = "" } = this.#settled.at(-1) ?? {};
     const rest = text.slice(from);
     let source = reopening + withLineFeeds(withSlips(rest, slips, from));
@@ -99,7 +121,7 @@ export class PieceReader {
       from,
       ...Array.from(rest.matchAll(/\r\n?|\n/g), (found) => from + found.index + found[0].length),
     ];
-    return { tokens, starts, lines: source.split("\n"), placeOf: (line: number) => places[line] };
+    return { tokens, starts, lines: source.split("\n"), places };
   }
 }
 

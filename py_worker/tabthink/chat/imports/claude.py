@@ -1,6 +1,7 @@
 """Claude's export: each chat is a list of `chat_messages`, which may name their parents."""
 
 from dataclasses import dataclass, field
+from typing import Literal
 
 from tabthink.chat.conversation import Conversation
 from tabthink.chat.imports.tree import ROLES, Key, Node, SnakeCase, grow, milliseconds, shaped
@@ -22,7 +23,7 @@ class _File(SnakeCase):
 
 @dataclass(slots=True)
 class _Message(SnakeCase):
-    sender: str
+    sender: Literal["system", "human", "user", "assistant"]
     uuid: str | None = None
     parent_message_uuid: str | None = None
     #: The blocks as one text, thinking included. Older exports have nothing else.

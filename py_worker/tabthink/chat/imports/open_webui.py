@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from typing import Literal
 
 from tabthink.chat.conversation import Conversation
 from tabthink.chat.imports.tree import ROLES, Key, Node, grow, shaped, text_of
@@ -33,7 +34,7 @@ class _File:
 
 @dataclass(slots=True)
 class _Message:
-    role: str = ""
+    role: Literal["system", "user", "assistant", "tool", ""] = ""
     parent_id: str | None = None
     children_ids: list[Key] = field(default_factory=list)
     content: str | list[object] = ""
