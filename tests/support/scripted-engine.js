@@ -47,7 +47,7 @@ function answer({ op, slot, source, length, ids: fed, position, rows }) {
   if (op === "arrange") feed(slot, source, length, []);
   if (op === "prefill") feed(slot, slot, position, fed);
   if (op === "step") return pick(feed(rows[0].slot, rows[0].slot, rows[0].position, [rows[0].token]));
-  return { value: op === "open" ? { start: "" } : true };
+  return { value: { open: { start: "" }, grow: true }[op] };
 }
 
 let queue = Promise.resolve();

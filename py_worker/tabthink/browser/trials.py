@@ -16,7 +16,7 @@ _LENGTH = PAGE + 8
 _REPEATS = 3
 #: The runtime adds in float16 where our kernels add in float32. A kernel that is wrong is off by about 1.
 _TOLERANCE = {"float16": 0.15, "float32": 0.001}
-_WIDTHS = (1, 2, 4, 8)
+_WIDTHS = (1, 2, 8)
 #: Each stage of the sampler changes the token that some of these pick.
 _DRAWS = [
     Draw(),

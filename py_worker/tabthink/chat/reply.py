@@ -59,7 +59,7 @@ class Reply:
         self.control = Control()
         #: Once this is set, the message is final.
         self.ended = asyncio.Event()
-        self._request = request
+        self._request = replace(request, joined=True)
         self._on_text = on_text
         self._on_change = on_change
         self._explain = explain

@@ -34,7 +34,7 @@ class Call:
 class Pipeline:
     def __init__(self, engine: Engine, pace: Pace, context: int) -> None:
         self.engine, self.cache = engine, Cache(engine)
-        self._pace, self._context = pace, context
+        self.pace, self._context = pace, context
         #: The sequences that have a slot, in order of arrival.
         self.running: dict[Sequence, Slot] = {}
         self.calls: deque[Call] = deque()
@@ -92,7 +92,7 @@ class Pipeline:
         while self.calls and self.calls[0].result.done():
             call = self.calls.popleft()
             tokens = call.result.result()
-            self._pace.finished(call.chunk, time.perf_counter())
+            self.pace.finished(call.chunk, time.perf_counter())
             for (sequence, version), row, token in zip(call.owners, call.rows, tokens or (), strict=False):
                 # Earlier rows only read tokens that were known.
                 if sequence.version != version or row.position != len(sequence.tokens) - 1:
@@ -115,7 +115,7 @@ class Pipeline:
         self.engine.close()
 
     def _send_next(self) -> bool:
-        pace, run = self._pace, self.engine.abilities.run
+        pace, run = self.pace, self.engine.abilities.run
         chunks = sum(call.chunk > 0 for call in self.calls)
         if not pace.pipelined and self.calls:
             return False
@@ -141,7 +141,7 @@ class Pipeline:
     def _send_chunk(self, sequence: Sequence) -> bool:
         """All of a prompt but its last token is read in chunks. That one is a row, which picks the next."""
         slot = self.running[sequence]
-        end = min(slot.length + self._pace.next_chunk(slot.length), len(sequence.tokens) - 1)
+        end = min(slot.length + self.pace.next_chunk(slot.length), len(sequence.tokens) - 1)
         if not self.cache.reserve(slot, end):
             return False
         ids = sequence.tokens[slot.length : end]
@@ -177,7 +177,7 @@ class Pipeline:
 
     def _add(self, call: Call) -> None:
         if not self.calls:
-            self._pace.resumed(time.perf_counter())
+            self.pace.resumed(time.perf_counter())
         self.calls.append(call)
 
     def _follow(self, work: Awaitable[Any]) -> asyncio.Future[Any]:

@@ -13,6 +13,8 @@ _TICK = 0.02
 #: Seconds without an answer after which the engine counts as stuck: as a rule, and once nobody waits for it.
 STALL, ABANDONED_STALL = 600.0, 15.0
 _START_LIMIT = 600
+#: Waking a reader costs more than a token does in Pyodide, so a fast GPU's tokens are handed over in bursts.
+_BURST_SECONDS = 0.015
 
 
 class Scheduler:
@@ -37,6 +39,7 @@ class Scheduler:
         self._quiet_seconds = 0.0
         #: Sequences that have been through one lost device.
         self._retried: set[Sequence] = set()
+        self._next_burst = 0.0
         self._adopt(pipeline)
 
     def submit(self, sequence: Sequence) -> Sequence:
@@ -86,11 +89,20 @@ class Scheduler:
             self._recover(error)
             asyncio.get_running_loop().call_soon(self._advance)
             return
+        self._wake_readers()
         if self.sequences and not self.pipeline and not self._starting:
             self._starting = asyncio.create_task(self._start_engine())
             self._starting.add_done_callback(self._on_started)
         if not self._timer and (self.sequences or (self.pipeline and self.pipeline.busy)):
             self._timer = asyncio.get_running_loop().call_later(_TICK, self._tick)
+
+    def _wake_readers(self) -> None:
+        now = asyncio.get_running_loop().time()
+        if due := now >= self._next_burst or not (self.pipeline and self.pipeline.pace.pipelined):
+            self._next_burst = now + _BURST_SECONDS
+        for sequence in self.sequences:
+            if due or sequence.count == 1:
+                sequence.wake_reader()
 
     def _sweep(self) -> None:
         """Lets go of the sequences that have ended, or have been told to."""

@@ -2,7 +2,9 @@
 
 import asyncio
 import time
+from collections import deque
 from collections.abc import AsyncGenerator, Collection, Iterable
+from dataclasses import replace
 from typing import Protocol
 
 from tabthink.generate.accumulator import Accumulator
@@ -58,7 +60,8 @@ class Sequence:
         self.version = 0
         self.ended = False
         self.first_time, self.tps = 0.0, 0.0
-        self._pieces: asyncio.Queue[Piece | Exception] = asyncio.Queue()
+        self._pieces: deque[Piece | Exception] = deque()
+        self._readable = asyncio.Event()
 
     @property
     def room(self) -> int:
@@ -69,13 +72,19 @@ class Sequence:
     def reply_tokens(self) -> list[int]:
         return self.tokens[len(self._prompt.ids) :]
 
-    async def pieces(self) -> AsyncGenerator[Piece, None]:
-        """Ends with one Finished, or raises. Pieces wait until they are read. Leaving early ends the sequence."""
+    async def pieces(self, *, joined: bool = False) -> AsyncGenerator[Piece, None]:
+        """Ends with one Finished, or raises. Pieces wait until they are read. Leaving early ends the sequence.
+
+        With `joined`, the text that waits comes as one Delta.
+        """
         try:
             while True:
-                if isinstance(piece := await self._pieces.get(), Exception):
+                while not self._pieces:
+                    self._readable.clear()
+                    await self._readable.wait()
+                if isinstance(piece := self._pieces.popleft(), Exception):
                     raise piece
-                yield piece
+                yield self._join(piece) if joined and isinstance(piece, Delta) else piece
                 if isinstance(piece, Finished):
                     return
         finally:
@@ -83,7 +92,7 @@ class Sequence:
 
     async def finish(self) -> "Sequence":
         """Waits for the end, in place of reading `pieces`."""
-        async for _ in self.pieces():
+        async for _ in self.pieces(joined=True):
             pass
         return self
 
@@ -138,7 +147,7 @@ class Sequence:
         self.put(Finished(reason, *counts, self.tps, self._prompt.dropped_messages))
 
     def put(self, piece: Piece | Exception) -> None:
-        """Hands a piece to the reader. A Finished or an exception ends the sequence, and nothing follows it."""
+        """Keeps a piece for the reader. A Finished or an exception ends the sequence, and nothing follows it."""
         if self.ended:
             return
         if not isinstance(piece, Exception):
@@ -146,7 +155,19 @@ class Sequence:
         if isinstance(piece, Finished | Exception):
             self.ended = True
             self.version += 1
-        self._pieces.put_nowait(piece)
+            self._readable.set()
+        self._pieces.append(piece)
+
+    def wake_reader(self) -> None:
+        if self._pieces:
+            self._readable.set()
+
+    def _join(self, first: Delta) -> Delta:
+        deltas = [first]
+        while self._pieces and isinstance(later := self._pieces[0], Delta) and later.phase == first.phase:
+            deltas.append(later)
+            self._pieces.popleft()
+        return replace(deltas[-1], text="".join(delta.text for delta in deltas))
 
     def _encoded(self) -> list[int]:
         prefix = Prefix(self.reply.reasoning, self.reply.content)

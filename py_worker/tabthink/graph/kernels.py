@@ -10,10 +10,10 @@ from tabthink.ports import PAGE, Kernel, Layout
 CHUNK = 32
 HEAD_SIZES = (32, 64, 128)
 BLOCK_SIZES = (16, 32, 64, 128)
-#: The rows that a workgroup of a matrix product may take. More would not fit in a thread's registers.
-_WIDTHS = (1, 2, 4, 8)
-#: More query heads in a workgroup would pass the 16 KB of workgroup memory that every device has.
-_MAX_GROUP = 7
+#: The rows that a workgroup of a matrix product may take. With 8, compilers stop unrolling its loops.
+_WIDTHS = (1, 2, 4)
+#: Query heads in a workgroup, best first. More than 7 would pass the 16 KB of workgroup memory that every device has.
+_GROUPS = (4, 3, 2, 5, 7, 1)
 
 Product = Literal["project", "add", "gate", "head"]
 
@@ -63,13 +63,16 @@ def product(
 
 
 def _product_layout(rows: int, inputs: int, outputs: int, *, paired: bool) -> Layout:
+    """As measured on an H100, for the default model's shapes."""
     chunks = inputs // CHUNK
-    # A lane for each chunk where there is room, so that an output's loads are all in flight at once.
-    lanes = math.ceil(chunks / math.ceil(chunks / 144) / 8) * 8
+    # A lane for each chunk, so that an output's loads are all in flight at once. But a large matrix keeps the GPU
+    # busy anyway, and there fewer lanes leave less to add up.
+    turns = 3 if outputs > 32768 else 2 if outputs > 4096 and rows > 1 else 1
+    lanes = math.ceil(chunks / max(turns, math.ceil(chunks / 144)) / 8) * 8
     teams = max(1, min(128 // lanes, 4))
-    quads = 2 if paired else 1
+    quads = 2 if paired and (turns == 1 or teams % 2) else 1
     at_once = min(rows * quads, 4)
-    parts = max(1, min(8, lanes // at_once))
+    parts = min(8 if lanes >= 32 else 4, lanes // at_once)
     constants = _literals(ROWS=rows, LANES=lanes, TEAMS=teams, QUADS=quads, ROUND=at_once, PARTS=parts)
     return Layout(rows, math.ceil(outputs * (1 + paired) / (4 * quads * teams)), constants)
 
@@ -85,7 +88,8 @@ def attention(
     epsilon: float | None = None,
 ) -> tuple[Kernel, Kernel]:
     """Attending to each page, and merging the pages. With an `epsilon`, each query and key head has a norm."""
-    group = max(count for count in range(1, _MAX_GROUP + 1) if heads // kv_heads % count == 0)
+    # A workgroup takes its heads one after another, so a few are better than many; and one reads every page anew.
+    group = next(count for count in _GROUPS if heads // kv_heads % count == 0)
     constants = _literals(
         HEADS=heads,
         KV_HEADS=kv_heads,

@@ -8,7 +8,7 @@ _BROKEN = "\ufffd"
 class Detokenizer:
     def __init__(self, vocabulary: Vocabulary) -> None:
         self._vocabulary = vocabulary
-        # Some decoders treat the start of a text specially, so the last piece stays in view.
+        # Where the start of a text is special, the last piece stays in view.
         self._before: list[int] = []
         self._pending: list[int] = []
         self._sent = 0
@@ -20,7 +20,7 @@ class Detokenizer:
         whole = text.rstrip(_BROKEN)
         new, self._sent = whole[self._sent :], max(self._sent, len(whole))
         if new and whole == text:
-            self._before, self._pending = self._pending, []
+            self._before, self._pending = self._pending if self._vocabulary.strips_start else [], []
             self._sent = len(self._vocabulary.decode(self._before))
         return new
 

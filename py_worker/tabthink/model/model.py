@@ -96,7 +96,7 @@ class Model:
         return self.scheduler.submit(sequence)
 
     async def generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
-        async with aclosing(self.submit(request, control).pieces()) as pieces:
+        async with aclosing(self.submit(request, control).pieces(joined=request.joined)) as pieces:
             async for piece in pieces:
                 yield piece
 

@@ -32,6 +32,8 @@ class Request:
     prefix: Prefix | None = None
     #: Leave out the oldest turns to make room. Without it, a prompt past the context is an error.
     trim: bool = True
+    #: The reader needs no Delta for each token, so those that wait for it may be joined.
+    joined: bool = False
 
 
 @dataclass(slots=True)

@@ -25,6 +25,8 @@ class Vocabulary:
         # Each turn of a chat is encoded again for every later prompt.
         self._known: dict[str, list[int]] = {}
         self._known_size = 0
+        #: Some decoders drop the space at the start of a text. With others, a token's text is the same anywhere.
+        self.strips_start = tokenizer.decode(tokenizer.encode("a b")[-1:]) != " b"
         self._silent = {t.id for t in tokenizer.added if t.special and t.content not in (OPEN, CLOSE)}
 
     def shield(self, text: str, guard: str) -> str:
@@ -50,6 +52,8 @@ class Vocabulary:
 
     def decode(self, ids: Sequence[int]) -> str:
         """Special tokens have no text. Other markers, such as the thought's tags, are spelled out."""
+        if len(ids) == 1 and ids[0] not in self._added:
+            return self._tokenizer.decode(ids)
         text = ""
         for added, run in groupby(ids, self._added.__contains__):
             if added:

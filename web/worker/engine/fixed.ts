@@ -56,6 +56,7 @@ export class FixedEngine implements Engine {
     const engine = await made.result;
     const weights = plan.feeds.map(({ name }) => ({ buffer: engine.buffer(name), spans: plan.data[name] }));
     // The kernels compile while the weights come in.
+    sampler.pipelines(plan.vocabulary);
     await Promise.all([engine.compile(1), engine.pool.compile(), upload(gpu, weights)]);
     return engine;
   }

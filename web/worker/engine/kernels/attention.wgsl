@@ -48,10 +48,11 @@ fn weighted(row: u32, head: u32, vector: u32) -> vec4f {
   return values * vec4f(head_norms[u32(head >= HEADS) * VECTORS + vector]);
 }
 
-// One vector of a query or key head, turned by the angles of `position`.
+// One vector of a query or key head, after its norm, turned by the angles of `position`.
 fn rotated(row: u32, head: u32, vector: u32, position: u32) -> vec4f {
   let half = VECTORS / 2u;
-  let own = weighted(row, head, vector);
+  let norm = inverse_rms(row, head);
+  let own = weighted(row, head, vector) * norm;
   let at = position * half + select(vector % half, vector / 2u, INTERLEAVED == 1u);
   let c = vec4f(cosines[at]);
   let s = vec4f(sines[at]);
@@ -59,7 +60,7 @@ fn rotated(row: u32, head: u32, vector: u32, position: u32) -> vec4f {
     let later = vector % 2u == 1u;
     return own * select(c.xxyy, c.zzww, later) + own.yxwz * vec4f(-1, 1, -1, 1) * select(s.xxyy, s.zzww, later);
   }
-  return own * c + weighted(row, head, (vector + half) % VECTORS) * select(s, -s, vector < half);
+  return own * c + weighted(row, head, (vector + half) % VECTORS) * norm * select(s, -s, vector < half);
 }
 
 @compute @workgroup_size(THREADS)
@@ -72,50 +73,38 @@ fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
   let kv_head = first_head / (HEADS / KV_HEADS);
   let keys = (2u * tables[rows[row].slot * PAGES + group.z] * KV_HEADS + kv_head) * PAGE * VECTORS;
   let values = keys + KV_HEADS * PAGE * VECTORS;
-
-  // Four threads share a key. A thread takes one column of every PARTS-th value.
-  var key: array<vec4<Stored>, HELD>;
-  var value: array<vec4<Stored>, HELD>;
   let part = thread / VECTORS;
-  for (var i = 0u; i < HELD; i++) {
-    key[i] = pool[keys + thread / 4u * VECTORS + 4u * i + thread % 4u];
-    value[i] = pool[values + i * THREADS + thread];
-  }
-  if (part < GROUP) {
-    let head = first_head + part;
-    queries[thread] = rotated(row, head, thread % VECTORS, last) * inverse_rms(row, head) * SCALE;
-  }
 
-  // The positions of this very step are not in the pool yet: they are taken from their rows. Each row stores its own.
-  let fresh = last - rows[row].earlier;
-  let stores = first_head % (HEADS / KV_HEADS) == 0u;
-  let position = start + thread / 4u;
-  if (position >= fresh && position <= last) {
+  // The positions that this very step adds to the page. Workgroups that share them store the same values.
+  let fresh = max(start, last - rows[row].earlier);
+  let fresh_count = max(min(last + 1u, start + PAGE), fresh) - fresh;
+  for (var task = part; task < GROUP + 2u * fresh_count; task += PARTS) {
+    let vector = thread % VECTORS;
+    let position = fresh + (task - GROUP) / 2u;
     let source = row - (last - position);
-    let norm = inverse_rms(source, HEADS + kv_head);
-    for (var i = 0u; i < HELD; i++) {
-      key[i] = vec4<Stored>(rotated(source, HEADS + kv_head, 4u * i + thread % 4u, position) * norm);
-    }
-    if (stores && position == last) {
-      for (var i = 0u; i < HELD; i++) { pool[keys + thread / 4u * VECTORS + 4u * i + thread % 4u] = key[i]; }
-    }
-  }
-  for (var i = 0u; i < HELD; i++) {
-    let position = start + i * PARTS + part;
-    if (position > last) {
-      // What an earlier owner left in the page may not even be finite.
-      value[i] = vec4<Stored>();
-    } else if (position >= fresh) {
-      let head = (row - (last - position)) * ALL_HEADS + HEADS + KV_HEADS + kv_head;
-      value[i] = vec4<Stored>(projected[head * VECTORS + thread % VECTORS]);
-      if (stores && position == last) { pool[values + i * THREADS + thread] = value[i]; }
+    let at = (position - start) * VECTORS + vector;
+    if (task < GROUP) {
+      queries[task * VECTORS + vector] = rotated(row, first_head + task, vector, last) * SCALE;
+    } else if ((task - GROUP) % 2u == 0u) {
+      pool[keys + at] = vec4<Stored>(rotated(source, HEADS + kv_head, vector, position));
+    } else {
+      pool[values + at] = vec4<Stored>(projected[(source * ALL_HEADS + HEADS + KV_HEADS + kv_head) * VECTORS + vector]);
     }
   }
+  storageBarrier();
   workgroupBarrier();
 
+  // Four threads share a key. A thread takes one column of every PARTS-th value. Nothing past the last position
+  // is read, since what an earlier owner left there may not even be finite.
+  var key: array<vec4f, HELD>;
+  var value: array<vec4f, HELD>;
+  for (var i = 0u; i < HELD; i++) {
+    key[i] = vec4f(pool[keys + min(thread / 4u, last - start) * VECTORS + 4u * i + thread % 4u]);
+    value[i] = vec4f(pool[values + min(i * PARTS + part, last - start) * VECTORS + thread % VECTORS]);
+  }
   for (var head = 0u; head < GROUP; head++) {
     var sum = 0.0;
-    for (var i = 0u; i < HELD; i++) { sum += dot(vec4f(key[i]), queries[head * VECTORS + 4u * i + thread % 4u]); }
+    for (var i = 0u; i < HELD; i++) { sum += dot(key[i], queries[head * VECTORS + 4u * i + thread % 4u]); }
     shares[head * THREADS + thread] = sum;
   }
   workgroupBarrier();
@@ -136,7 +125,7 @@ fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
   for (var head = 0u; head < GROUP; head++) {
     // Without an initialiser, Chromium on SwiftShader keeps the last turn's value.
     var sum = vec4f();
-    for (var i = 0u; i < HELD; i++) { sum += vec4f(value[i]) * weights[head * PAGE + i * PARTS + part]; }
+    for (var i = 0u; i < HELD; i++) { sum += value[i] * weights[head * PAGE + i * PARTS + part]; }
     // Taking turns between two sets saves a second barrier.
     let base = head % 2u * 4u * THREADS;
     for (var i = 0u; i < 4u; i++) { shares[base + i * THREADS + thread] = sum[i]; }
