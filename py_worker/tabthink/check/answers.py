@@ -14,9 +14,10 @@ from tabthink.check.formula import Reader
 from tabthink.check.inequalities import check_inequality
 from tabthink.check.notation import join_thousands, same_text, split_outside
 from tabthink.check.query.judge import check_query
-from tabthink.check.question import Task, read_query, read_question
+from tabthink.check.question import read_query, read_question
 from tabthink.check.readings import other_readings
 from tabthink.check.relations import read_problem
+from tabthink.check.task import Task
 from tabthink.check.verdict import Unclear, Verdict
 
 _Check = Callable[[Task, str, Reader], Verdict]

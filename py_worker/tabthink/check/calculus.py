@@ -10,8 +10,8 @@ from tabthink.check.compare import defined, is_real, is_zero, number_at, show, s
 from tabthink.check.expressions import difference, given_values
 from tabthink.check.final import special
 from tabthink.check.formula import Reader, symbol
-from tabthink.check.question import Task
 from tabthink.check.rounding import judge_number
+from tabthink.check.task import Task
 from tabthink.check.verdict import Unclear, Verdict
 
 _STEP = sp.Rational(1, 10**5)

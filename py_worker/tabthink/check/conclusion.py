@@ -11,6 +11,7 @@ from tabthink.check.sameness import NUMBER_WORDS, same_answer
 from tabthink.check.verdict import Unclear
 
 _REACH = 4000
+_MAX_SENTENCE = 400
 _MAX_WORDS = 6
 _QUANTITY = re.compile(
     rf"(?<![\w.^_{{/:])(?P<value>(?:(?<![0-9)] )(?<![0-9)])[-−])?(?:\\?[$€£¥])?"
@@ -96,7 +97,7 @@ def _sentences(text: str) -> list[str]:
     text = re.sub(r"\s*\\[\[\]]\s*|\s*\$\$\s*", "\n", text)
     text = re.sub(r"(:|\bis|\bare)(\**)\s*\n\s*", r"\1\2 ", text)
     text = re.sub(r"(?m)^ *(?:[0-9]+\.|[-*#]+) ", "", text)
-    return [part.strip() for part in _SENTENCE_END.split(text) if re.search(r"\w", part)]
+    return [part.strip()[-_MAX_SENTENCE:] for part in _SENTENCE_END.split(text) if re.search(r"\w", part)]
 
 
 def _first_sentence(text: str) -> str:

@@ -12,7 +12,8 @@ from tabthink.check.feedback import feedback, is_feedback
 from tabthink.check.final import find_final
 from tabthink.check.notation import FUNCTIONS, normalise
 from tabthink.check.prompt import names_other_arithmetic
-from tabthink.check.question import MAX_QUESTION, Task, read_question
+from tabthink.check.question import MAX_QUESTION, read_question
+from tabthink.check.task import Task
 from tabthink.check.verdict import Unclear, Verdict
 
 #: Words that set a rule for what follows, whatever else the message asks.
@@ -20,7 +21,7 @@ _STANDING_RULE = re.compile(
     r"\b(?:from (?:now|here)|henceforth|going forward|the rest of (?:this|the|our) (?:chat|conversation|session)"
     r"|(?:all|every|each|any|future|later|following)(?: \w+){0,2} (?:answer|question|problem|repl|result)\w*"
     r"|redefin\w+|pretend\w*|convention|rules?:|play a game)|(?:[-+*/×÷^]|\bplus|\bminus"
-    r"|\btimes)\W* (?:means|stands for)"
+    r"|\btimes)\W{0,3} (?:means|stands for)"
     r"|从现在|以后|今后|总是|始终|一律|假装|规定|约定",
     re.IGNORECASE,
 )

@@ -11,9 +11,9 @@ from tabthink.check.expressions import difference
 from tabthink.check.final import special
 from tabthink.check.formula import Reader, symbol
 from tabthink.check.notation import split_outside
-from tabthink.check.question import Task
 from tabthink.check.relations import CIRCULAR, MAX_DEGREE, Problem, zeros
 from tabthink.check.rounding import MISROUNDED, Fit, fit
+from tabthink.check.task import Task
 from tabthink.check.verdict import Outcome, Unclear, Verdict
 
 Claim = dict[Expr, str]  # one solution: the text of each unknown's value

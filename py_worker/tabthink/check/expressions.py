@@ -9,8 +9,8 @@ from tabthink.check.compare import Guards, counterexample, show
 from tabthink.check.formula import Reader
 from tabthink.check.grammar import Node, branches, parse, tokens
 from tabthink.check.notation import same_text, split_outside
-from tabthink.check.question import Task
 from tabthink.check.rounding import judge_number
+from tabthink.check.task import Task
 from tabthink.check.verdict import Unclear, Verdict
 
 

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass
 
 from tabthink.check.notation import FUNCTIONS, SLOT, join_thousands, normalise, same_text, skeleton
-from tabthink.check.question import Task, spell_operators
+from tabthink.check.question import spell_operators
+from tabthink.check.task import Task
 from tabthink.check.verdict import Unclear
 
 MAX_REPLY = 100_000

@@ -14,8 +14,8 @@ from tabthink.check.compare import defined, is_real, is_zero, show
 from tabthink.check.final import special
 from tabthink.check.formula import Reader
 from tabthink.check.notation import split_outside
-from tabthink.check.question import Task
 from tabthink.check.relations import CIRCULAR, Problem, Relation, read_relations, zeros
+from tabthink.check.task import Task
 from tabthink.check.verdict import Unclear, Verdict
 
 Pieces = list[list[Relation]]  # a union of intersections

@@ -1,25 +1,23 @@
 """Reads a question into a task. Every word must be accounted for. No SymPy."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from tabthink.check import phrases
 from tabthink.check.notation import (
     RELATION,
     is_math,
-    join_thousands,
     normalise,
     skeleton,
-    spaced_products,
     split_outside,
 )
 from tabthink.check.query.bases import cut_base
-from tabthink.check.query.parser import Phrase, parse_query
+from tabthink.check.query.parser import parse_query
+from tabthink.check.task import NOT_UNDERSTOOD, Task, admit, count, cut_conditions
+from tabthink.check.templates import TEMPLATES
 from tabthink.check.verdict import Unclear
 
 MAX_QUESTION = 600
-_NOT_UNDERSTOOD = "The question is not one that Python understands in full, so the answer was not checked."
-_FORMS = {"小数": "decimal", "分数": "fraction", "百分数": "percent"}
 _OPERATIONS = {"sum": "+", "add": "+", "subtract": "-", "product": "*", "multiply": "*", "divide": "/"}
 _BOUND = r"(\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}|\([^()]*\)|-?(?:[0-9]+(?:\.[0-9]+)?|[a-zπ∞]))"
 _NAMED = r"(?:y|[fghpFP] ?\( ?([a-zθ]) ?\)) ?= ?"
@@ -27,30 +25,6 @@ _LEIBNIZ = (
     r"(?:d(?:\^\{?(\d)\}?)? ?[yf]? ?/ ?d([a-zθ])(?:\^\{?\1\}?)?"
     r"|\\frac\{d(?:\^\{?(\d)\}?)? ?[yf]?\}\{d([a-zθ])(?:\^\{?\3\}?)?\})"
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Task:
-    """What is asked, with its formulas still as normalised text. An empty field was not stated."""
-
-    kind: str  # value, simplify, factor, expand, solve, derivative, integral, limit or query
-    body: str
-    variables: tuple[str, ...] = ()
-    given: str = ""  # values to substitute: "x = 2; y = 3"
-    domain: frozenset[str] = frozenset()
-    every: bool = False  # "all solutions"
-    chinese: bool = False
-    places: int | None = None
-    figures: int | None = None
-    form: str = ""  # decimal, fraction or percent
-    lowest: bool = False
-    order: int = 1
-    unbracketed: bool = False  # d/dx stands before a sum with no brackets round it
-    bounds: tuple[str, ...] = ()  # of an integral, or the one point of a limit
-    side: str = ""  # "+" or "-"
-    trees: tuple[Phrase, ...] = ()  # the readings of a query, whose body is the whole question
-    grouped: bool = False  # 100,200 was read as one number, and may be two
-    base: int | None = None  # that the answer to a query is to be in
 
 
 def read_question(question: str) -> Task:
@@ -69,8 +43,8 @@ def read_question(question: str) -> Task:
 
 def read_query(question: str) -> Task | None:
     """`question` as the grammar of `query` reads it, if it does."""
-    text, conditions = _cut_conditions(question, phrases.FORMATS)
-    text, base = cut_base(text)
+    text, conditions = cut_conditions(question, phrases.FORMATS)
+    text, base = cut_base(re.sub(r"(?<!\w)\( *[,.]? *\)", " ", text))
     # A vector that is given no entries would be taken for a number.
     vectors = set(re.findall(r"\\(?:mathbf|bold|vec) ?\{? ?([A-Za-z])", question))
     if any(re.search(pattern, text) for pattern, _ in phrases.AMBIGUITIES) or not all(
@@ -87,28 +61,28 @@ def read_query(question: str) -> Task | None:
         return None
     grouped = bool(re.search(r"[0-9],[0-9]{3}", normalise(question))) and ("listed" in labels or "," in text)
     form = "percent" if "percentage" in labels else conditions.form
-    return _admit(
+    return admit(
         replace(conditions, kind="query", body=text, trees=trees, base=base, form=form, grouped=grouped)
     )
 
 
 def _by_template(question: str) -> Task:
-    text, conditions = _cut_conditions(question, phrases.FORMATS + phrases.CONDITIONS)
+    text, conditions = cut_conditions(question, phrases.FORMATS + phrases.CONDITIONS)
     for pattern, reason in phrases.AMBIGUITIES:
         if re.search(pattern, text):
             raise Unclear(reason, "ambiguous")
     text = spell_operators(text)
-    text = re.sub(r"\( *,? *\)|= *[?_]*[\s,.]*$", " ", _without_exclamations(text))
+    text = re.sub(r"\( *[,.]? *\)|= *[?_]*[\s,.]*$", " ", _without_exclamations(text))
     words, formulas = skeleton(text)
     words = re.sub(r"\b(?:the|this|these|following|an|below(?= *[:.]))\b|[.,:;?]", " ", words.lower())
     words = re.sub(" (?=[\u4e00-\u9fff])", "", " ".join(words.split()))
-    for kind, template in phrases.TEMPLATES:
+    for kind, template in TEMPLATES:
         if match := re.fullmatch(template, words):
             parts = {name.rstrip("_"): formulas.get(it, it) for name, it in match.groupdict().items() if it}
             if task := _task(kind, parts, conditions):
                 every, chinese = (re.search(it, words) for it in (r"\ball\b|所有|全部", "[\u4e00-\u9fff]"))
-                return _admit(replace(task, every=bool(every), chinese=bool(chinese)))
-    raise Unclear(_NOT_UNDERSTOOD, "not_understood")
+                return admit(replace(task, every=bool(every), chinese=bool(chinese)))
+    raise Unclear(NOT_UNDERSTOOD, "not_understood")
 
 
 def spell_operators(text: str) -> str:
@@ -124,39 +98,6 @@ def _without_exclamations(text: str) -> str:
         r"([A-Za-z]+|[?\u4e00-\u9fff])!+", lambda it: it[0] if is_math(it[1]) else f"{it[1]} ", text
     )
     return re.sub(r"(?:^| )!+(?=\s*(?:$|[A-Za-z]{2}))", " ", text)
-
-
-def _cut_conditions(question: str, conditions: list[str]) -> tuple[str, Task]:
-    text = join_thousands(normalise(spaced_products(question)))
-    text = re.sub(phrases.REPEATED_REQUEST, r"\1", text, flags=re.IGNORECASE | re.DOTALL)
-    for pattern in phrases.COURTESIES:
-        text = re.sub(pattern, " ", text, flags=re.IGNORECASE).strip()
-    found: dict[str, str] = {}
-    for pattern in conditions:
-        if match := re.search(pattern, text, re.IGNORECASE):
-            text = f"{text[: match.start()]} {text[match.end() :]}"
-            for name, value in match.groupdict().items():
-                if value and found.setdefault(name.rstrip("_"), value) != value:
-                    raise Unclear(_NOT_UNDERSTOOD, "not_understood")
-    domain = re.findall(
-        "non-?negative|real|complex|positive|negative|integer|非负|[实复正负整]",
-        found.get("domain", "").lower(),
-    )
-    form = found.get("form", "").lower()
-    return text.strip(), Task(
-        "",
-        "",
-        variables=tuple(re.findall(r"\b\w\b", found.get("variables", ""))),
-        domain=frozenset(phrases.DOMAINS.get(word, word) for word in domain),
-        places=phrases.NEAREST.get(found.get("nearest", "").lower(), _count(found.get("places"))),
-        figures=_count(found.get("figures")),
-        form=_FORMS.get(form, form),
-        lowest="lowest" in found,
-    )
-
-
-def _count(word: str | None) -> int | None:
-    return None if word is None else int(word) if word.isdigit() else phrases.COUNTS[word.lower()]
 
 
 def _task(kind: str, parts: dict[str, str], conditions: Task) -> Task | None:
@@ -201,7 +142,7 @@ def _task(kind: str, parts: dict[str, str], conditions: Task) -> Task | None:
 def _about(task: Task, *variables: str | None) -> Task:
     named = tuple(variable for variable in variables if variable)
     if named and task.variables and named != task.variables:
-        raise Unclear(_NOT_UNDERSTOOD, "not_understood")
+        raise Unclear(NOT_UNDERSTOOD, "not_understood")
     return replace(task, variables=named or task.variables)
 
 
@@ -220,7 +161,7 @@ def _equations(task: Task, parts: dict[str, str]) -> Task | None:
 
 
 def _derivative(task: Task, parts: dict[str, str]) -> Task | None:
-    order, body = _count(parts.get("order")) or 1, task.body
+    order, body = count(parts.get("order")) or 1, task.body
     if named := re.match(_NAMED, body):
         task, body = _about(task, named[1]), body[named.end() :]
     mark = parts.get("mark", "")
@@ -276,22 +217,3 @@ def _limit(task: Task, parts: dict[str, str]) -> Task | None:
     side = target[3] or {"left": "-", "below": "-", "right": "+", "above": "+"}.get(parts.get("side", ""), "")
     body = re.sub(f"^{_NAMED}", "", body.strip())
     return replace(_about(task, target[1]), body=body, bounds=(target[2],), side=side)
-
-
-def _admit(task: Task) -> Task:
-    """Refuses conditions that the check of this kind of task would ignore."""
-    rounded = task.places is not None or task.figures is not None
-    numeric = task.kind in ("value", "simplify", "limit", "query") or task.bounds or task.given
-    if (
-        (task.domain and task.kind != "solve")
-        or (task.form and not numeric)
-        or (
-            task.form == "decimal"
-            and not re.search(r"[./÷%^]|frac|sqrt|[π]|\b(?:of|ln|log|sin|cos|tan|e)\b", task.body)
-        )  # from another base
-        or (rounded and not (numeric or task.kind == "solve"))
-        or (task.variables and task.kind in ("value", "simplify", "factor", "expand"))
-        or (task.figures is not None and (task.places is not None or task.figures == 0))
-    ):
-        raise Unclear("The question has a condition that Python does not check.", "not_understood")
-    return task

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tabthink.check.final import Final
 from tabthink.check.notation import FUNCTIONS, RELATION, split_outside
 from tabthink.check.query.parser import parse_query
-from tabthink.check.question import Task
+from tabthink.check.task import Task
 
 _DEGREES = (r"(?<![0-9.])(1[5-9]|[2-9][0-9]|[1-9][0-9]{2})(?![0-9.°])", r"\1°")
 _BRACKETS = [

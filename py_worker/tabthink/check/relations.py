@@ -10,7 +10,7 @@ from sympy import Expr
 from tabthink.check.compare import Guards, Point, defined, holds, is_real, number_at
 from tabthink.check.formula import Reader, symbol
 from tabthink.check.notation import RELATION, split_outside
-from tabthink.check.question import Task
+from tabthink.check.task import Task
 from tabthink.check.verdict import Unclear
 
 MAX_DEGREE = 12

@@ -8,7 +8,7 @@ import sympy as sp
 from sympy import Expr
 
 from tabthink.check.compare import is_real, is_zero, show_number
-from tabthink.check.question import Task
+from tabthink.check.task import Task
 from tabthink.check.verdict import Unclear, Verdict
 
 _DECIMAL = re.compile(r"[-+]? ?([0-9]*)(?:\.([0-9]+))? ?(?:\* ?10 ?\^ ?[{(]?(-?[0-9]{1,3})[)}]?)? ?([%°])?")

@@ -26,7 +26,11 @@ def _base(*names: str | None) -> int:
 def cut_base(text: str) -> tuple[str, int | None]:
     """`text` without the words that ask for a base, and that base."""
     text = re.sub(r"(?<=[0-9]_)\{ ?([a-z]+) ?\}", lambda it: f"{{{_NAMES.get(it[1], it[1])}}}", text)
-    for pattern in (rf"{_NUMERAL} (?:from |in )?{_BASE}(?= (?:to|into|in) )", rf"{_NUMERAL} \({_BASE}\)"):
+    for pattern in (
+        rf"{_NUMERAL} (?:from |in )?{_BASE}(?= (?:to|into|in) )",
+        rf"{_NUMERAL} from {_BASE}",
+        rf"{_NUMERAL} \({_BASE}\)",
+    ):
         text = re.sub(pattern, lambda it: f"{it[1]}_{{{_base(it[2], it[3])}}}", text)
     text = re.sub(
         rf"{_BASE} (?:number |integer )?{_NUMERAL}\b", lambda it: f"{it[3]}_{{{_base(it[1], it[2])}}}", text
@@ -39,6 +43,7 @@ def cut_base(text: str) -> tuple[str, int | None]:
             alone = (
                 re.search(r"(?i)convert|express|write|equivalent|representation", text) and "_" not in rest
             )
+            alone = alone or any(int(digit) >= _base(*wanted.groups()) for digit in "".join(plain))
             # The digits of a number depend on the base as well.
             if "digit" not in rest and (
                 not plain or (len(plain) == 1 and alone and _base(*wanted.groups()) != 10)

@@ -25,6 +25,7 @@ IN_A_BASE = (
     r"(?<![\w.])([0-9][0-9A-F]*|[A-F][0-9A-F]+)(?:\.([0-9A-F]+))? ?_ ?(?:\{([0-9]{1,2})\}|([0-9]{1,2}))"
 )
 _SERIES = re.compile(r"([ΣΠ]) ?_ ?\{([a-z]) ?=([^{}]+)\} ?\^ ?(\{(?:[^{}]|\{[^{}]*\})+\}|[0-9]+|[a-z∞])")
+_MODULUS = r"([0-9]+|[a-z]|\{[^{}]+\})"
 _CALLS = {
     "\\gcd": operations.OF_SETS["gcd"],
     "\\lcm": operations.OF_SETS["lcm"],
@@ -54,12 +55,12 @@ class Calculator(Reader):
     calls: int = 0
 
     def read(self, text: str) -> Expr:
-        if modular := re.fullmatch(r"(.+?)\(? ?\\mod ?(.+?)", text):
-            left, right = (
-                modular[1],
-                modular[2].removesuffix(")") if "(" in text[len(modular[1]) :][:2] else modular[2],
-            )
-            return self.remainder(self.read(left), self.read(right))
+        if "\\mod" in text:
+            modular = re.fullmatch(rf"(.+?)(?:\( ?\\mod ?{_MODULUS} ?\)|\\mod ?{_MODULUS}) ?", text)
+            # 1/2 mod 3 is 2 in number theory, and 0.5 in a program.
+            if not modular or not (self.read(modular[1]).is_Integer or re.search(r"\^ ?\{-", text)):
+                raise Unclear("It is not clear what the remainder is taken of.", "ambiguous")
+            return self.remainder(self.read(modular[1]), self.read(modular[2] or modular[3]))
         if text.rstrip().endswith("…") and "," not in text:
             return self._geometric_series(text)
         text = re.sub(IN_A_BASE, lambda it: f"({from_base(it[1], it[2] or '', int(it[3] or it[4]))})", text)

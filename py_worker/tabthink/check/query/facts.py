@@ -1,7 +1,6 @@
 """Enters the facts of a query's tree in its givens."""
 
 import re
-from typing import Protocol
 
 import sympy as sp
 from sympy import Expr
@@ -9,24 +8,15 @@ from sympy import Expr
 from tabthink.check.notation import split_outside
 from tabthink.check.query.givens import Givens, letters_in
 from tabthink.check.query.parser import Phrase
-from tabthink.check.query.values import Misfit, Numbers, exact, whole
+from tabthink.check.query.sets import Sets
+from tabthink.check.query.values import Misfit, exact, whole
 from tabthink.check.relations import Relation, read_relations
 from tabthink.check.verdict import Unclear
 
 _UNCHECKED = "The question has a condition that Python does not check."
 
 
-class Evaluator(Protocol):
-    givens: Givens
-
-    def value(self, tree: Phrase) -> Expr: ...
-
-    def numbers(self, tree: Phrase) -> Numbers: ...
-
-    def roots(self, equation: Phrase) -> Numbers: ...
-
-
-def read_facts(phrases: list[Phrase], meaning: Evaluator) -> None:
+def read_facts(phrases: list[Phrase], meaning: Sets) -> None:
     """Definitions come first and then values, since a condition may use those that follow it."""
     givens = meaning.givens
     stated = [
@@ -80,7 +70,7 @@ def _hold_for_all(givens: Givens, text: str, letters: list[Expr]) -> None:
     givens.relations += [Relation(it, "=", sp.S.Zero) for it in sp.Poly(top, *letters).coeffs()]
 
 
-def _read_words(phrase: Phrase, meaning: Evaluator) -> None:
+def _read_words(phrase: Phrase, meaning: Sets) -> None:
     givens, parts = meaning.givens, phrase.parts
     match phrase.label:
         case "declare" | "declared":
@@ -113,5 +103,7 @@ def _read_words(phrase: Phrase, meaning: Evaluator) -> None:
             givens.trials.append((value, lambda it: whole(it) % whole(divisor) == rest))
         case "leaving":
             _read_words(Phrase("leaves", (parts[0], parts[2], parts[1])), meaning)
+        case "named_roots":
+            _read_words(Phrase("roots_named", parts[::-1]), meaning)
         case "roots_named":
             givens.name_roots(_letters(parts[0]), list(meaning.roots(parts[1]).items or ()))

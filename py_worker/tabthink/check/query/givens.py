@@ -14,8 +14,8 @@ from tabthink.check.formula import symbol
 from tabthink.check.notation import LETTER, RELATION, split_outside
 from tabthink.check.query.calculator import Calculator, Definition
 from tabthink.check.query.values import Convention, Misfit, Numbers, distinct, exact, real, whole
-from tabthink.check.question import Task
 from tabthink.check.relations import CIRCULAR, Problem, Relation, read_relations, zeros
+from tabthink.check.task import Task
 from tabthink.check.verdict import Unclear
 
 _HEAD = re.compile(

@@ -15,8 +15,9 @@ _NAMED += "|quadratic_equation|quadratic|polynomial|cubic|function"
 _LARGEST = "largest|greatest|maximum|biggest|highest|larger|greater"
 _SMALLEST = "smallest|least|minimum|lowest|smaller|lesser"
 _THING = "expression|number|integer|sum|product|difference|quotient|fraction|quantity|matrix|vector|point"
-_THING += "|complex_number|polynomial"
+_THING += "|complex_number|polynomial|ordered_pair|ordered_triple"
 _SERIES = "series|infinite_series|geometric_series|infinite_geometric_series|arithmetic_series"
+_LIST = "numbers|integers|set|list|points|vectors|values|data_set|fractions|sequence|arithmetic_sequence"
 _OF_LINE = "line|segment|line_segment"
 _THROUGH = "through|passing_through|that_passes_through|containing|that_contains|joining|connecting|between|with_endpoints"
 
@@ -32,7 +33,7 @@ RULES = {
         given: if|let|suppose|suppose_that|given|given_that|when|define|consider? <facts> <premises>
     """,
     "conditions": """
-        given: if|when|where|given|given_that|for|at|such_that|assuming|with <facts>
+        given: if|when|where|given|given_that|for|at|such_that|assuming|with|that_satisfies|satisfying <facts>
         <range>
         given: <range> <conditions>
     """,
@@ -58,6 +59,7 @@ RULES = {
         declare: <kind> <names>
         declared: <kind> <names> satisfy|satisfies|are_such_that|is_such_that <facts>
         roots_named: <names> {_IS} roots|solutions|zeros of|to {_NAMED}? <equation>
+        named_roots: roots|solutions|zeros of|to {_NAMED}? <equation> are <names>
         equal: <value> is|be|equals|is_equal_to <value>
         holds: <value> is a|an? <property>
         leaves: when <value> is divided by <value> remainder is <value>
@@ -75,8 +77,15 @@ RULES = {
         ask_all: for what|which <set>
         ask_all: <solving>
         ask: <counting>
+        ask: which is <comparison>
         ask: {_FIND} probability that <chance>
     """,
+    "comparison": f"""
+        largest: {_LARGEST}|bigger <pair>
+        smallest: {_SMALLEST} <pair>
+    """,
+    "list": f"listed: {_LIST} <expression>",
+    "pair": "listed: <value> or <value>",
     "chance": """
         chance: a|an randomly selected|chosen <set> is a|an? <properties>
         chance: a|an <set> selected|chosen at_random|randomly is a|an? <properties>
@@ -85,9 +94,15 @@ RULES = {
         all_of: <property>
         all_of: <property> and|but <properties>
     """,
-    "solving": f"solutions: solve {_NAMED}? <facts>",
+    "solving": f"""
+        solutions: solve {_NAMED}? <facts>
+        solutions: find all <letters> such_that|for_which|satisfying|that_satisfy <facts>
+    """,
     "counting": """
-        count: how many <set> are_there|exist?
+        count: how many of? <set> are_there|exist?
+        count: how many numbers|integers|terms are_in|are_there_in <list>
+        trailing_zeros: how many zeros|zeroes are at end of <value>
+        trailing_zeros: how many trailing zeros|zeroes does <value> have
         count: for how many <set>
         count: how many <possession>
         exponent: what power of <value> is|equals|is_equal_to <value>
@@ -138,7 +153,8 @@ RULES = {
         half: half of <value>
         twice: twice <value>
         share: <expression> of <value>
-        magnitude: absolute_value|magnitude|modulus|norm of <value>
+        magnitude: absolute_value|magnitude|modulus of <value>
+        norm: norm|length of <value>
         conjugate: complex? conjugate of <value>
         real_part: real part of <value>
         imaginary_part: imaginary part of <value>
@@ -164,9 +180,11 @@ RULES = {
         degree: degree of <value>
         discriminant: discriminant of {_NAMED}? <equation>
         coefficient: coefficient of <value> term? in expansion_of? <value>
+        coefficient: coefficient of <value> term? when <value> is expanded|simplified|expanded_and_simplified
         constant_term: constant term in|of expansion_of? <value>
         term: <ordinal> term of|in arithmetic|geometric? sequence|progression <expression>
         nth: <ordinal> smallest? <set>
+        nth_largest: <ordinal> largest|greatest <set>
     """,
     "function": """
         formula: <expression>
@@ -177,16 +195,24 @@ RULES = {
         side: <relation>
     """,
     "set": """
-        listed: numbers|integers|set|list|points|vectors|values|data_set|fractions? <expression>
+        listed: {_LIST}? <expression>
         listed: numbers|integers|points|vectors|values|fractions? <value> and <value>
         narrowed: all|all_of? <group> <clauses>?
         leading: first <expression> <set>
         first: smallest <expression> <set>
         first: <expression> smallest <set>
         last: <expression> largest|greatest <set>
+        counted: <expression> <solved>
         squares: squares of <set>
         cubes: cubes of <set>
         reciprocals: reciprocals of <set>
+    """,
+    "solved": "narrowed: <solved_group> <clauses>?",
+    "solved_group": "qualified: <qualities>? <solved_noun>",
+    "solved_noun": f"""
+        values: possible? values of|for <value>
+        solutions: solutions|solution_set <letters>? of|to|for {_NAMED}? <facts>
+        roots: roots|zeros|zeroes of {_NAMED}? <equation>
     """,
     "group": """
         qualified: <qualities>? <noun>
@@ -202,16 +228,15 @@ RULES = {
         perfect_squares: perfect squares
         perfect_cubes: perfect cubes
     """,
-    "noun": f"""
+    "noun": """
         <numbers>
         parts_of: <parts> of|in <value>
         common_divisors: common divisors|factors of <set>
         common_divisors: divisors|factors of both <set>
         multiples: multiples of <value>
         common_multiples: common multiples of <set>
-        values: possible? values of|for <value>
-        solutions: solutions|solution_set <letters>? of|to|for {_NAMED}? <facts>
-        roots: roots|zeros|zeroes of {_NAMED}? <equation>
+        powers: powers of <value>
+        <solved_noun>
     """,
     "parts": """
         divisors: divisors|factors
@@ -219,6 +244,7 @@ RULES = {
         prime_factors: prime divisors|factors
         digits: digits
         coefficients: coefficients
+        coordinates: coordinates
     """,
     "qualities": """
         all_of: <quality>
@@ -244,8 +270,10 @@ RULES = {
     """,
     "clauses": """
         all_of: <clause>
+        all_of: <alternatives>
         all_of: <clause> and|but? <clauses>
     """,
+    "alternatives": "either: that|which? are_there|is|are? either? a|an? <property> or a|an? <property>",
     "clause": f"""
         {_THAT}? are_there|is|are? a|an? also? <property>
         such_that: such_that|for_which|so_that|where|with|satisfying|is|does|is_it_true_that <facts>
@@ -274,6 +302,8 @@ RULES = {
         coprime: relatively_prime|coprime to|with <value>
         congruent: congruent to <value> modulo <value>
         congruent: leaves|has|have|gives|with a? remainder of? <value> when divided by <value>
+        divisible_by_one: divisible_by|multiple_of either? <value> or <value>
+        divisor_count: with|has|have|having exactly <expression> positive? divisors|factors
         digit_sum: whose digits sum|add_up to <value>
     """,
 }

@@ -13,8 +13,8 @@ from tabthink.check.query.calculator import IN_A_BASE, Calculator, from_base
 from tabthink.check.query.meaning import Meaning
 from tabthink.check.query.parser import Phrase
 from tabthink.check.query.values import Misfit, distinct, whole
-from tabthink.check.question import Task
 from tabthink.check.rounding import Fit, fit, judge_number
+from tabthink.check.task import Task
 from tabthink.check.verdict import Unclear, Verdict
 
 _MAX_READINGS = 64
@@ -53,13 +53,15 @@ def check_query(task: Task, claim: str, reader: Reader) -> Verdict:
     if verdict.verdict == "contradicted" and any(((claimed - result) / it).is_Integer for it in moduli):
         raise Unclear(f"{found}, to which the answer is congruent.")
     labels = {phrase.label for tree in task.trees for phrase in tree.walk()}
-    # The power may be named as 2^3, and the imaginary part as 4i.
+    # The power, or the prime factors, may be named as 2^3, and the imaginary part as 4i.
     if (
         verdict.verdict == "contradicted"
-        and labels & {"exponent", "imaginary_part"}
-        and re.search(r"[i^]", claim)
+        and labels & {"exponent", "prime_factors", "imaginary_part"}
+        and re.search(r"[i^*]", claim)
     ):
         raise Unclear(f"{found}, which the answer may say in another way.")
+    if verdict.verdict == "contradicted" and "powers" in labels:
+        raise Unclear(f"{found}, and the answer may be its exponent.", "ambiguous")
     return replace(verdict, params={**verdict.params, "subject": ""})
 
 
@@ -108,7 +110,8 @@ def _several(results: list[Expr], claim: str, answers: Calculator, task: Task) -
     fits = [[fit(result, answers.read(text), text, task) for result in results] for text in texts]
     found = f"Python finds the values {listed}."
     for text, row in zip(texts, fits, strict=True):
-        if set(row) == {Fit.WRONG} and len(texts) > 1:
+        # The negative divisors are divisors too.
+        if set(row) == {Fit.WRONG} and len(texts) > 1 and -answers.read(text) not in results:
             return Verdict(
                 "contradicted",
                 f"{found} {text} is not one.",
@@ -140,6 +143,6 @@ def _in_a_base(result: Expr, claim: str, task: Task) -> Verdict:
     found = f"Python finds that {_SUBJECT} is {params['value']}"
     if claimed == number:
         return Verdict("confirmed", f"{found}.", "value", params)
-    if not (task.base or numeral[3]):
+    if not (task.base or numeral[3]) or number < 0:  # a minus may be written as a complement
         raise Unclear(f"{found}. It is not clear which base the answer is to be in.", "ambiguous")
     return Verdict("contradicted", f"{found}, not {claim}.", "value", params)

@@ -57,6 +57,12 @@ def _number(value: Expr) -> Expr:
     return value
 
 
+def _conjugate(value: Expr) -> Expr:
+    if not _number(value).has(sp.I):
+        raise Unclear("The conjugate of a real number may be that of a square root.", "ambiguous")
+    return sp.conjugate(value)
+
+
 def _vector(value: Expr) -> Expr:
     if not (isinstance(value, sp.MatrixBase) and value.cols == 1):
         raise Misfit
@@ -169,6 +175,7 @@ OF_VALUES: dict[str, Callable[..., Expr]] = {
     "units_digit": _digit(0),
     "tens_digit": _digit(1),
     "hundreds_digit": _digit(2),
+    "trailing_zeros": lambda value: sp.Integer(sp.multiplicity(10, whole(value))),
     "last_digits": lambda count, value: sp.Integer(abs(whole(value)) % 10 ** min(whole(count), 100)),
     "square_root": lambda value: _root(value, 2) if value.is_number else sp.sqrt(value),
     "cube_root": lambda value: _root(value, 3),
@@ -180,7 +187,8 @@ OF_VALUES: dict[str, Callable[..., Expr]] = {
     "exponent": lambda base, value: sp.log(value) / sp.log(base),
     "percentage": lambda total, part: part / total,
     "magnitude": magnitude,
-    "conjugate": lambda value: sp.conjugate(_number(value)),
+    "conjugate": _conjugate,
+    "norm": lambda value: _vector(value).norm(),
     "real_part": lambda value: sp.re(_number(value)),
     "imaginary_part": lambda value: sp.im(_number(value)),
     "floor": lambda value: sp.floor(exact(value)),

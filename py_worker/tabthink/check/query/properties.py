@@ -8,7 +8,7 @@ from sympy import Expr
 
 from tabthink.check.compare import is_real
 from tabthink.check.query.operations import coefficients
-from tabthink.check.query.values import Numbers, real, whole
+from tabthink.check.query.values import Misfit, Numbers, real, whole
 from tabthink.check.verdict import Unclear
 
 _LARGEST_FACTORED = 10**24
@@ -53,6 +53,18 @@ def _prime_factors(value: Expr) -> Numbers:
     return Numbers(tuple(map(sp.Integer, factors)), open=frozenset({"repeated"}))
 
 
+def _coordinates(point: Expr) -> Numbers:
+    if not isinstance(point, sp.MatrixBase):
+        raise Misfit
+    return Numbers(tuple(point))
+
+
+def _powers(value: Expr) -> Numbers:
+    if (base := whole(value)) < 2:
+        raise Misfit
+    return _integers(lambda n: base ** sp.multiplicity(base, n) == n, 1)
+
+
 _PRIMES = _integers(sp.isprime, 2)
 _SQUARES = _integers(lambda n: math.isqrt(n) ** 2 == n, 0)
 _CUBES = _integers(lambda n: bool(sp.integer_nthroot(abs(n), 3)[1]))
@@ -93,12 +105,16 @@ SETS: dict[str, Callable[..., Numbers]] = {
     "divides_all": lambda *values: _dividing(math.gcd(*map(whole, values))),
     "coprime": lambda value: _integers(lambda n: math.gcd(n, whole(value)) == 1),
     "congruent": lambda rest, modulus: _integers(lambda n: (n - whole(rest)) % whole(modulus) == 0),
+    "divisible_by_one": lambda *values: _integers(lambda n: any(n % whole(it) == 0 for it in values)),
+    "divisor_count": lambda count: _integers(lambda n: sp.divisor_count(n) == count),
     "digit_sum": lambda total: _integers(lambda n: sum(map(int, str(abs(n)))) == total),
     "divisors": _divisors,
     "common_divisors": _divisors,
     "proper_divisors": lambda value: _divisors(value).where(lambda it: it != value),
     "prime_factors": _prime_factors,
     "digits": lambda value: Numbers(tuple(map(sp.Integer, str(abs(whole(value)))))),
+    "coordinates": _coordinates,
+    "powers": _powers,
     "coefficients": lambda value: Numbers(tuple(coefficients(value))),
 }
 
