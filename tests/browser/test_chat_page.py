@@ -47,6 +47,7 @@ def test_the_page_takes_typing_before_python_starts(page, site):
     expect(page.get_by_text("Starting Python").first).to_be_visible()
     page.keyboard.type("Early")
     page.keyboard.press("Enter")
+    expect(page.get_by_text("Python checks the maths.")).to_be_visible()
     expect(page.get_by_text("This will be sent once a model is ready.")).to_be_visible()
     assert chat.violations() == []
     page.reload()
@@ -167,6 +168,48 @@ def test_settings_length_budget_and_correction(chat):
     }
 
 
+def test_defaults_and_presets_travel_with_the_chats(chat):
+    page, temperature = chat.page, chat.page.get_by_label("Temperature")
+    chat.configure(
+        {"System prompt": "Be terse.", "Temperature": "1.2", "preset named": "Terse", "new chats": True}
+    )
+    for title in ("One default", "Another default"):
+        chat.ask(title)
+        chat.new_chat()
+    chat.button("Export all").click()
+    with page.expect_download() as download:
+        page.get_by_role("menuitem", name="JSON").click()
+    exported = download.value.path().read_bytes()
+    terse = {"system": "Be terse.", "options": {"temperature": 1.2}}
+    assert [each["settings"] for each in json.loads(exported)["chats"][-2:]] == [terse] * 2
+    assert "Terse" not in chat.export("One default")
+
+    # A preset of the same name is changed here, and the file's then comes back beside it.
+    chat.button("Settings: appearance").click()
+    chat.button("Default settings").click()
+    assert chat.violations() == []
+    chat.button("Reset to 0.6").click()
+    expect(temperature).to_have_value("")
+    expect(temperature).to_have_attribute("placeholder", re.compile(r"0\.6 \(model"))
+    page.get_by_label("System prompt").fill("")
+    page.get_by_label("preset named").fill("Terse")
+    chat.button("Save").click()
+    page.keyboard.press("Escape")
+    for news in ("Added 1 preset. New chats now start", r"already here\.$"):
+        chat.bring(exported)
+        expect(page.locator(".toast.imported p")).to_have_text(re.compile(news))
+    chat.new_chat()
+    chat.button("Chat settings").click()
+    expect(temperature).to_have_value("1.2")
+    expect(page.get_by_role("combobox").locator(":checked")).to_have_text("Terse (2)")
+    page.get_by_role("combobox").select_option("Terse")
+    expect(temperature).to_have_value("")
+    chat.button("Remove preset").click()
+    expect(page.get_by_role("option", name="Terse")).to_have_text(["Terse (2)"])
+    page.get_by_label("new chats").check()
+    chat.button("Save").click()
+
+
 def test_old_turns_are_left_out_and_a_paste_is_explained(chat):
     chat.show(*(counting(f"a{n}w", 150) for n in range(6)))
     expect(chat.page.get_by_text("no longer sees what is above")).to_be_visible()
@@ -261,6 +304,18 @@ def test_a_phone_in_chinese(chat):
     expect(chat.button("发送")).to_be_in_viewport(ratio=1)
     expect(chat.button("对话设置")).to_be_in_viewport(ratio=1)
     assert chat.violations() == []
+
+    page.set_viewport_size({"width": 320, "height": 600})
+    page.get_by_role("textbox", name="消息").fill(counting("paste", 4000))
+    expect(page.get_by_role("alert")).to_contain_text(re.compile(r"^这条消息超出了模型 [\d,]+ 个词元"))
+    expect(page.get_by_text("context")).to_be_hidden()
+    page.get_by_role("textbox", name="消息").fill("")
+    page.get_by_label("导入对话").set_input_files(SAMPLES / "tabthink-v1.json")
+    toast = page.locator(".toast.imported")
+    expect(toast).to_be_in_viewport(ratio=1)
+    assert toast.evaluate(
+        "toast => [toast, ...toast.querySelectorAll('p')].every(it => it.scrollWidth <= it.clientWidth)"
+    )
 
     chat.button("显示侧边栏").click()
     chat.button("外观与语言").click()

@@ -1,7 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
-import { SettingsDialog } from "./chat/SettingsDialog";
 import { settingsInView } from "./drafts/sending";
 import { ModelMenu } from "./models";
+import { ChatSettingsDialog } from "./settings/ChatSettingsDialog";
 import { chatInView, elsewhere, head } from "./state";
 import { t } from "./strings";
 import { IconButton } from "./ui/Icon";
@@ -37,7 +37,12 @@ export function Header({ sidebarShown, onShowSidebar, onNewChat }: Props) {
         onClick={() => setConfiguring(true)}
       />
       {configuring && settings && (
-        <SettingsDialog key={chat} chat={chat} settings={settings} onClose={() => setConfiguring(false)} />
+        <ChatSettingsDialog
+          key={chat}
+          chat={chat}
+          settings={settings}
+          onClose={() => setConfiguring(false)}
+        />
       )}
     </header>
   );

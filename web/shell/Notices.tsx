@@ -1,6 +1,7 @@
 /** What concerns no one message: a deletion to undo, an import's outcome, a failure. */
 
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import type { ChatSkipped } from "../generated/protocol";
 import { exportChats, restoreChat } from "./actions";
 import { focusComposer } from "./chat/focus";
 import { send } from "./connection";
@@ -12,7 +13,13 @@ import { dismissToasts, type Toast, toasts } from "./toasts";
 import { IconButton } from "./ui/Icon";
 import { COMMAND_KEY } from "./ui/keys";
 
-const SHOWN_MS: Partial<Record<Toast["kind"], number>> = { deleted: 20_000, imported: 5000 };
+const MOST_NAMED = 50;
+
+/** Nothing for a toast that stays until it is dismissed. */
+function shownMs(toast: Toast): number | undefined {
+  if (toast.kind === "deleted") return 20_000;
+  if (toast.kind === "imported" && !toast.outcome.skipped?.length && !toast.tookDefault) return 5000;
+}
 
 export function Toasts() {
   useUndoKey();
@@ -52,8 +59,8 @@ function ToastView({ toast }: { toast: Toast }) {
     dismissToasts((each) => each === toast);
   };
   useEffect(() => {
-    if (held || !SHOWN_MS[toast.kind]) return;
-    const timer = setTimeout(dismiss, SHOWN_MS[toast.kind]);
+    if (held || !shownMs(toast)) return;
+    const timer = setTimeout(dismiss, shownMs(toast));
     return () => clearTimeout(timer);
   }, [held]);
   useLayoutEffect(() => {
@@ -81,11 +88,21 @@ function ToastText({ toast, dismiss }: { toast: Toast; dismiss: () => void }) {
       return <p>{t.importing}</p>;
     case "imported":
       return (
-        <p>
-          {t.imported(toast.outcome.added, toast.outcome.known)}
-          {toast.presets > 0 && t.importedPresets(toast.presets)}
-          {toast.tookDefault && t.importedDefault}
-        </p>
+        <div>
+          <p>
+            {t.imported(toast.outcome.added, toast.outcome.known)}
+            {toast.presets > 0 && t.importedPresets(toast.presets)}
+            {toast.tookDefault && t.importedDefault}
+          </p>
+          <Skipped chats={toast.outcome.skipped ?? []} />
+        </div>
+      );
+    case "exported":
+      return (
+        <div>
+          <p>{t.exportedRest}</p>
+          <Skipped chats={toast.skipped} />
+        </div>
       );
     case "deleted":
       return (
@@ -127,6 +144,20 @@ function ToastText({ toast, dismiss }: { toast: Toast; dismiss: () => void }) {
         </div>
       );
   }
+}
+
+function Skipped({ chats }: { chats: ChatSkipped[] }) {
+  return (
+    <>
+      {chats.slice(0, MOST_NAMED).map(({ title, failure }) => (
+        <div class="skipped">
+          <strong>{t.leftOut(title)}</strong>
+          <FailureText failure={failure} />
+        </div>
+      ))}
+      {chats.length > MOST_NAMED && <p>{t.moreLeftOut(chats.length - MOST_NAMED)}</p>}
+    </>
+  );
 }
 
 export function UnsavedNotice() {

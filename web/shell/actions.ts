@@ -25,7 +25,7 @@ export async function deleteChat(chat: string, byKeyboard: boolean): Promise<voi
 export function restoreChat(chat: string): void {
   dismissToasts((toast) => toast.kind === "deleted" && toast.chat === chat);
   send({ type: "chat_restore", data: { chat } });
-  draftOf(chat).store();
+  draftOf(chat).restore();
   goTo(chat);
 }
 
@@ -41,7 +41,8 @@ export async function importChats(file: File): Promise<void> {
   URL.revokeObjectURL(url);
 }
 
-function download({ name, mediaType, text }: ChatFile): void {
+function download({ name, mediaType, text, skipped }: ChatFile): void {
+  if (skipped?.length) showToast({ kind: "exported", skipped });
   const href = URL.createObjectURL(new Blob([text], { type: `${mediaType};charset=utf-8` }));
   Object.assign(document.createElement("a"), { href, download: name }).click();
   // Some browsers read the file only once the user has said where to put it.

@@ -1,12 +1,13 @@
 /** News that concerns no one message. */
 
 import { signal } from "@preact/signals";
-import type { ChatFailure, ChatImported } from "../generated/protocol";
+import type { ChatFailure, ChatImported, ChatSkipped } from "../generated/protocol";
 
 export type Toast =
   | { kind: "deleted"; chat: string; title: string; byKeyboard: boolean }
   | { kind: "importing" }
   | { kind: "imported"; outcome: ChatImported; presets: number; tookDefault: boolean }
+  | { kind: "exported"; skipped: ChatSkipped[] }
   | { kind: "unsent"; failure: ChatFailure; chat: string | null }
   | { kind: "failed"; failure: ChatFailure; command?: string };
 

@@ -31,6 +31,7 @@ def check_size(message: ChatMessage) -> None:
             "prompt_too_long",
             f"The message has {size:,} characters, and the limit is {MESSAGE_LIMIT:,}.",
             "Shorten it, or send it in parts.",
+            params={"reason": "characters", "size": size, "limit": MESSAGE_LIMIT},
         )
 
 

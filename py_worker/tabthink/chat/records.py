@@ -32,6 +32,7 @@ def from_record(record: Record, *, code: str = "bad_chat") -> Conversation:
             code,
             f"The chat is in format {str(version)[:20]}, and this Tabthink reads format {VERSION}.",
             "Update Tabthink.",
+            params={"reason": "version"},
         )
     head = decode(ChatHead, record["head"], "chat", code=code)
     messages = decode(list[ChatMessage], record["messages"], "messages", code=code)

@@ -95,7 +95,9 @@ class StoredChats:
 
     async def _restore(self, command: chats.ChatRestore) -> None:
         if (conversation := self._deleted.get(command.chat)) is None:
-            raise TabthinkError("no_such_chat", "This chat can no longer be brought back.")
+            raise TabthinkError(
+                "no_such_chat", "This chat can no longer be brought back.", params={"reason": "restore"}
+            )
         # An import may have brought it back already, and that copy may have grown since.
         if await self.session.desk.read(command.chat) is None:
             async with self.session.editing(conversation):

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
 
-from tabthink.library.device import explain_choice, require_webgpu, warnings_of
+from tabthink.library.device import cautions_of, explain_choice, require_webgpu
 from tabthink.library.library import Library, Wanted
 from tabthink.library.manifest import Manifest
 from tabthink.model.model import Model
 from tabthink.model.setup import Setup
 from tabthink.ports import Runtime
+from tabthink.protocol.conversation import ChatFailure
 from tabthink.protocol.loading import (
     Check,
     Checked,
@@ -127,6 +128,7 @@ class Loader:
             notes["commit"] = manifest.commit
         hashed = any(file.sha256 for file in manifest.files)
         notes["download"] = "verified by SHA-256" if hashed else "checked by size: no hash was listed"
+        cautions = cautions_of(wanted.browser, wanted.device) + status.cautions
         ready = Ready(
             model=manifest.model,
             device=wanted.device,
@@ -134,11 +136,13 @@ class Loader:
             path=status.path,
             reason=status.reason,
             context=status.context,
-            warnings=warnings_of(wanted.browser, wanted.device) + status.warnings,
+            warnings=list(map(str, cautions)),
             notes=notes | status.notes,
             hub=manifest.hub,
             id=manifest.id,
             ticket=self._ticket,
+            sampling=self._open.model.sampling,
+            cautions=list(map(ChatFailure.of, cautions)),
         )
         self._worker.post(mark(ready))
 

@@ -18,7 +18,7 @@ class Entry:
     #: The makers' advice.
     sampling: Options
     thinks: bool = False
-    #: This project has run the published file, and not only a graph of the same shape.
+    #: This project has run the published file.
     tested: bool = False
 
 

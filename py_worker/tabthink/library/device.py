@@ -92,7 +92,8 @@ def explain_choice(browser: Checked, asked: BrowserDevice | None, setup: Setup) 
     return notes
 
 
-def warnings_of(browser: Checked, device: BrowserDevice) -> list[str]:
+def cautions_of(browser: Checked, device: BrowserDevice) -> list[TabthinkError]:
     if device == "webgpu" and browser.software:
-        return ["This browser imitates a GPU in software, which is very slow. Turn on hardware acceleration."]
+        message = "This browser imitates a GPU in software, which is very slow."
+        return [TabthinkError("software_gpu", message, "Turn on hardware acceleration.")]
     return []

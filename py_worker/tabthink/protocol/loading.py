@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+from tabthink.protocol.conversation import ChatFailure
+from tabthink.protocol.generation import Options
 from tabthink.protocol.message import Command, Event
 
 BrowserDevice = Literal["webgpu", "wasm"]
@@ -178,6 +180,10 @@ class Ready(Event):
     #: The model's id in `models`.
     id: str
     ticket: int | None = None
+    #: What a reply gets if its options do not say.
+    sampling: Options | None = None
+    #: The `warnings` with their codes, for wording them in another language.
+    cautions: list[ChatFailure] | None = None
 
 
 @dataclass(slots=True)

@@ -66,7 +66,7 @@ def ended_early(host: str, reason: str) -> TabthinkError | None:
     """The error for a `finish_reason` which means that the reply is not whole."""
     if reason == "content_filter":
         message = f"The content filter of {host} ended this reply, so it is not whole."
-        return TabthinkError("server_filtered", message, params={"reason": "host", "host": host})
+        return TabthinkError("server_filtered", message)
     if reason in ("error", "abort", "insufficient_system_resource", "tool_calls", "function_call"):
         message = f"{host} ended this reply early, and gave `{reason}` as the reason."
         return TabthinkError(

@@ -10,11 +10,10 @@ from hypothesis import strategies as st
 from tabthink.errors import TabthinkError
 from tabthink.handlers.bare import BareReplies
 from tabthink.handlers.remote import Servers
-from tabthink.model.reply import Control, Delta, Message, Prefix, Request, Steered
+from tabthink.model.reply import Control, Delta, Message, Prefix, Request, Steered, WasThought
 from tabthink.protocol.codec import encode
 from tabthink.protocol.generation import Options
 from tabthink.remote.address import base_url
-from tabthink.remote.chunks import Untagger
 from tabthink.remote.endpoint import Endpoint
 from tabthink.remote.model import RemoteModel
 from tabthink.remote.ports import Broken
@@ -60,19 +59,21 @@ class Answer:
 
 class Server:
     def __init__(self, *answers):
-        self.answers, self.bodies = list(answers), []
+        self.answers, self.bodies, self.model = list(answers), [], None
 
     def __call__(self, url, key, body):
         self.bodies.append(body and json.loads(body))
         return self.answers.pop(0)
 
     async def reply(self, *, owner="them", on_delta=lambda control: None, **request):
-        model = RemoteModel(Endpoint(self, "example.org", "sesame"), "m", {"m": owner})
+        self.model = self.model or RemoteModel(Endpoint(self, "example.org", "sesame"), "m", {"m": owner})
         self.text, self.notices, control = {"thinking": "", "answering": ""}, [], Control()
-        async for piece in model.generate(Request([Message("user", "hi")], **request), control):
+        async for piece in self.model.generate(Request([Message("user", "hi")], **request), control):
             if isinstance(piece, Delta):
                 self.text[piece.phase] += piece.text
                 on_delta(control)
+            elif isinstance(piece, WasThought):
+                self.text = {"thinking": "".join(self.text.values()), "answering": ""}
             elif isinstance(piece, Steered):
                 self.notices.append(piece.kind)
         return piece
@@ -106,14 +107,34 @@ def test_what_is_no_address_is_refused(typed):
         base_url(typed)
 
 
-@given(st.data(), st.sampled_from(["<think>\nA <b> </thin k</think>\n\nB </think>", "<thin", " <b>B"]))
+TAGGED = {
+    "<think>\nA <b> </thin k</think>\n\nB </think>": ("A <b> </thin k", "B </think>"),
+    "Hm, `x`.\n</think>\n\nB </think>": ("Hm, `x`.\n", "B </think>"),
+    "```\na\n```\nSo</think>B": ("```\na\n```\nSo", "B"),
+    **{
+        text: ("", text)
+        for text in ("<thin", " <b>B </th", "Use `</think>`.", "```\n</think>\n```", "A <think>b</think> c")
+    },
+}
+
+
+@given(st.data(), st.sampled_from(list(TAGGED)))
 def test_tags_part_the_phases_however_the_text_is_split(data, text):
     cuts = [0, *sorted(data.draw(st.lists(st.integers(0, len(text))))), len(text)]
-    untagger, found = Untagger(), {"thinking": "", "answering": ""}
-    pieces = [piece for n in range(len(cuts) - 1) for piece in untagger.push(text[cuts[n] : cuts[n + 1]])]
-    for phase, part in [*pieces, *untagger.rest()]:
-        found[phase] += part
-    assert tuple(found.values()) == (("A <b> </thin k", "B </think>") if "<think>" in text else ("", text))
+    frames = [chunk(content=text[cuts[n] : cuts[n + 1]]) for n in range(len(cuts) - 1)]
+    server = Server(Answer(*frames, "[DONE]"))
+    asyncio.run(server.reply())
+    assert tuple(server.text.values()) == TAGGED[text]
+
+
+async def test_a_server_that_never_opens_its_thought_is_learnt():
+    texts = ["Hm</think>One", "Cut in the thou", "No thought", "None again"]
+    server = Server(*(Answer(chunk("length" if "Cut" in text else "stop", content=text)) for text in texts))
+    seen = []
+    for _ in texts:
+        await server.reply()
+        seen.append(tuple(server.text.values()))
+    assert seen == [("Hm", "One"), (texts[1], ""), (texts[2], texts[2]), ("", texts[3])]
 
 
 async def test_another_server_is_sent_only_what_openai_knows():

@@ -15,7 +15,7 @@ import { Transcript } from "./Transcript";
 export function ChatPane() {
   const chat = chatInView.value;
   useLayoutEffect(() => {
-    if (!document.activeElement?.closest("dialog, input, .toasts")) offerComposer();
+    if (!document.activeElement?.closest("dialog, input, .menu, .toasts")) offerComposer();
   }, [chat]);
   // The button that loaded the model has gone, and taken the focus with it.
   useLayoutEffect(() => {

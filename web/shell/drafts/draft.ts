@@ -32,6 +32,7 @@ export class Draft {
   readonly lostFiles = signal<string[]>([]);
 
   readonly #slot: Slot;
+  #unerase?: () => void;
 
   constructor(chat: string | null) {
     this.#slot = new Slot(chat ?? "");
@@ -72,19 +73,20 @@ export class Draft {
     this.#store(false);
   }
 
-  /** Takes a deleted chat's draft off the disk. It stays in memory, and `store` brings it back. */
+  /** Takes a deleted chat's draft off the disk. It stays in memory, and `restore` brings it back. */
   erase(): void {
-    this.#slot.erase();
+    this.#unerase = this.#slot.erase();
     this.unkept.value = null;
   }
 
-  store(): void {
+  restore(): void {
+    this.#unerase?.();
     this.#store(true);
   }
 
   /** Stores the draft again if another tab has written over it. */
   defend(): void {
-    if (this.#slot.giveWay()) this.store();
+    if (this.#slot.giveWay()) this.#store(true);
   }
 
   #store(withFiles: boolean): void {

@@ -52,10 +52,18 @@ export class Slot {
     return true;
   }
 
-  /** Empties all the chat's slots. */
-  erase(): void {
-    for (const name of slotsOf(this.#chat)) for (const part of PARTS) keep(`${part}.${name}`, "");
+  /** Empties all the chat's slots. Returns the function that fills those of other tabs again. */
+  erase(): () => void {
+    const keysOf = (name: string) => PARTS.map((part) => `${part}.${name}`);
+    const keys = slotsOf(this.#chat).flatMap(keysOf);
+    const others = keys
+      .filter((key) => !keysOf(this.#name).includes(key))
+      .map((key) => [key, recall(key) ?? ""]);
+    for (const key of keys) keep(key, "");
     this.#seen.clear();
+    return () => {
+      for (const [key, value] of others) if (recall(key) === null) keep(key, value);
+    };
   }
 
   #stored(part: Part): string {

@@ -1,5 +1,6 @@
 import { signal } from "@preact/signals";
 import type { Offer } from "../../generated/protocol";
+import { translated } from "../errors/wording";
 import { server } from "../server/state";
 import { chatInView } from "../state";
 import { Waiting } from "../Waiting";
@@ -29,7 +30,8 @@ export function ModelGate() {
       </section>
     );
   }
-  if (!pending) return <Warnings warnings={ready?.warnings ?? []} />;
+  if (!pending)
+    return <Warnings warnings={ready?.cautions?.map((each) => translated(each) ?? each.text) ?? []} />;
   const model = offer?.model ?? pending.model;
   const refused = error?.code === "no_webgpu";
   const lacksGpu = browser?.secure && !browser.webgpu && pending.device !== "wasm";
@@ -141,7 +143,7 @@ function Warnings({ warnings }: { warnings: string[] }) {
   if (!fresh.length) return null;
   return (
     <div class="notice warning model-warnings" role="status">
-      <p lang="en">{fresh.join(" ")}</p>
+      <p>{fresh.join(" ")}</p>
       <button
         type="button"
         class="button small"

@@ -1,13 +1,12 @@
 import "./sidebar.css";
 import type { ComponentChildren } from "preact";
-import { useState } from "preact/hooks";
 import { exportChats, importChats } from "../actions";
 import { send } from "../connection";
 import { query, search } from "../navigation";
+import { SettingsButton } from "../settings/SettingsDialog";
 import { t as shared } from "../strings";
 import { Icon, IconButton } from "../ui/Icon";
 import { Menu } from "../ui/Menu";
-import { AppearanceDialog } from "./AppearanceDialog";
 import { ChatList } from "./ChatList";
 import { t } from "./strings";
 
@@ -20,7 +19,6 @@ interface Props {
 }
 
 export function Sidebar({ skip, onHide, onNewChat, onPick }: Props) {
-  const [choosing, setChoosing] = useState(false);
   return (
     <nav aria-label={t.chats}>
       {skip}
@@ -66,9 +64,8 @@ export function Sidebar({ skip, onHide, onNewChat, onPick }: Props) {
             { icon: "file", label: t.exportMarkdown, act: () => exportChats("markdown") },
           ]}
         />
-        <IconButton icon="globe" label={t.appearance} onClick={() => setChoosing(true)} />
+        <SettingsButton />
       </div>
-      {choosing && <AppearanceDialog onClose={() => setChoosing(false)} />}
     </nav>
   );
 }

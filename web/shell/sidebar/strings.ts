@@ -23,10 +23,6 @@ export const t = strings(
     delete: "Delete",
     import: "Import chats",
     exportAll: "Export all",
-    appearance: "Appearance and language",
-    theme: "Theme",
-    themes: { system: "Same as the system", light: "Light", dark: "Dark" },
-    language: "Language",
   },
   {
     chats: "对话",
@@ -50,9 +46,5 @@ export const t = strings(
     delete: "删除",
     import: "导入对话",
     exportAll: "全部导出",
-    appearance: "外观与语言",
-    theme: "主题",
-    themes: { system: "跟随系统", light: "浅色", dark: "深色" },
-    language: "语言",
   },
 );
