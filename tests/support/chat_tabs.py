@@ -139,7 +139,7 @@ class Tab:
         self.browser, self.events, self.shown, self.held, self.file = browser, [], None, set(), None
         self.worker = Worker(self._receive)
         self.worker.slot.replace(replier)
-        self.session = StoredChats(self.worker, browser.store, self, self).session
+        self.coordinator = StoredChats(self.worker, browser.store, self, self).coordinator
 
     def _receive(self, event):
         event = copied(encode(event))
@@ -188,7 +188,7 @@ class Tab:
     def die(self):
         """As a closed tab: nothing more is written or said, and its locks come free."""
         self.browser.tabs.remove(self)
-        self.session.desk._store = MemoryStore()
+        self.coordinator.holder._store = MemoryStore()
         self.tell = lambda chat, listed: None
         for chat in list(self.held):
             self._release(chat)

@@ -19,7 +19,7 @@ from tabthink.worker import Worker
 
 def attach(worker: Worker) -> None:
     chats = StoredChats(worker, BrowserStore(), BrowserTabs(), BrowserUploads())
-    ChatChecks(chats.session, BrowserChecker())
+    ChatChecks(chats.coordinator, BrowserChecker())
 
 
 @contextmanager

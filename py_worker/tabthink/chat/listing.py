@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable
 
-from tabthink.chat.desk import Desk
+from tabthink.chat.holder import Holder
 from tabthink.chat.ports import Store
 from tabthink.chat.records import UNINDEXED
 from tabthink.errors import TabthinkError
@@ -14,13 +14,13 @@ from tabthink.protocol.message import Event
 
 class Listing:
     def __init__(
-        self, store: Store, desk: Desk, post: Callable[[Event], None], on_unindexed: Callable[[str], None]
+        self, store: Store, holder: Holder, post: Callable[[Event], None], on_unindexed: Callable[[str], None]
     ) -> None:
         """`on_unindexed` is told of each stored chat whose last reply is not yet in the text for searching."""
         self._on_unindexed = on_unindexed
         self.asked: ChatList | None = None
         self._store = store
-        self._desk = desk
+        self._holder = holder
         self._post = post
         self._stale = False
         self._working = False
@@ -49,7 +49,7 @@ class Listing:
             heads = {head["id"]: head for head in stored}
         except TabthinkError as error:
             failure = error
-        heads |= {chat: encode(held.conversation.head) for chat, held in self._desk.held.items()}
+        heads |= {chat: encode(held.conversation.head) for chat, held in self._holder.held.items()}
         entries = []
         for chat, head in heads.items():
             if head.get(UNINDEXED):
@@ -62,5 +62,5 @@ class Listing:
                 )
         entries.sort(key=lambda entry: entry.updated, reverse=True)
         self._post(ChatListing(asked.query, len(entries), entries[: max(asked.limit, 0)]))
-        if failure is not None and not self._desk.held:
+        if failure is not None and not self._holder.held:
             raise failure

@@ -3,10 +3,10 @@
 from collections.abc import Callable
 
 from tabthink.chat.conversation import now
-from tabthink.chat.desk import HeldChat
+from tabthink.chat.coordinator import Coordinator
+from tabthink.chat.holder import HeldChat
 from tabthink.chat.pacer import Pacer
 from tabthink.chat.reply import Reply
-from tabthink.chat.session import Session
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Request
 from tabthink.model.slot import Slot
@@ -17,16 +17,18 @@ SAVE_INTERVAL = 0.5
 
 
 class Replies:
-    """The only writer of `session.replies`. Replies in different chats run together."""
+    """The only writer of `coordinator.replies`. Replies in different chats run together."""
 
-    def __init__(self, session: Session, slot: Slot, explain: Callable[[Exception], TabthinkError]) -> None:
-        self._session = session
+    def __init__(
+        self, coordinator: Coordinator, slot: Slot, explain: Callable[[Exception], TabthinkError]
+    ) -> None:
+        self._coordinator = coordinator
         self._slot = slot
         self._explain = explain
 
     async def require_idle(self, chat: str) -> None:
         """Waits for a reply that is about to end, and refuses to wait for another."""
-        if (reply := self._session.replies.get(chat)) is not None:
+        if (reply := self._coordinator.replies.get(chat)) is not None:
             if reply.control.stop is None and not reply.ended.is_set():
                 raise TabthinkError(
                     "busy", "A reply is being written in this chat.", "Wait for it, or stop it."
@@ -34,12 +36,12 @@ class Replies:
             await reply.ended.wait()
 
     def stop(self, chat: str) -> None:
-        if (reply := self._session.replies.get(chat)) is not None:
+        if (reply := self._coordinator.replies.get(chat)) is not None:
             reply.stop()
 
     def start(self, held: HeldChat, message: ChatMessage, request: Request) -> None:
         """Queues the writing of `message`. The reply holds the chat until it ends."""
-        session, conversation = self._session, held.conversation
+        coordinator, conversation = self._coordinator, held.conversation
         chat = conversation.head.id
 
         def save() -> None:
@@ -47,27 +49,27 @@ class Replies:
             if held.saving.locked():
                 saver.ask()
             else:
-                session.spawn(session.desk.save(held, listed=False))
+                coordinator.spawn(coordinator.holder.save(held, listed=False))
 
         def on_text(phase: Phase, text: str) -> None:
             held.changed.add(message.id)
-            session.view.add(chat, message, phase, text)
+            coordinator.view.add(chat, message, phase, text)
             saver.ask()
 
         def on_change() -> None:
             held.changed.add(message.id)
-            session.view.show(chat, conversation)
-            session.report()
+            coordinator.view.show(chat, conversation)
+            coordinator.report()
             saver.ask()
 
         async def finish() -> None:
             await reply.ended.wait()
             saver.cancel()
             held.changed.add(message.id)
-            await session.desk.put(held)
-            if session.replies.get(chat) is reply:
-                del session.replies[chat]
-            session.announce(conversation)
+            await coordinator.holder.put(held)
+            if coordinator.replies.get(chat) is reply:
+                del coordinator.replies[chat]
+            coordinator.announce(conversation)
 
         saver = Pacer(SAVE_INTERVAL, save)
         reply = Reply(message, request, on_text=on_text, on_change=on_change, explain=self._explain)
@@ -75,8 +77,8 @@ class Replies:
         held.changed.add(message.id)
         conversation.head.updated = now()
         # The reply before this one may still be saving. Taking it out first keeps the queue's order.
-        session.replies.pop(chat, None)
-        session.replies[chat] = reply
-        session.view.show(chat, conversation)
-        session.spawn(reply.write(self._slot))
-        session.spawn(finish())
+        coordinator.replies.pop(chat, None)
+        coordinator.replies[chat] = reply
+        coordinator.view.show(chat, conversation)
+        coordinator.spawn(reply.write(self._slot))
+        coordinator.spawn(finish())

@@ -5,10 +5,10 @@ from functools import partial
 from typing import TypeVar
 
 from tabthink.chat.conversation import Conversation
-from tabthink.chat.desk import HEAD
+from tabthink.chat.coordinator import Coordinator
+from tabthink.chat.holder import HEAD
 from tabthink.chat.ports import Store, Tabs, Uploads
 from tabthink.chat.replies import Replies
-from tabthink.chat.session import Session
 from tabthink.errors import TabthinkError
 from tabthink.handlers.chats_files import ChatFiles
 from tabthink.handlers.chats_replies import ChatReplies
@@ -26,13 +26,15 @@ class StoredChats:
     """Registers every `chat_` command."""
 
     def __init__(self, worker: Worker, store: Store, tabs: Tabs, uploads: Uploads) -> None:
-        self.session = Session(store, tabs, worker.post, partial(worker.spawn, command="chat_background"))
+        self.coordinator = Coordinator(
+            store, tabs, worker.post, partial(worker.spawn, command="chat_background")
+        )
         self._worker = worker
-        self._replies = Replies(self.session, worker.slot, explain)
+        self._replies = Replies(self.coordinator, worker.slot, explain)
         self._deleted: dict[str, Conversation] = {}
-        writing = ChatReplies(self.session, self._replies, worker.slot)
-        files = ChatFiles(self.session, uploads)
-        self._in_order(chats.ChatOpen, lambda command: self.session.open(command.chat))
+        writing = ChatReplies(self.coordinator, self._replies, worker.slot)
+        files = ChatFiles(self.coordinator, uploads)
+        self._in_order(chats.ChatOpen, lambda command: self.coordinator.open(command.chat))
         self._in_order(chats.ChatSelect, self._select)
         self._in_order(chats.ChatChange, self._change)
         self._in_order(chats.ChatDelete, self._delete)
@@ -51,26 +53,26 @@ class StoredChats:
 
     def _in_order(self, command: type[C], handler: Callable[[C], Awaitable[None]]) -> None:
         async def ordered(given: C) -> None:
-            async with self.session.order:
+            async with self.coordinator.order:
                 await handler(given)
 
         self._worker.on(command, ordered)
 
     async def _list(self, command: chats.ChatList) -> None:
-        self.session.listing.asked = command
-        await self.session.listing.refresh()
+        self.coordinator.listing.asked = command
+        await self.coordinator.listing.refresh()
 
     async def _flush(self, _: chats.ChatFlush) -> None:
-        for held in list(self.session.desk.held.values()):
-            await self.session.desk.save(held)
+        for held in list(self.coordinator.holder.held.values()):
+            await self.coordinator.holder.save(held)
 
     async def _select(self, command: chats.ChatSelect) -> None:
-        async with self.session.editing(command.chat) as held:
+        async with self.coordinator.editing(command.chat) as held:
             held.conversation.select(command.message)
             held.changed.add(HEAD)
 
     async def _change(self, command: chats.ChatChange) -> None:
-        async with self.session.editing(command.chat) as held:
+        async with self.coordinator.editing(command.chat) as held:
             if command.title is not None:
                 held.conversation.name(command.title)
             if command.settings is not None:
@@ -78,20 +80,20 @@ class StoredChats:
             held.changed.add(HEAD)
 
     async def _delete(self, command: chats.ChatDelete) -> None:
-        session, chat = self.session, command.chat
+        coordinator, chat = self.coordinator, command.chat
         self._replies.stop(chat)
         await self._replies.require_idle(chat)
-        held = await session.desk.take(chat)
+        held = await coordinator.holder.take(chat)
         try:
-            await session.desk.delete(held)
+            await coordinator.holder.delete(held)
         finally:
-            await session.desk.put(held)
+            await coordinator.holder.put(held)
         self._deleted[chat] = held.conversation
         if len(self._deleted) > UNDO_DEPTH:
             del self._deleted[next(iter(self._deleted))]
-        session.post(answer(chats.ChatDeleted(chat, held.conversation.head.title)))
-        session.view.show(chat, None)
-        session.spawn(session.listing.refresh())
+        coordinator.post(answer(chats.ChatDeleted(chat, held.conversation.head.title)))
+        coordinator.view.show(chat, None)
+        coordinator.spawn(coordinator.listing.refresh())
 
     async def _restore(self, command: chats.ChatRestore) -> None:
         if (conversation := self._deleted.get(command.chat)) is None:
@@ -99,7 +101,7 @@ class StoredChats:
                 "no_such_chat", "This chat can no longer be brought back.", params={"reason": "restore"}
             )
         # An import may have brought it back already, and that copy may have grown since.
-        if await self.session.desk.read(command.chat) is None:
-            async with self.session.editing(conversation):
+        if await self.coordinator.holder.read(command.chat) is None:
+            async with self.coordinator.editing(conversation):
                 pass
         del self._deleted[command.chat]

@@ -7,9 +7,9 @@ from collections import Counter
 from functools import partial
 
 from tabthink.chat.conversation import Conversation
+from tabthink.chat.coordinator import Coordinator
 from tabthink.chat.ports import Record, Uploads
 from tabthink.chat.records import to_record
-from tabthink.chat.session import Session
 from tabthink.errors import TabthinkError
 from tabthink.protocol.chats import ChatExport, ChatFile, ChatImport, ChatImported, ChatSkipped
 from tabthink.protocol.conversation import ChatFailure
@@ -17,8 +17,8 @@ from tabthink.protocol.message import answer
 
 
 class ChatFiles:
-    def __init__(self, session: Session, uploads: Uploads) -> None:
-        self._session = session
+    def __init__(self, coordinator: Coordinator, uploads: Uploads) -> None:
+        self._coordinator = coordinator
         self._uploads = uploads
         self._importing = asyncio.Lock()
 
@@ -31,24 +31,24 @@ class ChatFiles:
             conversations, skipped = await self._all()
             stem = time.strftime("tabthink-chats-%Y-%m-%d")
         else:
-            conversations = [await self._session.desk.require(command.chat)]
+            conversations = [await self._coordinator.holder.require(command.chat)]
             stem = exports.file_stem(conversations[0])
         write, suffix, media_type = {
             "json": (partial(exports.to_json, presets=command.presets), "json", "application/json"),
             "markdown": (partial(exports.to_markdown), "md", "text/markdown"),
             "notebook": (partial(notebook.to_notebook), "ipynb", "application/x-ipynb+json"),
         }[command.format]
-        self._session.post(
+        self._coordinator.post(
             answer(ChatFile(f"{stem}.{suffix}", media_type, write(conversations), skipped or None))
         )
 
     async def _all(self) -> tuple[list[Conversation], list[ChatSkipped]]:
-        desk = self._session.desk
-        titles = {head["id"]: head.get("title") for head in await self._session.store.heads()}
+        holder = self._coordinator.holder
+        titles = {head["id"]: head.get("title") for head in await self._coordinator.store.heads()}
         conversations, skipped, faults = [], [], []
-        for chat in sorted(titles.keys() | desk.held.keys()):
+        for chat in sorted(titles.keys() | holder.held.keys()):
             try:
-                if conversation := await desk.read(chat):
+                if conversation := await holder.read(chat):
                     conversations.append(conversation)
             except TabthinkError as error:
                 faults.append(error)
@@ -61,11 +61,11 @@ class ChatFiles:
         """Adds the file's readable chats in one write, or none. It never overwrites a chat."""
         from tabthink.chat.imports.formats import ChatReader
 
-        session = self._session
+        coordinator = self._coordinator
         reader = ChatReader(await self._uploads.open(command.url))
         async with self._importing:
-            stored = {head["id"] for head in await session.store.heads()} | session.desk.held.keys()
-            places = _Places(session, stored)
+            stored = {head["id"] for head in await coordinator.store.heads()} | coordinator.holder.held.keys()
+            places = _Places(coordinator, stored)
             records: dict[str, Record] = {}
             read: list[tuple[int, str]] = []
             for conversation in reader.conversations():
@@ -76,21 +76,21 @@ class ChatFiles:
                 read.append((head.updated, head.id))
                 # A running reply goes on between chats.
                 await asyncio.sleep(0)
-            await session.store.write(list(records.values()))
+            await coordinator.store.write(list(records.values()))
         newest = max(read, key=lambda each: (each[1] in records, each[0]))[1]
-        session.tabs.tell(newest, True)
+        coordinator.tabs.tell(newest, True)
         known = len(read) - len(records)
-        session.post(
+        coordinator.post(
             answer(ChatImported(newest, len(records), known, reader.presets, reader.skipped or None))
         )
-        await session.listing.refresh()
+        await coordinator.listing.refresh()
 
 
 class _Places:
     """Finds the ids of one file's chats. They depend only on the chats, so a later import finds its copies."""
 
-    def __init__(self, session: Session, stored: set[str]) -> None:
-        self._session = session
+    def __init__(self, coordinator: Coordinator, stored: set[str]) -> None:
+        self._coordinator = coordinator
         self._stored = stored
         self._given: set[str] = set()
         self._tries: Counter[str] = Counter()
@@ -111,7 +111,7 @@ class _Places:
         from tabthink.chat.imports.tree import fingerprint
 
         try:
-            conversation = await self._session.desk.read(chat)
+            conversation = await self._coordinator.holder.read(chat)
         except TabthinkError:
             # A backup is most wanted when the stored chat is damaged.
             return None

@@ -1,9 +1,9 @@
 """Stored chats: asking for replies, and steering them."""
 
 from tabthink.chat.conversation import Conversation, now
+from tabthink.chat.coordinator import Coordinator
 from tabthink.chat.history import check_size, request_for, turns
 from tabthink.chat.replies import Replies
-from tabthink.chat.session import Session
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Request
 from tabthink.model.slot import Slot
@@ -17,8 +17,8 @@ CONTINUABLE = ("length", "interrupted", "timeout", "cut", "error")
 class ChatReplies:
     """Whatever can be refused is refused before the chat is changed."""
 
-    def __init__(self, session: Session, replies: Replies, slot: Slot) -> None:
-        self._session = session
+    def __init__(self, coordinator: Coordinator, replies: Replies, slot: Slot) -> None:
+        self._coordinator = coordinator
         self._replies = replies
         self._slot = slot
 
@@ -28,7 +28,7 @@ class ChatReplies:
         if command.chat is not None:
             await self._replies.require_idle(command.chat)
         held_chat = Conversation.start(command.settings) if command.chat is None else command.chat
-        async with self._session.editing(held_chat) as held:
+        async with self._coordinator.editing(held_chat) as held:
             conversation = held.conversation
             path = _with_draft(conversation, command)
             request = self._fitting(request_for(conversation.head.settings, path))
@@ -39,11 +39,11 @@ class ChatReplies:
                 conversation.name()
             reply = conversation.add(question.id, "assistant", "")
             self._replies.start(held, reply, request)
-        self._session.post(answer(chats.ChatAccepted(conversation.head.id, reply.id)))
+        self._coordinator.post(answer(chats.ChatAccepted(conversation.head.id, reply.id)))
 
     async def regenerate(self, command: chats.ChatRegenerate) -> None:
         await self._replies.require_idle(command.chat)
-        async with self._session.editing(command.chat) as held:
+        async with self._coordinator.editing(command.chat) as held:
             conversation = held.conversation
             message = conversation.get(command.message)
             parent = message.parent if message.role == "assistant" else message.id
@@ -52,7 +52,7 @@ class ChatReplies:
 
     async def resume(self, command: chats.ChatContinue) -> None:
         await self._replies.require_idle(command.chat)
-        async with self._session.editing(command.chat) as held:
+        async with self._coordinator.editing(command.chat) as held:
             conversation = held.conversation
             message = conversation.get(command.message)
             if message.state not in CONTINUABLE:
@@ -64,7 +64,7 @@ class ChatReplies:
         self._replies.stop(command.chat)
 
     async def answer_now(self, command: chats.ChatAnswerNow) -> None:
-        if (reply := self._session.replies.get(command.chat)) is not None:
+        if (reply := self._coordinator.replies.get(command.chat)) is not None:
             reply.control.answer_now = True
 
     async def measure(self, command: chats.ChatMeasure) -> None:
@@ -72,18 +72,18 @@ class ChatReplies:
         if command.chat is None:
             conversation: Conversation | None = Conversation.start(command.settings)
         else:
-            conversation = await self._session.desk.read(command.chat)
+            conversation = await self._coordinator.holder.read(command.chat)
         if conversation is None or self._slot.replier is None:
             return
         try:
             path = _with_draft(conversation, command)
             usage = self._slot.replier.measure(request_for(conversation.head.settings, path).messages)
         except TabthinkError as error:
-            self._session.post(chats.ChatUsage(command.chat, 0, 0, failure=ChatFailure.of(error)))
+            self._coordinator.post(chats.ChatUsage(command.chat, 0, 0, failure=ChatFailure.of(error)))
             return
         kept = [message.id for message in turns(path) if message.role != "system"][usage.dropped_messages :]
         first_kept = kept[0] if kept and usage.dropped_messages else None
-        self._session.post(chats.ChatUsage(command.chat, usage.prompt_tokens, usage.context, first_kept))
+        self._coordinator.post(chats.ChatUsage(command.chat, usage.prompt_tokens, usage.context, first_kept))
 
     def _fitting(self, request: Request) -> Request:
         if not request.messages:

@@ -4,9 +4,9 @@ import asyncio
 from typing import Protocol
 
 from tabthink.chat.conversation import Conversation
+from tabthink.chat.coordinator import Coordinator
 from tabthink.chat.history import full_text, turns
 from tabthink.chat.marks import PHASES, RULES, Marker
-from tabthink.chat.session import Session
 from tabthink.check.verdict import Verdict
 from tabthink.errors import TabthinkError
 from tabthink.protocol.checks import ChatChecking
@@ -41,25 +41,25 @@ class Checker(Protocol):
 class ChatChecks:
     """Whenever a chat is shown, gives its replies the marks and verdicts that they lack, the newest first."""
 
-    def __init__(self, session: Session, checker: Checker) -> None:
-        self._session = session
+    def __init__(self, coordinator: Coordinator, checker: Checker) -> None:
+        self._coordinator = coordinator
         self._checker = checker
         self._shown: Conversation | None = None
         self._working = False
         #: Replies with nothing to store, or whose check failed. The next visit looks at them again.
         self._passed: set[int] = set()
         self._idle: asyncio.TimerHandle | None = None
-        session.view.on_show = self._see
+        coordinator.view.on_show = self._see
 
     def _see(self, conversation: Conversation | None) -> None:
         self._shown = conversation
         if not self._working and self._next():
             self._working = True
-            self._session.spawn(self._work())
+            self._coordinator.spawn(self._work())
 
     def _next(self) -> tuple[Conversation, ChatMessage] | None:
         conversation = self._shown
-        if conversation is None or conversation.head.id != self._session.view.chat:
+        if conversation is None or conversation.head.id != self._coordinator.view.chat:
             return None
         for message in reversed(conversation.path(conversation.head.leaf)[-REACH:]):
             if _lacks_check(message) and _key(conversation, message) not in self._passed:
@@ -106,11 +106,11 @@ class ChatChecks:
         if "\\boxed" not in answer and not check.slips and task_of(asked.question) is None:
             return None
         if (found := refusal(asked.question, answer)) is None:
-            self._session.post(ChatChecking(chat, message.id))
+            self._coordinator.post(ChatChecking(chat, message.id))
             try:
                 found = in_context(await self._check(asked.question, answer), asked, answer, check.sway or 0)
             finally:
-                self._session.post(ChatChecking(chat, None))
+                self._coordinator.post(ChatChecking(chat, None))
         faults = [found.detail] if found.verdict in ("contradicted", "incomplete") else []
         if found.verdict != "confirmed":
             slips = (f"{slip.expression} is {slip.right}, not {slip.written}." for slip in check.slips)
@@ -146,9 +146,9 @@ class ChatChecks:
 
     async def _store(self, chat: str, message: int, key: int, check: ReplyCheck) -> None:
         """Stores nothing if the reply has changed or gone meanwhile."""
-        session = self._session
+        coordinator = self._coordinator
         try:
-            async with session.order, session.editing(chat) as held:
+            async with coordinator.order, coordinator.editing(chat) as held:
                 current = held.conversation.get(message)
                 if _key(held.conversation, current) == key:
                     current.check = check

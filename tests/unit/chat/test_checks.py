@@ -48,7 +48,7 @@ def saying(answer, thought=""):
 def tab_of(replier=None, browser=None, **checker):
     tab = (browser or Browser()).tab(replier)
     tab.checker = Checker(**checker)
-    checks.ChatChecks(tab.session, tab.checker)
+    checks.ChatChecks(tab.coordinator, tab.checker)
     return tab
 
 
@@ -150,7 +150,7 @@ async def test_a_reply_that_was_stopped_gets_its_verdict_and_its_last_mark_once_
     chat = await tab.start(SUM)
     while not (tab.shown and tab.messages[-1]["content"].endswith(("= 1", "= 15"))):
         await asyncio.sleep(0.001)
-    tab.session.replies[chat].stop()
+    tab.coordinator.replies[chat].stop()
     await tab.worker.settle()
     assert tab.messages[-1]["content"].endswith(("= 1", "= 15"))
     assert (verdict(tab.messages[-1]), slips(tab.messages[-1])) == (None, [("answering", "5", "4")])

@@ -43,10 +43,10 @@ async def test_snapshot_plus_deltas_equals_the_stored_text(moves, disk_delay, pa
         if event.status in ("chat_snapshot", "chat_delta"):
             assert all(map(str.startswith, whole(pieces), text(tab.messages[-1])))
         if event.status == "chat_delta":
-            truth = tab.session.desk.held[event.chat].conversation.messages[-1]
+            truth = tab.coordinator.holder.held[event.chat].conversation.messages[-1]
             assert text(tab.messages[-1]) == (truth.reasoning or "", truth.content)
 
-    tab.session.view._post = checked
+    tab.coordinator.view._post = checked
     faults = []
     asyncio.get_running_loop().set_exception_handler(lambda _, fault: faults.append(fault))
     for move, which, wait in moves:
@@ -68,7 +68,7 @@ async def test_snapshot_plus_deltas_equals_the_stored_text(moves, disk_delay, pa
         assert stored["state"] != "stop" or text(stored) == whole(pieces)
         if chat == viewed:
             assert (tab.shown["chat"], text(tab.messages[-1])) == (chat, text(stored))
-    assert not tab.session.replies and not tab.session.desk.held and not tab.held
+    assert not tab.coordinator.replies and not tab.coordinator.holder.held and not tab.held
 
 
 @in_no_time

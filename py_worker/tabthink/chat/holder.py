@@ -27,7 +27,7 @@ class HeldChat:
     saving: asyncio.Lock = field(default_factory=asyncio.Lock)
 
 
-class Desk:
+class Holder:
     """A chat stays held while it has a user or an unsaved change, so a failed save loses nothing."""
 
     def __init__(self, store: Store, tabs: Tabs, on_failure_change: Callable[[], None]) -> None:

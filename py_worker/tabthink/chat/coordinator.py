@@ -1,11 +1,11 @@
-"""One tab's dealings with the stored chats."""
+"""What one tab does with the stored chats, kept in order."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, suppress
 
 from tabthink.chat.conversation import Conversation
-from tabthink.chat.desk import HEAD, Desk, HeldChat
+from tabthink.chat.holder import HEAD, HeldChat, Holder
 from tabthink.chat.listing import Listing
 from tabthink.chat.ports import Store, Tabs
 from tabthink.chat.reply import Reply
@@ -16,7 +16,7 @@ from tabthink.protocol.conversation import ChatFailure
 from tabthink.protocol.message import Event
 
 
-class Session:
+class Coordinator:
     """Keeps the page's view, list and activity true, whichever tab makes a change."""
 
     def __init__(
@@ -32,9 +32,9 @@ class Session:
         self.spawn = spawn
         #: Held around `open` and `editing`, so that commands take effect in the order sent.
         self.order = asyncio.Lock()
-        self.desk = Desk(store, tabs, self.report)
+        self.holder = Holder(store, tabs, self.report)
         self.view = View(post)
-        self.listing = Listing(store, self.desk, post, lambda chat: spawn(self._index(chat)))
+        self.listing = Listing(store, self.holder, post, lambda chat: spawn(self._index(chat)))
         #: The running and queued replies by chat, oldest first. A chat has at most one.
         self.replies: dict[str, Reply] = {}
         self._followed: set[str] = set()
@@ -46,31 +46,31 @@ class Session:
         self.view.focus(chat)
         if chat is None:
             return
-        conversation = await self.desk.read(chat)
+        conversation = await self.holder.read(chat)
         elsewhere = (
-            conversation is not None and chat not in self.desk.held and bool(conversation.unfinished())
+            conversation is not None and chat not in self.holder.held and bool(conversation.unfinished())
         )
         if elsewhere and chat not in self._followed:
             try:
-                held = await self.desk.take(chat, wait=0)
+                held = await self.holder.take(chat, wait=0)
             except TabthinkError as error:
                 if error.code != "chat_locked":
                     raise
                 self._followed.add(chat)
                 self.spawn(self._follow(chat))
             else:
-                await self.desk.put(held)
+                await self.holder.put(held)
                 conversation, elsewhere = held.conversation, False
         self.view.show(chat, conversation, elsewhere=elsewhere)
 
     @asynccontextmanager
     async def editing(self, chat: str | Conversation) -> AsyncIterator[HeldChat]:
         """Holds a stored chat, or a new one. What is noted in `changed` is then saved and shown."""
-        held = await (self.desk.take(chat) if isinstance(chat, str) else self.desk.adopt(chat))
+        held = await (self.holder.take(chat) if isinstance(chat, str) else self.holder.adopt(chat))
         try:
             yield held
         finally:
-            await self.desk.put(held)
+            await self.holder.put(held)
             self.announce(held.conversation)
 
     def announce(self, conversation: Conversation) -> None:
@@ -81,7 +81,7 @@ class Session:
     def report(self) -> None:
         """Posts the activity, if it changed."""
         queued = [chat for chat, reply in self.replies.items() if reply.message.state == "queued"]
-        failures = {chat: held.failure for chat, held in self.desk.held.items() if held.failure}
+        failures = {chat: held.failure for chat, held in self.holder.held.items() if held.failure}
         activity = ChatActivity(
             running=[chat for chat in self.replies if chat not in queued],
             queued=queued,
@@ -96,9 +96,9 @@ class Session:
         """Lets search find a reply whose tab was closed. A chat that is locked or unreadable is left as it is."""
         async with self.order:
             with suppress(TabthinkError):
-                held = await self.desk.take(chat, wait=0)
+                held = await self.holder.take(chat, wait=0)
                 held.changed.add(HEAD)
-                await self.desk.put(held)
+                await self.holder.put(held)
                 self.announce(held.conversation)
 
     async def _follow(self, chat: str) -> None:
