@@ -13,6 +13,8 @@ import { type Piece, PieceReader } from "./pieces";
 import { withoutSlips } from "./slips";
 import type { Table } from "./tables";
 
+const RIGHT_TO_LEFT = /[\u0590-\u08FF\uFB1D-\uFDCF\uFDF0-\uFEFC]/;
+
 interface Props {
   text: string;
   /** More text may follow. */
@@ -45,13 +47,20 @@ function Pieces({ text, open, slips = [] }: Props) {
 /** A box around each piece after the first spares layout and paint the blocks in it. */
 function Blocks({ piece: { tokens, open, continued }, boxed }: { piece: Piece; boxed: boolean }) {
   const last = tokens.findLast((token) => token.nesting === 0);
-  const blocks = nest(tokens, (token, children) => draw(token, children, open && token === last));
+  // Finding a direction is left out where it can be: in a block with no letters, the browser takes quadratic time.
+  const dir = tokens.some((token) => RIGHT_TO_LEFT.test(openingOf(token))) ? "auto" : undefined;
+  // A list or a quotation takes its direction from its paragraphs, and would skip any that had their own.
+  const blocks = nest(tokens, (token, children) =>
+    draw(token, children, open && token === last, token.level === 0 ? dir : undefined),
+  );
   return boxed ? <div class={continued ? "piece continued" : "piece"}>{blocks}</div> : blocks;
 }
 
-function draw(token: Token, children: ComponentChild[], open: boolean): ComponentChild {
-  // A list or a quotation takes its direction from its paragraphs, and would skip any that had their own.
-  const dir = token.level === 0 ? "auto" : undefined;
+function openingOf({ content, meta }: Token): string {
+  return (content || String((meta as Table | null)?.rows?.[0] ?? "")).slice(0, 1000);
+}
+
+function draw(token: Token, children: ComponentChild[], open: boolean, dir?: "auto"): ComponentChild {
   switch (token.type) {
     case "inline":
       return <Inline text={token.content} open={open} />;
@@ -75,7 +84,7 @@ function draw(token: Token, children: ComponentChild[], open: boolean): Componen
       // Each item keeps the number that it was given.
       return <li value={token.info ? Number(token.info) : undefined}>{children}</li>;
     case "table":
-      return table(token.meta as unknown as Table, open);
+      return table(token.meta as unknown as Table, open, dir);
     default:
       return h(token.tag, { dir }, children);
   }
@@ -87,7 +96,7 @@ function numbering(items: VNode<{ value: number }>[]) {
   return { start: items[0].props.value, style: { paddingInlineStart: `calc(1.05em + ${digits}ch)` } };
 }
 
-function table({ aligns, rows }: Table, open: boolean) {
+function table({ aligns, rows }: Table, open: boolean, dir?: "auto") {
   const [head, ...body] = rows.map((cells, row) => (
     <tr>
       {cells.map((text, at) =>
@@ -101,7 +110,7 @@ function table({ aligns, rows }: Table, open: boolean) {
   ));
   return (
     // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it
-    <div class="table" dir="auto" tabIndex={0}>
+    <div class="table" dir={dir} tabIndex={0}>
       <table>
         <thead>{head}</thead>
         <tbody>{body}</tbody>
