@@ -1,4 +1,4 @@
-"""Times the checks: `python build.py bench checking`. It needs only tabthink, so it also runs in Pyodide."""
+"""The CPU time of the checks: `python build.py bench checking`."""
 
 import re
 import statistics
@@ -17,23 +17,23 @@ def main() -> None:
     )
     tokens = re.findall(r"[0-9]| ?[A-Za-z]+| ?\S|\s", text)  # as the model's: one digit a token
     scanner = SlipScanner()
-    start = time.perf_counter()
+    start = time.process_time()
     for token in tokens:
         scanner.feed(token)
-    print(f"arithmetic: {(time.perf_counter() - start) / len(tokens) * 1e6:.1f} µs a token")
+    print(f"arithmetic: {(time.process_time() - start) / len(tokens) * 1e6:.1f} µs a token")
 
     lines = CORPUS.read_text(encoding="utf-8").splitlines()
     pairs = [line.replace("⏎", "\n").split(" :: ")[1:] for line in lines if line and line[0] != "#"]
-    start = time.perf_counter()
+    start = time.process_time()
     from tabthink.check.answers import check_answer
 
-    print(f"import of SymPy and the parser: {time.perf_counter() - start:.1f} s")
+    print(f"import of SymPy and the parser: {time.process_time() - start:.1f} s")
     for check in (worth_checking, check_answer):
         times = []
         for question, reply in pairs:
-            start = time.perf_counter()
+            start = time.process_time()
             check(question, reply)
-            times.append((time.perf_counter() - start) * 1e3)
+            times.append((time.process_time() - start) * 1e3)
         print(f"{check.__name__}: median {statistics.median(times):.1f} ms, slowest {max(times):.0f} ms")
 
 

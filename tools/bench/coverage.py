@@ -43,23 +43,31 @@ def _measure(record: dict[str, Any], checker: Checker, counts: Counter[str], *, 
     for answer in altered(right):
         judge("altered answers", f"\\boxed{{{answer}}}", ("confirmed",))
     for reply in record.get("replies", []):
-        # With no call of `finish`, the last number of a reply that was cut short is left alone, as in the page.
-        for slip in SlipScanner(question).feed(reply):
+        finished = "</think>" in reply and re.search(r"(?:[.!$]|\\[\])]|\*\*|\\boxed\{.*\})\s*$", reply)
+        scanner = SlipScanner(question)
+        # The last number of a reply that was cut short is left alone, as in the page.
+        for slip in scanner.feed(reply) + (scanner.finish() if finished else []):
             counts["marks"] += 1
             if show:
                 print(f"mark: {reply[max(0, slip.start - 80) : slip.end + 30]!r} should be {slip.right}")
-        if "</think>" in reply and re.search(r"(?:[.!$]|\\[\])]|\*\*)\s*$", reply):
+        if finished:
             read = final_answer(reply, question)
             is_right = read is not None and same_answer(read, right)
             counts["finished replies, with a final answer read"] += read is not None
             counts["finished replies, whose final answer is the right one"] += is_right
+            if show and not is_right:
+                print(f"read {read!r}, where {right!r} is right, from {reply[-80:]!r}")
             judge("finished replies", reply, ("contradicted",) if is_right else ("confirmed",))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="build.py bench coverage", description=__doc__)
     parser.add_argument("files", nargs="+", type=Path, metavar="FILE")
-    parser.add_argument("--show", action="store_true", help="print every verdict and mark, to be looked at")
+    parser.add_argument(
+        "--show",
+        action="store_true",
+        help="print every verdict, mark and answer that is not the right one, to be looked at",
+    )
     options = parser.parse_args()
     wrong = 0
     with Checker() as checker:

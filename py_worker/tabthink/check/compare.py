@@ -40,6 +40,8 @@ def show_number(value: Expr) -> str:
     if value.is_Integer or not value.is_number or value.is_infinite:
         return show(value)
     decimal = _decimal(value)
+    if decimal == show(value):
+        return decimal
     if not value.is_Rational and len(show(value)) > 50:
         return f"about {decimal}"
     exact = value.is_Rational and Fraction(decimal) == Fraction(value.p, value.q)

@@ -17,7 +17,8 @@ _QUANTITY = re.compile(
     rf"(?<![\w.^_{{/:])(?P<value>(?:(?<![0-9)] )(?<![0-9)])[-−])?(?:\\?[$€£¥])?"
     rf"(?:[0-9]{{1,2}}:[0-9]{{2}}(?: ?[AaPp]\.?[Mm])?"
     rf"|(?:[0-9]+ ?)?\\[dt]?frac\{{[0-9]+\}}\{{[0-9]+\}}|(?:[0-9]+ )?[0-9]+/[0-9]+|{NUMERAL}|\.[0-9]+))"
-    r"(?![0-9]|(?:st|nd|rd|th)\b)(?P<unit> ?\\?%|°| ?[万亿]| (?:[mb]illion|thousand|percent|dollars?|cents?|seconds?"
+    r"(?![0-9]|(?:st|nd|rd|th)\b)(?P<unit> hours?,? (?:and )?[0-9]+ minutes?| ?\\?%|°| ?[万亿]| (?:[mb]illion"
+    r"|thousand|percent|dollars?|cents?|seconds?"
     r"|minutes?|hours?|days?|weeks?|months?|years?|[ck]?m|kg|(?:centi|kilo)?met(?:er|re)s?|miles?|feet|inches)\b)?",
     re.ASCII,
 )
@@ -51,7 +52,7 @@ _GIVES = re.compile(
     r"|result(?:s|ing)? in(?: an?)?|gets?))\W*$"
 )
 _SETTING = re.compile(
-    r"(?i)\b(?:in|for|after|over|at|on|per|all|the|from|than|by|with|first|last|next|his|her) $"
+    r"(?i)\b(?:in|for|after|over|at|on|per|all|the|from|than|by|with|first|last|next|his|her|\w+ing) $"
 )
 _PLAN = re.compile(r"\bI(?:'ll| will| can| need to)\b(?!.*(?:=|\b(?:equals|gives|resulting in) \$?[0-9]))")
 
@@ -95,8 +96,8 @@ def _boxed(text: str) -> str | None:
 
 def _sentences(text: str) -> list[str]:
     text = re.sub(r"\s*\\[\[\]]\s*|\s*\$\$\s*", "\n", text)
+    text = re.sub(r"\n *(?:[0-9]+\.|[-*#]+) ", "\n", text)
     text = re.sub(r"(:|\bis|\bare)(\**)\s*\n\s*", r"\1\2 ", text)
-    text = re.sub(r"(?m)^ *(?:[0-9]+\.|[-*#]+) ", "", text)
     return [part.strip()[-_MAX_SENTENCE:] for part in _SENTENCE_END.split(text) if re.search(r"\w", part)]
 
 
@@ -175,6 +176,13 @@ def _formula_in(sentence: str) -> str | None:
 def _quantity_in(sentence: str, question: str) -> str | None:
     """The number that `sentence` gives as its result."""
     sentence = re.sub(r"\\text\{([^{}]*)\}", r"\1", sentence)
+    # A reason that follows the result has figures of its own.
+    result = re.split(r"(?<=\w),? (?:since|because|as there|after|assuming)\b", sentence)[0]
+    sentence = (
+        result
+        if re.search("[0-9]", result) and not re.search(r"\b(?:is|are) ", sentence[len(result) :])
+        else sentence
+    )
     found = list(_QUANTITY.finditer(sentence))
     asked = {plain_digits(number) for number in re.findall(NUMERAL, question)}
     asked |= {NUMBER_WORDS[word] for word in re.findall("[a-z]+", question.lower()) if word in NUMBER_WORDS}

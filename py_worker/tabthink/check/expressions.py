@@ -84,10 +84,13 @@ def check_expression(task: Task, claim: str, reader: Reader) -> Verdict:
 
 def _as_typed(text: str) -> str:
     for _ in range(4):
+        text = re.sub(r"\\binom\{([^{}]*)\}\{([^{}]*)\}", r"C(\1, \2)", text)
         text = re.sub(r"\\(?:frac|repeat)\{([^{}]*)\}\{([^{}]*)\}", r" (\1)/(\2)", text)
         text = re.sub(r"(?<!frac)(?<!repeat)(?<!\})\{([^{}]*)\}", r"(\1)", text)
     text = re.sub(r"(?:(?<=[/^])\((\w)\)|(?<=/)\(([0-9]+)\)|(?<!\w)\((\w+)\)(?=/))", r"\1\2\3", text)
-    return " ".join(text.replace("*", "×").replace("sqrt ", "sqrt").split())
+    return " ".join(
+        text.replace("*", "×").replace("sqrt ", "sqrt").replace(" _", "_").replace(" ^", "^").split()
+    )
 
 
 def _factors(node: Node, reader: Reader) -> list[Expr]:

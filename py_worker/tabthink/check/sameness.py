@@ -61,6 +61,7 @@ _QUANTITY = re.compile(
     r"(?P<unit>(?:[%°¢€]|[^\W\dπθ])(?:[^\W\d]|[ /'.-]|\^\{?[23]\}?)*)?"
 )
 _NOT_A_UNIT = re.compile(r"\b(?:or|and|not|sqrt|ln|log|sin|cos|tan|squared|cubed)\b")
+_HOURS_AND_MINUTES = r"^([0-9]+) hours?,? (?:and )?([0-9]+) minutes?"
 _MAX_LENGTH = 300
 
 
@@ -85,7 +86,8 @@ def _tidy(text: str) -> str:
     # `normalise` takes a dollar sign for a delimiter.
     price = re.fullmatch(r"(-?)\\?\$ ?([0-9][^$]*?)(?<!dollars)", text.strip())
     text = join_thousands(normalise(text)).strip(" \"'").rstrip(".")
-    text = re.sub(r"\\(?:begin|end)\{[pb]matrix\}", lambda it: "(" if "begin" in it[0] else ")", text)
+    text = text.replace("\\matrix", "")
+    text = re.sub(_HOURS_AND_MINUTES, lambda it: f"{int(it[1]) * 60 + int(it[2])} minutes", text)
     text = re.sub(r"(?i)^(?:about|approximately|≈) ?", "", text)
     text = re.sub(r"^[A-Za-z]+", lambda word: NUMBER_WORDS.get(word[0].lower(), word[0]), text)
     return re.sub(r"([0-9](?: [a-z]+illion)?)(?: [a-z ]+)?$", r"\1 dollars", text) if price else text
