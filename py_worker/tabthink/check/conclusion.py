@@ -63,6 +63,7 @@ def final_answer(reply: str, question: str = "") -> str | None:
     `reply` may include the thinking. `question` helps to tell the result from the figures that the last
     sentence repeats, and turns the text of an option into its letter.
     """
+    reply, question = (re.sub("[\xa0\u202f]", " ", it).replace("\r\n", "\n") for it in (reply, question))
     if reply.rfind("<think>") > reply.rfind("</think>"):
         return None
     text = re.sub(r"```.*?(?:```|$)", "\n", reply.rpartition("</think>")[2], flags=re.DOTALL)[

@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 
 import pytest
 
@@ -146,13 +147,13 @@ async def test_a_checker_that_does_not_load_is_told_of_and_tried_on_the_next_vis
 
 @in_no_time
 async def test_a_reply_that_was_stopped_gets_its_verdict_and_its_last_mark_once_it_is_whole():
-    tab = tab_of(saying("So 2 + 2 = 5. And 12 * 13 = 156, so \\boxed{156}"))
+    tab = tab_of(saying("So 2 + 2 = 5. And 12111 * 13111 = 158787321, so \\boxed{156}"))
     chat = await tab.start(SUM)
-    while not (tab.shown and tab.messages[-1]["content"].endswith(("= 1", "= 15"))):
+    while not (tab.shown and "= 1" in tab.messages[-1]["content"]):
         await asyncio.sleep(0.001)
     tab.coordinator.replies[chat].stop()
     await tab.worker.settle()
-    assert tab.messages[-1]["content"].endswith(("= 1", "= 15"))
+    assert re.search(r"= 1[0-9]{0,7}$", tab.messages[-1]["content"]), "it stopped inside the number"
     assert (verdict(tab.messages[-1]), slips(tab.messages[-1])) == (None, [("answering", "5", "4")])
     await tab.do("continue", chat=chat, message=2)
     assert (verdict(tab.messages[-1]), slips(tab.messages[-1])) == ("confirmed", [("answering", "5", "4")])

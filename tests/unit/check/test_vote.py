@@ -31,6 +31,7 @@ PLANETS = "Which is largest?\nA) Mars\nB) Jupiter\nC) Venus"
         (GLASSES, "So he pays $64, since 8 pairs cost $8 each.", "$64"),
         (GLASSES, "So he spends $64 on buying 8 pairs.", "$64"),
         ("How long does it take?", "So it takes 2 hours and 30 minutes.", "2 hours and 30 minutes"),
+        ("Why?", "The\xa0answer\xa0is\xa064.\r\n", "64"),
         (GLASSES, "I cannot tell.", None),
         ("How many cats are left?", "That leaves three cats.", "three"),
         ("小明有 5 个苹果，吃了 2 个，还剩多少？", "所以还剩3个苹果。", "3"),
