@@ -5,6 +5,7 @@ import asyncio
 import pytest
 
 from tabthink.errors import TabthinkError
+from tabthink.generate import scheduler
 from tabthink.handlers.bare import BareReplies
 from tabthink.protocol.codec import encode
 from tabthink.protocol.generation import Reset
@@ -137,3 +138,18 @@ def test_an_error_repeats_the_request_id_and_carries_its_values():
     events = asyncio.run(run())
     assert [event.get("requestId") for event in events] == ["a", 2, None]
     assert events[0]["params"] == {"parts": 7}
+
+
+async def test_a_hung_engine_gives_one_ending_and_then_a_new_engine(worker, monkeypatch):
+    monkeypatch.setattr(scheduler, "ABANDONED_STALL", 0.2)
+    runtime = worker.slot.replier.runtime
+    runtime.faults[3] = "hang"
+    worker.receive(LONG)
+    while runtime.faults:
+        await asyncio.sleep(0)
+    ends = await send(worker, {"type": "interrupt"}, {"type": "reset"}, HI)
+    assert [(end["reason"], end["output"]) for end in ends] == [
+        ("interrupted", ["012"]),
+        ("stop", ["Hm.Hello"]),
+    ]
+    assert len(runtime.plans) == 2

@@ -67,9 +67,9 @@ def _product_layout(rows: int, inputs: int, outputs: int, *, paired: bool) -> La
     chunks = inputs // CHUNK
     # A lane for each chunk, so that an output's loads are all in flight at once. But a large matrix keeps the GPU
     # busy anyway, and there fewer lanes leave less to add up.
-    turns = 3 if outputs > 32768 else 2 if outputs > 4096 and rows > 1 else 1
+    turns = 3 if outputs > (4096 if rows > 2 else 32768) else 1
     lanes = math.ceil(chunks / max(turns, math.ceil(chunks / 144)) / 8) * 8
-    teams = max(1, min(128 // lanes, 4))
+    teams = max(1, min(128 // lanes, 8))
     quads = 2 if paired and (turns == 1 or teams % 2) else 1
     at_once = min(rows * quads, 4)
     parts = min(8 if lanes >= 32 else 4, lanes // at_once)

@@ -1,6 +1,7 @@
 """What happens when the fast path, or the device, fails."""
 
 import shutil
+from importlib import resources
 
 import numpy as np
 import onnx
@@ -9,6 +10,7 @@ import pytest
 from tabthink.errors import TabthinkError
 from tabthink.graph import rewrite
 from tabthink.model.failures import engine_failure
+from tabthink.model.program import rewriter_version
 from tabthink.native import forward
 from tabthink.native.files import FolderFiles
 from tabthink.native.runtime import NativeRuntime
@@ -133,3 +135,13 @@ def test_a_bare_number_gets_a_likely_cause():
     failure = engine_failure("1174405184")
     assert "memory" in failure.message
     assert failure.details == "1174405184"
+
+
+def test_the_rewriters_version_follows_its_source(tmp_path, monkeypatch):
+    package = shutil.copytree(resources.files("tabthink"), tmp_path / "tabthink")
+    monkeypatch.setattr(resources, "files", lambda _: package)
+    versions = [rewriter_version.__wrapped__()]
+    for changed in ("worker.py", "graph/step.py", "ports.py"):
+        (package / changed).write_text("changed")
+        versions.append(rewriter_version.__wrapped__())
+    assert versions[0] == versions[1] != versions[2] != versions[3]

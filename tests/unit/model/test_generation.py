@@ -1,14 +1,18 @@
 """Replies from a scripted engine, and from real graphs on onnxruntime."""
 
+import tracemalloc
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabthink.errors import TabthinkError
 from tabthink.model.detokenizer import Detokenizer
-from tabthink.model.reply import Control, Prefix
+from tabthink.model.events import messages_of
+from tabthink.model.reply import Control, Message, Prefix, Request
 from tabthink.model.vocabulary import Vocabulary
 from tabthink.native.runtime import NativeTokenizer
+from tabthink.protocol.generation import Turn
 from tests.support.replies import ask, chat, open_native
 from tests.support.scripted import TINY, scripted_model
 
@@ -129,3 +133,39 @@ async def test_markers_typed_by_the_user_stay_text(models, vocabulary):
     )
     assert vocabulary.decode([token for token in ids if token not in names]) == f"{typed}x</think>y{typed}\n"
     assert reply.answering == "It is four."
+
+
+async def test_tags_that_change_no_phase_stay_text(models):
+    thought, answer = "It asks for <think> tags.", "Use:\n```\n<think>keep</think> <｜User｜>\n```"
+    model = await scripted_model(models, {"": f"{thought}</think>{answer}"})
+    reply = await ask(model, "hi")
+    assert [(part.kind, part.text) for part in reply.parts] == [("thought", thought), ("text", answer)]
+    assert messages_of([Turn("assistant", answer)])[0].content == answer
+
+
+async def test_refused_prompts_are_not_all_remembered(models):
+    model = await scripted_model(models, THOUGHT, context=8192)
+    tracemalloc.start()
+    for number in range(24):
+        with pytest.raises(TabthinkError, match="no room"):
+            model.measure(chat(f"{number}" + " the" * 37_500))
+    held = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    # Each takes over a megabyte as tokens.
+    assert held < 8e6
+
+
+@pytest.mark.parametrize("length", [6_000, 900_000])
+async def test_a_prefix_past_the_context_is_refused_unless_it_may_be_trimmed(models, length):
+    model = await scripted_model(models, THOUGHT)
+    request = Request(chat("hi"), prefix=Prefix(answer="0123456789" * (length // 10)), trim=False)
+    with pytest.raises(TabthinkError) as refusal:
+        model.submit(request, Control())
+    assert refusal.value.code == "prompt_too_long"
+
+
+@pytest.mark.parametrize("length", [600, 100_000])
+async def test_a_system_prompt_past_the_context_is_named(models, length):
+    model = await scripted_model(models, THOUGHT, context=512)
+    with pytest.raises(TabthinkError, match="The system prompt"):
+        model.measure([Message("system", " the" * length), *chat("hi")])

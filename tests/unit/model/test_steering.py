@@ -87,3 +87,26 @@ async def test_the_text_after_a_rewind_equals_a_fresh_run_from_the_corrected_pre
     fresh = await ask(model, question, prefix=prefix, correct_arithmetic=True, max_new_tokens=60)
     assert after
     assert fresh.answering.startswith(after)
+
+
+SLIP = "So 12 × 12 = 154. "
+
+
+@pytest.mark.parametrize("bytewise", [False, True])
+async def test_the_budget_and_the_loop_detector_hold_across_corrections(models, bytewise):
+    model = await scripted_model(models, {"": SLIP * 400 + "</think>Done."}, bytewise=bytewise)
+    budgeted = await ask(model, "hi", correct_arithmetic=True, thinking_budget=100)
+    assert (budgeted.kinds, budgeted.answering) == (["thinking_budget"], "Done.")
+    assert len(budgeted.corrections) > 2
+    assert 100 < budgeted.end.tokens <= 100 + len("Done.")
+
+    rescued = await ask(model, "hi", correct_arithmetic=True, rescue=True)
+    assert (rescued.kinds, rescued.answering) == (["loop"], "Done.")
+    assert rescued.end.tokens < 500
+
+
+async def test_continue_does_not_restart_the_budget(models):
+    model = await scripted_model(models, RAMBLE)
+    cut = await ask(model, "hi", thinking_budget=30, max_new_tokens=20)
+    rest = await ask(model, "hi", thinking_budget=30, prefix=Prefix(cut.thinking))
+    assert cut.thinking + rest.thinking == (await ask(model, "hi", thinking_budget=30)).thinking

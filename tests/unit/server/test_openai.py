@@ -190,3 +190,29 @@ def test_a_stop_string_cuts_at_the_same_place_however_the_text_is_split(parts, s
     expected = text if head is None else min((head.removesuffix(stop) for stop in stops), key=len)
     assert "".join(delta.text for delta in deltas) == expected
     assert (end.reason, control.stop) == (("length", None) if head is None else ("stop", "stop"))
+
+
+def test_a_final_message_past_the_context_is_refused(server):
+    messages = [*user("hi"), {"role": "assistant", "content": "x" * 900_000}]
+    with pytest.raises(openai.BadRequestError) as refused:
+        client_of(server).chat.completions.create(
+            model=TINY, messages=messages, extra_body={"continue_final_message": True}
+        )
+    assert refused.value.code == "context_length_exceeded"
+
+
+def test_n_gives_so_many_choices_from_one_reading_of_the_prompt(serve):
+    server = serve({"": "Hm.</think>One two STOP three"})
+    asked = {"model": TINY, "messages": user("hi " * 50), "n": 8, "stop": "STOP"}
+    whole = client_of(server).chat.completions.create(**asked)
+    assert [(choice.index, choice.message.content) for choice in whole.choices] == [
+        (n, "One two ") for n in range(8)
+    ]
+    assert sum(len(ids) for ids, _ in server.runtime.prefills) < 1.2 * whole.usage.prompt_tokens
+
+    texts, reasons = [""] * 8, []
+    for chunk in client_of(server).chat.completions.create(**asked, stream=True):
+        (choice,) = chunk.choices
+        texts[choice.index] += choice.delta.content or ""
+        reasons += [choice.finish_reason] if choice.finish_reason else []
+    assert (texts, reasons) == (["One two "] * 8, ["stop"] * 8)

@@ -219,3 +219,12 @@ def test_text_passes_through_the_documented_nginx_as_it_comes(serve, tmp_path):
             assert next(name for name, _ in received if name not in ("start", ":")) == "update"
         finally:
             nginx.terminate()
+
+
+def test_four_clients_all_stream_at_once(serve):
+    # Left to itself, each reply would take over three minutes.
+    server = serve(SCRIPTS, bytewise=True, delay=0.1)
+    responses = [server.call("/generate?prompt=long") for _ in range(4)]
+    for response in responses:
+        assert next(name for name, _ in frames(response) if name not in ("start", ":")) == "update"
+    assert len(server.queue) == 4

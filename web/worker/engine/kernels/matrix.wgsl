@@ -11,7 +11,7 @@
 const CHUNKS = INPUTS / 32u;
 const THREADS = LANES * TEAMS;
 const GROUP_QUADS = QUADS * TEAMS;
-const SQUARE_LANES = min(32u, THREADS / ROWS);
+const SQUARE_LANES = THREADS / ROWS / 4u * 4u;
 // An odd length, so that neighbouring lanes write to different banks.
 const LANE_LENGTH = (ROUND * TEAMS) | 1u;
 
@@ -98,18 +98,24 @@ fn product(row: u32, quad: u32) -> vec4f {
 
 // Multiplies, and leaves what `product` and `inverse_rms` need.
 fn multiply_normed(thread: u32, group: vec3u, paired: bool) {
-  var squares = vec4f();
   let start = (group.x * ROWS + min(thread / SQUARE_LANES, ROWS - 1u)) * (INPUTS / 16u);
-  for (var at = thread % SQUARE_LANES; at < INPUTS / 16u; at += SQUARE_LANES) { squares += input_squares[start + at]; }
+  let lane = thread % SQUARE_LANES;
+  // The first load comes during the product. For one row it is often the only one.
+  let first = input_squares[start + min(lane, INPUTS / 16u - 1u)];
   let sums = multiply(thread, group, paired);
+  var squares = select(vec4f(), first, lane < INPUTS / 16u);
+  for (var at = lane + SQUARE_LANES; at < INPUTS / 16u; at += SQUARE_LANES) { squares += input_squares[start + at]; }
   if (thread < ROWS * SQUARE_LANES) { squares_by_lane[thread] = dot(squares, vec4f(1)); }
   reduce_lanes(thread, sums);
 }
 
 fn inverse_rms(row: u32) -> f32 {
-  var sum = 0.0;
-  for (var lane = 0u; lane < SQUARE_LANES; lane++) { sum += squares_by_lane[row * SQUARE_LANES + lane]; }
-  return inverseSqrt(sum / f32(INPUTS) + EPSILON);
+  var sums = vec4f();
+  for (var lane = 0u; lane < SQUARE_LANES; lane += 4u) {
+    let at = row * SQUARE_LANES + lane;
+    sums += vec4f(squares_by_lane[at], squares_by_lane[at + 1u], squares_by_lane[at + 2u], squares_by_lane[at + 3u]);
+  }
+  return inverseSqrt(dot(sums, vec4f(1)) / f32(INPUTS) + EPSILON);
 }
 
 // The quad of a row that a thread finishes, if it is `wanted`: counted in the workgroup, and in the whole step.

@@ -1,0 +1,61 @@
+"""Firefox through geckodriver, with WebGPU on a software GPU."""
+
+import json
+import os
+import re
+import subprocess
+import time
+import urllib.request
+from contextlib import contextmanager
+
+from tests.support.extras import EXTRAS, needs
+
+PREFERENCES = {"dom.webgpu.enabled": True, "gfx.webgpu.ignore-blocklist": True}
+ENTER = "\ue007"
+
+
+class Firefox:
+    def __init__(self, port):
+        self._url = f"http://127.0.0.1:{port}/session"
+        options = {
+            "binary": str(needs("bin/FirefoxApp/firefox")),
+            "args": ["-headless"],
+            "prefs": PREFERENCES,
+        }
+        wanted = {"moz:firefoxOptions": options, "timeouts": {"script": 200_000}}
+        self._url += "/" + self.call("", capabilities={"alwaysMatch": wanted})["sessionId"]
+
+    def call(self, path, method="POST", **body):
+        request = urllib.request.Request(self._url + path, json.dumps(body).encode(), method=method)
+        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
+            return json.load(response)["value"]
+
+    def evaluate(self, expression):
+        return self.call("/execute/sync", script=f"return {expression}", args=[])
+
+    def until(self, expression, seconds=150):
+        deadline = time.monotonic() + seconds
+        while not (value := self.evaluate(expression)):
+            assert time.monotonic() < deadline, self.evaluate("document.body.innerText")
+            time.sleep(0.2)
+        return value
+
+    def type(self, selector, text):
+        (element,) = self.until(f"document.querySelector({selector!r})").values()
+        self.call(f"/element/{element}/value", text=text)
+
+
+@contextmanager
+def firefox():
+    driver = needs("share/vulkan/icd.d/lvp_icd.*.json")
+    environment = os.environ | {"VK_DRIVER_FILES": str(driver), "LD_LIBRARY_PATH": str(EXTRAS / "lib")}
+    command = [needs("bin/geckodriver"), "--port", "0", "--log", "info"]
+    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+        try:
+            browser = Firefox(re.search(r"Listening on \S+:(\d+)", process.stdout.readline())[1])
+            try:
+                yield browser
+            finally:
+                browser.call("", "DELETE")
+        finally:
+            process.terminate()

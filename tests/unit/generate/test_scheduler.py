@@ -1,0 +1,323 @@
+"""The scheduler over an engine whose every token depends on all that the row's pages hold."""
+
+import asyncio
+import random
+from collections import Counter
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tabthink.errors import TabthinkError
+from tabthink.generate.pace import Pace
+from tabthink.generate.pipeline import Pipeline
+from tabthink.generate.sampling import Sampler
+from tabthink.generate.scheduler import Scheduler
+from tabthink.generate.sequence import Sequence
+from tabthink.model.failures import engine_failure
+from tabthink.model.prompt import Prompt
+from tabthink.model.reply import Finished, Steered
+from tabthink.ports import NOT_FINITE, PAGE, PICKED, Abilities
+from tests.support.chat_tabs import clock, in_no_time
+
+CONTEXT, CLOSE = 4 * PAGE, 7
+
+
+def follows(ids, draw):
+    return hash((*ids, draw.random)) % 3
+
+
+class Prompter:
+    """Tokens are digits."""
+
+    open_id = close_id = None
+    strips_start = False
+
+    def __init__(self):
+        self.vocabulary = self
+
+    def resume(self, prompt, *_):
+        return prompt.ids.copy()
+
+    def encode(self, _):
+        return [CLOSE]
+
+    def encode_text(self, _):
+        return []
+
+    def decode(self, ids):
+        return "".join(map(str, ids))
+
+
+class PagedEngine:
+    """Holds tokens where a real one holds keys and values, and refuses what the port does not allow."""
+
+    def __init__(self, rig):
+        self.rig, self.notes, self.abilities = rig, {}, Abilities(rig.pages, rig.rows, rig.rows, rig.shares)
+        self.pool, self.tables, self.picked, self.due, self.failure = [], {}, {}, 0, None
+
+    def answer(self, value, seconds=0.002):
+        loop = asyncio.get_running_loop()
+        future, self.due = loop.create_future(), max(self.due, loop.time()) + seconds
+        if not self.rig.hangs:
+            loop.call_at(
+                self.due,
+                lambda: future.set_exception(self.failure) if self.failure else future.set_result(value),
+            )
+        return future
+
+    def grow(self, pages):
+        assert pages <= self.rig.pages
+        if fits := pages <= self.rig.memory:
+            self.pool += [[None] * PAGE for _ in range(pages - len(self.pool))]
+        return self.answer(fits)
+
+    def arrange(self, slot, pages, source, length):
+        for old, new in zip(self.tables.get(source, [])[: -(-length // PAGE)], pages, strict=False):
+            assert self.rig.shares or old != new or source == slot
+            self.pool[new] = self.pool[old].copy()
+        self.tables[slot] = pages
+
+    def write(self, slot, position, token):
+        page = self.tables[slot][position // PAGE]
+        self.pool[page][position % PAGE] = token
+
+    def prefill(self, slot, ids, position):
+        self.rig.read += len(ids)
+        for offset, token in enumerate(ids):
+            self.write(slot, position + offset, token)
+        return self.answer(None, 0.02)
+
+    def step(self, rows):
+        assert 0 < len(rows) <= self.rig.rows
+        self.rig.widths.append(len(rows))
+        tokens = []
+        for row in rows:
+            assert row.token != PICKED or self.rig.depth > 1
+            self.write(row.slot, row.position, self.picked[row.slot] if row.token == PICKED else row.token)
+            held = [token for page in self.tables[row.slot] for token in self.pool[page]][: row.position + 1]
+            self.picked[row.slot] = follows(held, row.draw)
+            tokens.append(NOT_FINITE if held[0] == self.rig.poison else self.picked[row.slot])
+        return self.answer(tokens)
+
+    def widen(self):
+        pass
+
+    def close(self):
+        self.failure = self.failure or TabthinkError("engine_closed", "Closed.")
+
+
+class Rig:
+    def __init__(self, *, pages=100, memory=100, rows=16, depth=4, shares=True, poison=None):
+        self.pages, self.memory, self.rows, self.depth, self.shares = pages, memory, rows, depth, shares
+        self.poison, self.hangs, self.engines, self.read, self.widths = poison, False, [], 0, []
+        self.scheduler = Scheduler(self.pipeline(), restart=self.restart)
+
+    def pipeline(self):
+        self.engines.append(PagedEngine(self))
+        return Pipeline(self.engines[-1], Pace(48, 48, 48, max_depth=self.depth), CONTEXT)
+
+    async def restart(self):
+        await asyncio.sleep(0.01)
+        self.hangs = False
+        return self.pipeline()
+
+    def submit(self, ids, limit, seed=0, hooks=()):
+        options = {"context": CONTEXT, "limit": limit, "hooks": [Verify(), *hooks]}
+        return self.scheduler.submit(
+            Sequence(Prompter(), Prompt(ids, "thinking"), Sampler(1.0, seed=seed), **options)
+        )
+
+
+class Verify:
+    """Each token must be the one that the sequence would get alone, with no cache."""
+
+    def watch(self, sequence, text, closing):
+        if text:
+            *before, token = sequence.tokens
+            assert token == follows(before, sequence.sampler.draw(len(before)))
+
+
+class Rewind:
+    def __init__(self, at, forget):
+        self.at, self.forget = at, forget
+
+    def watch(self, sequence, text, closing):
+        if text and sequence.count == self.at:
+            sequence.close_thought(Steered("loop", ""), forget=min(self.forget, len(sequence.tokens) - 1))
+
+
+async def ending(sequence):
+    """The reason or the error's code, once it is seen that nothing follows it."""
+    try:
+        *pieces, end = [piece async for piece in sequence.pieces()]
+    except TabthinkError as error:
+        return error.code
+    finally:
+        await asyncio.sleep(1)
+        assert not sequence._pieces
+    assert not any(isinstance(piece, Finished) for piece in pieces)
+    return end.reason
+
+
+def assert_no_leak(pipeline):
+    cache = pipeline.cache
+    assert Counter(page for slot in cache.busy + cache.idle for page in slot.pages) == +Counter(
+        dict(enumerate(cache.holders))
+    )
+    assert sorted(cache._free) == [page for page, count in enumerate(cache.holders) if not count]
+
+
+def prompt(length, seed=0):
+    return random.Random(seed).choices(range(3), k=length)
+
+
+@settings(max_examples=80)
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from([5, 6, 9, 100]),
+    st.sampled_from([1, 3, 16]),
+    st.sampled_from([1, 4]),
+    st.booleans(),
+)
+@in_no_time
+async def test_every_sequence_ends_once_with_its_own_tokens_and_no_page_leaks(
+    seed, pages, rows, depth, shares
+):
+    chance = random.Random(seed)
+    # Sometimes memory runs out before the limit does.
+    rig = Rig(pages=pages, memory=chance.choice([16, 100]), rows=rows, depth=depth, shares=shares)
+    sequences, stopped, endings, losses = [], set(), [], 0
+    for _ in range(chance.randrange(30)):
+        move = chance.choices(["join", "stop", "lose", "forget"], [16, 4, 1, 1])[0]
+        if move == "join":
+            earlier = chance.choice(sequences).tokens if sequences else []
+            ids = earlier[: chance.choice([0, 30, 64, 130, 200])] + prompt(
+                chance.choice([1, 1, 5, 50]), chance.random()
+            )
+            hooks = [Rewind(chance.randrange(1, 40), chance.randrange(90))] * chance.randrange(2)
+            sequences.append(rig.submit(ids, chance.choice([1, 9, 70, 140]), chance.randrange(3), hooks))
+            endings.append(asyncio.create_task(ending(sequences[-1])))
+        elif move == "stop" and sequences:
+            stopped.add(sequence := chance.choice(sequences))
+            sequence.control.stop = "interrupted"
+        elif move == "lose":
+            rig.engines[-1].failure, losses = engine_failure("gone", lost=True), losses + 1
+        elif move == "forget":
+            rig.scheduler.forget()
+        if wait := chance.choice([0, 0, 0.003, 0.03, 0.2]):
+            await asyncio.sleep(wait)
+        if rig.scheduler.pipeline:
+            assert_no_leak(rig.scheduler.pipeline)
+
+    for sequence, reason in zip(sequences, await asyncio.gather(*endings), strict=True):
+        allowed = (
+            {"length"}
+            | ({"interrupted"} if sequence in stopped else set())
+            | ({"device_lost"} if losses else set())
+        )
+        assert reason in allowed
+        assert reason != "length" or sequence.room <= 0
+    assert not rig.scheduler.sequences
+    rig.scheduler.forget()
+    if pipeline := rig.scheduler.pipeline:
+        assert_no_leak(pipeline)
+        assert not any(pipeline.cache.holders) and not pipeline.cache.busy
+
+
+@in_no_time
+async def test_forks_read_and_store_their_prompt_once_and_share_steps():
+    rig = Rig()
+    forks = [rig.submit(prompt(2 * PAGE + 9), 40, seed) for seed in range(8)]
+    assert await asyncio.gather(*map(ending, forks)) == ["length"] * 8
+    assert rig.read <= 2 * PAGE + 8
+    assert len({fork.reply.reasoning for fork in forks}) == 8
+    assert sum(map(bool, rig.scheduler.pipeline.cache.holders)) == 2 + 8
+    assert rig.widths.count(8) > 30
+
+
+@in_no_time
+async def test_two_chats_in_turn_are_not_read_again():
+    rig, chats = Rig(depth=1), [[5, *prompt(70, 1)], [5, 4, *prompt(70, 2)]]
+    for turn in range(20):
+        chat = chats[turn % 2]
+        sequence = await rig.submit(chat, 5).finish()
+        assert sequence.cached_tokens >= (len(chat) - 6 if turn > 1 else 0)
+        chat += [*sequence.reply_tokens, 6, 6, 6]
+
+
+@pytest.mark.parametrize("depth", [1, 4])
+@in_no_time
+async def test_a_long_prompt_does_not_freeze_the_others(depth):
+    rig = Rig(depth=depth)
+    writing = rig.submit([4], 200)
+    await asyncio.sleep(0.02)
+    before, reading = writing.count, rig.submit(prompt(CONTEXT - 2), 1)
+    await reading.finish()
+    assert writing.count - before >= 5 * depth
+
+
+@in_no_time
+async def test_with_a_full_pool_sequences_wait_and_none_is_lost():
+    rig = Rig(pages=5)
+    sequences = [rig.submit([4 + seed, *prompt(20)], 200, seed) for seed in range(4)]
+    assert await asyncio.gather(*map(ending, sequences)) == ["length"] * 4
+    assert [sequence.count for sequence in sequences] == [200] * 4
+
+
+@in_no_time
+async def test_a_pool_that_cannot_hold_one_reply_is_out_of_memory():
+    assert await ending(Rig(memory=0).submit([1], 5)) == "out_of_memory"
+
+
+@in_no_time
+async def test_an_error_in_one_sequence_is_its_own():
+    class Broken:
+        def watch(self, sequence, text, closing):
+            if sequence.count == 3:
+                raise TabthinkError("hook", "It broke.")
+
+    rig = Rig(poison=9)
+    sequences = [rig.submit([9, 1], 20), rig.submit([1], 20, hooks=[Broken()]), rig.submit([2], 20)]
+    assert await asyncio.gather(*map(ending, sequences)) == ["not_finite", "hook", "length"]
+    assert len(rig.engines) == 1
+
+
+@pytest.mark.parametrize(
+    ("stop", "reason", "seconds"), [(None, "timeout", 600), ("interrupted", "interrupted", 15)]
+)
+@in_no_time
+async def test_a_stuck_engine_is_replaced_and_later_sequences_go_on(stop, reason, seconds):
+    rig = Rig(depth=1)
+    stuck = rig.submit([1], 100)
+    await asyncio.sleep(0.05)
+    rig.hangs = True
+    await asyncio.sleep(1)
+    stuck.control.stop = stop
+    later = await rig.submit([2], 5).finish()
+    assert seconds < clock() < seconds + 2
+    assert (await ending(stuck), later.count, len(rig.engines)) == (reason, 5, 2)
+    assert stuck.count > 0
+
+
+def test_chunks_and_depth_follow_the_devices_speed():
+    def paced(*stretches):
+        pace = Pace.of("webgpu", "fast")
+        for chunk, calls, seconds in stretches:
+            pace.resumed(0)
+            for call in range(calls):
+                pace.finished(chunk, seconds * (call + 1) / calls)
+        return pace
+
+    slow, fast = (
+        paced((256, 1, 2), (0, 10, 1)),
+        paced((40, 1, 0.04), (1024, 2, 0.2), (0, 100, 0.13), (1024, 8, 9)),
+    )
+    assert (slow.next_chunk(0), slow.depth) == (32, 2)
+    assert (fast.next_chunk(0), fast.depth) == (1024, 16)
+    assert [fast.is_worth_a_chunk(*case) for case in ((20, 1), (40, 1), (80, 16), (120, 16))] == [
+        False,
+        True,
+        False,
+        True,
+    ]
