@@ -34,22 +34,23 @@ def until(chat, condition):
         chat.page.wait_for_timeout(50)
 
 
-def test_replies_outlive_the_view_and_queue(page, site):
+def test_replies_outlive_the_view_and_run_together(page, site):
     site.script(SCRIPTS, delay_ms=20)
     chat = ChatPage(page, site.page_url()).load()
     chat.send("Ramble on")
     expect(chat.thought).to_contain_text("t5 ")
 
-    for name in ("Cancelled", "Waiting"):
-        chat.new_chat()
-        chat.send(name)
-        expect(chat.reply).to_contain_text("Queued")
-    expect(chat.links).to_contain_text(["WaitingQueued", "CancelledQueued", "Ramble onWriting"])
-    chat.menu("Cancelled", "Cancel the reply")
-    expect(chat.links).to_have_text(["WaitingQueued", "Cancelled", "Ramble onWriting"])
+    chat.new_chat()
+    chat.send("Ramble less")
+    expect(chat.thought).to_contain_text("t1 ")
+    expect(chat.links).to_have_text(["Ramble lessWriting", "Ramble onWriting"])
+    chat.menu("Ramble less", "Cancel the reply")
+    chat.new_chat()
+    chat.ask("Beside it")
+    expect(chat.links).to_have_text(["Beside it", "Ramble less", "Ramble onWriting"])
 
     for _ in range(3):
-        chat.open("Waiting")
+        chat.open("Beside it")
         chat.open("Ramble on")
         seen = chat.thought.text_content()
         expect(chat.thought).not_to_have_text(seen)
@@ -59,9 +60,9 @@ def test_replies_outlive_the_view_and_queue(page, site):
     chat.finished()
     expect(chat.answer).to_have_text("Done")
     expect(chat.reply).to_contain_text("Thinking was ended early")
-    chat.open("Waiting")
+    chat.open("Beside it")
     expect(chat.answer).to_have_text("Hello")
-    chat.open("Cancelled")
+    chat.open("Ramble less")
     expect(chat.reply).to_contain_text("Stopped")
     assert not chat.errors
 

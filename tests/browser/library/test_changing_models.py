@@ -41,6 +41,10 @@ def shared(browser, models, tmp_path_factory):
         chat.hub, chat.site, chat.dialog = hub, site, page.get_by_role("dialog")
         chat.models = page.get_by_role("button", name="Models:")
         chat.gate = page.get_by_role("region", name="Model", exact=True)
+        expect(chat.button("Load model")).to_be_visible()
+        chat.models.click()
+        page.get_by_role("combobox", name="Device").select_option("wasm")
+        chat.button("Apply").click()
         yield chat.load()
 
 
@@ -183,7 +187,9 @@ def test_a_server_is_used_only_with_a_standing_yes(chat):
 
         # Another tab starts while the server keeps silent.
         chat.send("Hush")
-        other = ChatPage(page.context.new_page(), f"{chat.site.url}/?model=local/tiny-r1&hub={chat.hub.url}")
+        other = ChatPage(
+            page.context.new_page(), f"{chat.site.url}/?model=local/tiny-r1&hub={chat.hub.url}&device=wasm"
+        )
         other.ready().page.close()
         assert json.loads(page.evaluate("localStorage['tabthink.v1.server']"))["key"] == "sesame"
         expect(chat.reply).to_contain_text("is sending nothing")
