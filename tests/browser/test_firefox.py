@@ -8,7 +8,7 @@ from tests.support.scripted import TINY
 from tests.support.sync import wait
 
 #: Stands ahead of the page's own script: keeps the worker's events, and makes every reply short and greedy.
-HOOK = """<script>
+HOOK = """
 window.events = [];
 window.Worker = class extends Worker {
     constructor(...given) {
@@ -20,7 +20,7 @@ window.Worker = class extends Worker {
         super.postMessage(message);
     }
 };
-</script>"""
+"""
 READY = "events.find(({ status }) => status === 'ready')"
 ENDED = """events.findLast(({ status }) => status === 'chat_snapshot')?.steps
     .map(({ message }) => message).filter(({ state }) => state === 'length')"""
@@ -36,7 +36,8 @@ async def natively(models):
 @pytest.mark.parametrize("device", ["webgpu", "wasm"])
 def test_load_reply_and_reload(site, models, device):
     page = (site.mounts["/"] / "index.html").read_text(encoding="utf-8")
-    site.put("/hooked.html", page.replace("<script", HOOK + "<script", 1))
+    site.put("/hook.js", HOOK)
+    site.put("/hooked.html", page.replace("<script", '<script src="hook.js"></script><script', 1))
     with firefox() as browser:
         browser.call("/url", url=site.page_url(device=device).replace("/?", "/hooked.html?"))
         browser.until(BUTTON)

@@ -5,8 +5,8 @@ import os
 import re
 import subprocess
 import time
-import urllib.request
-from contextlib import contextmanager
+from http.client import HTTPConnection
+from contextlib import closing, contextmanager
 
 from tests.support.extras import EXTRAS, needs
 
@@ -16,7 +16,7 @@ ENTER = "\ue007"
 
 class Firefox:
     def __init__(self, port):
-        self._url = f"http://127.0.0.1:{port}/session"
+        self._port, self._url = int(port), "/session"
         options = {
             "binary": str(needs("bin/FirefoxApp/firefox")),
             "args": ["-headless"],
@@ -26,9 +26,12 @@ class Firefox:
         self._url += "/" + self.call("", capabilities={"alwaysMatch": wanted})["sessionId"]
 
     def call(self, path, method="POST", **body):
-        request = urllib.request.Request(self._url + path, json.dumps(body).encode(), method=method)
-        with urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request) as response:
-            return json.load(response)["value"]
+        with closing(HTTPConnection("127.0.0.1", self._port)) as connection:
+            connection.request(method, self._url + path, json.dumps(body))
+            response = connection.getresponse()
+            value = json.load(response)["value"]
+        assert response.status == 200, value
+        return value
 
     def evaluate(self, expression):
         return self.call("/execute/sync", script=f"return {expression}", args=[])
