@@ -181,6 +181,8 @@ class Abilities:
     run: int = 1
     #: Slots can hold the same page. Otherwise each has a copy, and pages only count memory.
     shares_pages: bool = False
+    #: The time that each further row adds to a step, as a share of a step of one row.
+    row_cost: float = 1.0
 
 
 class Engine(Protocol):

@@ -5,6 +5,7 @@ import traceback
 from collections.abc import Awaitable, Callable
 from typing import Any, TypeVar
 
+from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
 from tabthink.model.slot import Slot
 from tabthink.nesting import parse_json
@@ -34,6 +35,8 @@ class Worker:
     def __init__(self, post: Callable[[Event], None]) -> None:
         self.post = post
         self.slot = Slot()
+        #: Gives verdicts on answers, where there is a checker.
+        self.judge: Judge | None = None
         self._handlers: dict[str, tuple[type[Command], Handler[Any]]] = {}
         self._tasks: set[asyncio.Task[None]] = set()
 

@@ -1,7 +1,7 @@
 // Stands in for dist/engine.js and says given texts, as scripted.py does. The fixture puts `SCRIPT` ahead of this.
 const { scripts, table, delay, faults } = self.SCRIPT;
 const bytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
-const encoded = scripts.map(([key, text]) => [bytes(key), Array.from(text, bytes).join("")]);
+const encoded = scripts.map(([key, text]) => [bytes(key), [text].flat().map((each) => Array.from(each, bytes).join(""))]);
 const ids = new Map(table.map((text, id) => [text, id]));
 const after = (text, mark) => text.slice(text.lastIndexOf(bytes(mark)) + bytes(mark).length);
 const slots = new Map();
@@ -21,7 +21,7 @@ function feed(slot, source, position, fed) {
   return held.text;
 }
 
-async function pick(text) {
+async function pick(slot, text) {
   const start = text.lastIndexOf(bytes("<｜Assistant｜>"));
   if (start < 0) return { value: [0] };
   due = Math.max(due, performance.now() - 4 * delay) + delay;
@@ -33,7 +33,9 @@ async function pick(text) {
   }
   picked++;
   const question = after(text.slice(0, start), "<｜User｜>");
-  let script = encoded.find(([key]) => question.includes(key))[1];
+  // Of a list of texts, each slot says its own.
+  const texts = encoded.find(([key]) => question.includes(key))[1];
+  let script = texts[slot % texts.length];
   let said = after(text, "<｜Assistant｜>").replace(/^<think>\n/, "");
   if (said.includes("</think>")) {
     [said, script] = [said, script].map((part) => after(part, "</think>").replace(/^\n+/, ""));
@@ -46,7 +48,7 @@ async function pick(text) {
 function answer({ op, slot, source, length, ids: fed, position, rows }) {
   if (op === "arrange") feed(slot, source, length, []);
   if (op === "prefill") feed(slot, slot, position, fed);
-  if (op === "step") return pick(feed(rows[0].slot, rows[0].slot, rows[0].position, [rows[0].token]));
+  if (op === "step") return pick(rows[0].slot, feed(rows[0].slot, rows[0].slot, rows[0].position, [rows[0].token]));
   return { value: { open: { start: "" }, grow: true }[op] };
 }
 

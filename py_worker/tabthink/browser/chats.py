@@ -13,13 +13,15 @@ from tabthink.browser.checks import BrowserChecker
 from tabthink.chat.ports import Json, Record
 from tabthink.errors import TabthinkError
 from tabthink.handlers.chats import StoredChats
+from tabthink.check.judge import Judge
 from tabthink.handlers.checks import ChatChecks
 from tabthink.worker import Worker
 
 
 def attach(worker: Worker) -> None:
     chats = StoredChats(worker, BrowserStore(), BrowserTabs(), BrowserUploads())
-    ChatChecks(chats.coordinator, BrowserChecker())
+    worker.judge = Judge(BrowserChecker())
+    ChatChecks(chats.coordinator, worker.judge)
 
 
 @contextmanager

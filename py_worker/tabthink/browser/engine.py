@@ -19,6 +19,8 @@ from tabthink.protocol.codec import encode
 
 #: The cache's limit, unless one full context takes more.
 _CACHE_BYTES = {"webgpu": 1 << 30, "wasm": 1 << 29}
+#: Stands for the cost of a further row until this device's has been measured.
+_USUAL_ROW_COST = 0.25
 
 
 class BrowserEngine:
@@ -47,6 +49,7 @@ class BrowserEngine:
             self.notes["sampler"] = await self.trials.choose_sampler()
             if self._plan.path == "fast":
                 self.notes["decode"] = await self.trials.choose_decode()
+                self.abilities.row_cost = _USUAL_ROW_COST if self.trials.uses_kernels else 1
             self.notes["start"] += f", {(time.perf_counter() - started) * 1000:.0f} ms for the trial"
 
     def grow(self, pages: int) -> Awaitable[bool]:
@@ -80,11 +83,12 @@ class BrowserEngine:
 
     async def _widen(self) -> None:
         try:
-            passed, self.notes["rows"] = await self.trials.try_rows()
+            cost, self.notes["rows"] = await self.trials.try_rows()
         except TabthinkError:
             # The engine has failed, and the scheduler's next call says so.
             return
-        if passed:
+        self.abilities.row_cost = cost or 1
+        if cost:
             self.abilities.rows = self.abilities.run = MAX_ROWS
 
     def _ask(self, request: dict[str, object], graph: object = None) -> asyncio.Future[Any]:

@@ -17,6 +17,8 @@ _REPEATS = 3
 #: The runtime adds in float16 where our kernels add in float32. A kernel that is wrong is off by about 1.
 _TOLERANCE = {"float16": 0.15, "float32": 0.001}
 _WIDTHS = (1, 2, 8)
+#: A lower figure is the noise of a short measurement.
+_LEAST_ROW_COST = 0.1
 #: Each stage of the sampler changes the token that some of these pick.
 _DRAWS = [
     Draw(),
@@ -94,17 +96,18 @@ class Trials:
             f"{distance:.2%})"
         )
 
-    async def try_rows(self) -> tuple[bool, str]:
-        """Whether steps of several rows give the logits of the same rows one at a time."""
+    async def try_rows(self) -> tuple[float | None, str]:
+        """What each further row costs; None unless rows together give the same logits as one at a time."""
         if refusal := await self._ask({"op": "compile", "rows": max(_WIDTHS)}):
-            return False, f"one at a time (the kernels for several do not compile here: {refusal})"
+            return None, f"one at a time (the kernels for several do not compile here: {refusal})"
         start = self._length - max(_WIDTHS) - 4
         results = await self._compare(range(start, start + max(_WIDTHS)), _WIDTHS)
         distance = max(map(_distance, results))
         if distance >= _TOLERANCE[self._plan.logits_type]:
-            return False, f"one at a time (together, their logits differ by {distance:.2%})"
+            return None, f"one at a time (together, their logits differ by {distance:.2%})"
         times = ", ".join(f"{result['seconds'] * 1000:.1f}" for result in results)
-        return True, f"together (steps of {', '.join(map(str, _WIDTHS))} rows took {times} ms)"
+        cost = (results[-1]["seconds"] / results[0]["seconds"] - 1) / (max(_WIDTHS) - 1)
+        return max(cost, _LEAST_ROW_COST), f"together (steps of {', '.join(map(str, _WIDTHS))} rows took {times} ms)"
 
     async def profile(self, rows: int, position: int) -> dict[str, float]:
         """Seconds for each part of a step in our own kernels, if they are in use. Spoils the whole cache."""

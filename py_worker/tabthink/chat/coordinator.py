@@ -8,7 +8,7 @@ from tabthink.chat.conversation import Conversation
 from tabthink.chat.holder import HEAD, HeldChat, Holder
 from tabthink.chat.listing import Listing
 from tabthink.chat.ports import Store, Tabs
-from tabthink.chat.reply import Reply
+from tabthink.chat.writing import Writing
 from tabthink.chat.view import View
 from tabthink.errors import TabthinkError
 from tabthink.protocol.chats import ChatActivity
@@ -36,7 +36,7 @@ class Coordinator:
         self.view = View(post)
         self.listing = Listing(store, self.holder, post, lambda chat: spawn(self._index(chat)))
         #: The running and queued replies by chat, oldest first. A chat has at most one.
-        self.replies: dict[str, Reply] = {}
+        self.replies: dict[str, Writing] = {}
         self._followed: set[str] = set()
         self._reported = ChatActivity([], [], [], None)
         tabs.listen(self._hear)
@@ -80,7 +80,7 @@ class Coordinator:
 
     def report(self) -> None:
         """Posts the activity, if it changed."""
-        queued = [chat for chat, reply in self.replies.items() if reply.message.state == "queued"]
+        queued = [chat for chat, writing in self.replies.items() if writing.queued]
         failures = {chat: held.failure for chat, held in self.holder.held.items() if held.failure}
         activity = ChatActivity(
             running=[chat for chat in self.replies if chat not in queued],

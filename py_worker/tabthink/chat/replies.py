@@ -7,6 +7,8 @@ from tabthink.chat.coordinator import Coordinator
 from tabthink.chat.holder import HeldChat
 from tabthink.chat.pacer import Pacer
 from tabthink.chat.reply import Reply
+from tabthink.chat.writing import Writing
+from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Request
 from tabthink.model.slot import Slot
@@ -27,20 +29,20 @@ class Replies:
         self._explain = explain
 
     async def require_idle(self, chat: str) -> None:
-        """Waits for a reply that is about to end, and refuses to wait for another."""
-        if (reply := self._coordinator.replies.get(chat)) is not None:
-            if reply.control.stop is None and not reply.ended.is_set():
+        """Waits if the chat's reply is about to end. Raises `busy` if it is not."""
+        if (writing := self._coordinator.replies.get(chat)) is not None:
+            if not writing.ending:
                 raise TabthinkError(
                     "busy", "A reply is being written in this chat.", "Wait for it, or stop it."
                 )
-            await reply.ended.wait()
+            await writing.ended.wait()
 
     def stop(self, chat: str) -> None:
-        if (reply := self._coordinator.replies.get(chat)) is not None:
-            reply.stop()
+        if (writing := self._coordinator.replies.get(chat)) is not None:
+            writing.stop()
 
-    def start(self, held: HeldChat, message: ChatMessage, request: Request) -> None:
-        """Queues the writing of `message`. The reply holds the chat until it ends."""
+    def start(self, held: HeldChat, asked: list[tuple[ChatMessage, Request]], judge: Judge | None) -> None:
+        """Starts to write a reply, or attempts of one round. They hold the chat until they end."""
         coordinator, conversation = self._coordinator, held.conversation
         chat = conversation.head.id
 
@@ -51,34 +53,39 @@ class Replies:
             else:
                 coordinator.spawn(coordinator.holder.save(held, listed=False))
 
-        def on_text(phase: Phase, text: str) -> None:
+        def on_text(message: ChatMessage, phase: Phase, text: str) -> None:
             held.changed.add(message.id)
             coordinator.view.add(chat, message, phase, text)
             saver.ask()
 
-        def on_change() -> None:
-            held.changed.add(message.id)
-            coordinator.view.show(chat, conversation)
+        def on_change(*messages: ChatMessage) -> None:
+            held.changed.update(message.id for message in messages)
+            if any(map(coordinator.view.shows, messages)):
+                coordinator.view.show(chat, conversation)
             coordinator.report()
             saver.ask()
 
         async def finish() -> None:
-            await reply.ended.wait()
-            saver.cancel()
-            held.changed.add(message.id)
-            await coordinator.holder.put(held)
-            if coordinator.replies.get(chat) is reply:
-                del coordinator.replies[chat]
-            coordinator.announce(conversation)
+            try:
+                await writing.follow(judge, on_change)
+            finally:
+                saver.cancel()
+                held.changed.update(message.id for message, _ in asked)
+                await coordinator.holder.put(held)
+                if coordinator.replies.get(chat) is writing:
+                    del coordinator.replies[chat]
+                coordinator.announce(conversation)
 
         saver = Pacer(SAVE_INTERVAL, save)
-        reply = Reply(message, request, on_text=on_text, on_change=on_change, explain=self._explain)
+        replies = [Reply(*each, on_text=on_text, on_change=on_change, explain=self._explain) for each in asked]
+        writing = Writing(conversation, replies, asked[0][1].messages)
         held.users += 1
-        held.changed.add(message.id)
+        held.changed.update(message.id for message in writing.attempts)
         conversation.head.updated = now()
         # The reply before this one may still be saving. Taking it out first keeps the queue's order.
         coordinator.replies.pop(chat, None)
-        coordinator.replies[chat] = reply
+        coordinator.replies[chat] = writing
         coordinator.view.show(chat, conversation)
-        coordinator.spawn(reply.write(self._slot))
+        for reply in replies:
+            coordinator.spawn(reply.write(self._slot))
         coordinator.spawn(finish())

@@ -51,8 +51,8 @@ class Reply:
         message: ChatMessage,
         request: Request,
         *,
-        on_text: Callable[[Phase, str], None],
-        on_change: Callable[[], None],
+        on_text: Callable[[ChatMessage, Phase, str], None],
+        on_change: Callable[[ChatMessage], None],
         explain: Callable[[Exception], TabthinkError],
     ) -> None:
         self.message = message
@@ -61,7 +61,7 @@ class Reply:
         self.ended = asyncio.Event()
         self._request = replace(request, joined=True)
         self._on_text = on_text
-        self._on_change = on_change
+        self._on_change = lambda: on_change(message)
         self._explain = explain
         self._stats = message.stats = message.stats or ReplyStats()
         self._earlier_tokens = self._stats.tokens
@@ -105,7 +105,8 @@ class Reply:
         match piece:
             case Delta():
                 self._add(piece)
-            case Steered():
+            # Where no thinking was asked for, its absence needs no notice.
+            case Steered() if piece.kind != "thinking_budget" or self._request.options.thinking_budget:
                 message.notices = [*(message.notices or []), ReplyNotice(piece.kind, piece.text)]
                 self._on_change()
             case Corrected():
@@ -128,9 +129,9 @@ class Reply:
         self._marker.check.sway = 0
         # The prompt may be changed before the answer is judged.
         if (first := self._request.messages[0]).role == "system":
-            from tabthink.check.context import sway_of
+            from tabthink.check.context import influence_of
 
-            self._marker.check.sway = int(sway_of(first.content))
+            self._marker.check.sway = int(influence_of(first.content))
 
     def _add(self, delta: Delta) -> None:
         text, data = delta.text, _utf8(delta.text)
@@ -143,7 +144,7 @@ class Reply:
         self._thought_at = now if delta.phase == "thinking" else None
         self._stats.tokens, self._stats.tps = self._earlier_tokens + delta.tokens, delta.tps
         self._fold(delta if text is delta.text else replace(delta, text=text))
-        self._on_text(delta.phase, text)
+        self._on_text(self.message, delta.phase, text)
         thought_slipped = delta.phase == "answering" and self._marker.finish("thinking")
         if self._marker.read(delta.phase) or thought_slipped:
             self._on_change()

@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from tabthink.chat.conversation import Conversation
 from tabthink.chat.pacer import Pacer
+from tabthink.chat.rounds import tally_of
 from tabthink.protocol.chats import ChatDelta, ChatSnapshot, ChatStep
 from tabthink.protocol.conversation import ChatMessage, ReplyStats
 from tabthink.protocol.generation import Phase
@@ -26,12 +27,13 @@ class View:
         #: Told of each chat that is shown, or None for one that is gone or that another tab is writing.
         self.on_show: Callable[[Conversation | None], None] = lambda _: None
         self._post = post
+        self._shown: dict[int, ChatMessage] = {}
         self._pending: ChatDelta | None = None
         self._pacer = Pacer(DELTA_INTERVAL, self._flush)
 
     def focus(self, chat: str | None) -> None:
         """A `show` of that chat must follow before any text is added to it."""
-        self.chat = chat
+        self.chat, self._shown = chat, {}
         self._drop()
 
     def show(self, chat: str, conversation: Conversation | None, *, elsewhere: bool = False) -> None:
@@ -44,12 +46,16 @@ class View:
             return
         children = conversation.children()
         path = conversation.path(conversation.head.leaf)
-        steps = [ChatStep(message, children[message.parent]) for message in path]
+        self._shown = {message.id: message for message in path}
+        steps = [ChatStep(message, children[message.parent], tally_of(conversation, message)) for message in path]
         self._post(ChatSnapshot(chat, conversation.head, steps, elsewhere))
 
+    def shows(self, message: ChatMessage) -> bool:
+        return self._shown.get(message.id) is message
+
     def add(self, chat: str, message: ChatMessage, phase: Phase, text: str) -> None:
-        """Passes on text that was just added to `message`."""
-        if chat != self.chat:
+        """Passes on text that was just added to `message`, if that is on the branch in view."""
+        if chat != self.chat or not self.shows(message):
             return
         if self._pending is None:
             self._pending = ChatDelta(chat, message.id, "", "", message.stats or ReplyStats())

@@ -12,7 +12,7 @@ from typing import TextIO
 from tabthink.cli.source import add_model_flags, source_of
 from tabthink.errors import TabthinkError
 from tabthink.native.api import LocalModel, Reply
-from tabthink.protocol.generation import Options
+from tabthink.protocol.generation import Consensus, Options
 
 #: Characters of piped input. No context can hold more.
 INPUT_LIMIT = 1 << 20
@@ -35,6 +35,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--max-tokens", type=int, metavar="N", help="longest reply (default: all the context)"
     )
     parser.add_argument("--thinking-budget", type=int, metavar="N", help="end the thought after N tokens")
+    parser.add_argument("--attempts", type=int, metavar="N", help="write N replies, and give the answer that most share")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -44,6 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         seed=arguments.seed,
         max_new_tokens=arguments.max_tokens,
         thinking_budget=arguments.thinking_budget,
+        attempts=arguments.attempts,
     )
     history = [{"role": "system", "content": arguments.system}] if arguments.system else []
     converses = not arguments.prompt and sys.stdin is not None and sys.stdin.isatty()
@@ -109,6 +111,7 @@ def _ask(model: LocalModel, messages: list[dict[str, str]], options: Options) ->
         seed=options.seed,
         max_new_tokens=options.max_new_tokens,
         thinking_budget=options.thinking_budget,
+        attempts=options.attempts,
         rescue=True,
         trim=True,
     )
@@ -132,11 +135,24 @@ def _ask(model: LocalModel, messages: list[dict[str, str]], options: Options) ->
 
 def _notes(reply: Reply) -> list[str]:
     notes = reply.notices.copy()
+    if reply.consensus:
+        notes.append(_tally(reply.consensus))
     if reply.dropped_messages:
         notes.append(f"The {reply.dropped_messages} oldest messages were left out, to fit the context.")
     if reply.reason == "length":
         notes.append(f"Cut short at {reply.tokens:,} tokens.")
     return [*notes, "Stopped."] if reply.reason is None else notes
+
+
+def _tally(consensus: Consensus) -> str:
+    share = f"{consensus.votes} of {consensus.attempts} attempts"
+    if consensus.answer is None:
+        return f"None of {consensus.attempts} attempts has a final answer that stands."
+    if consensus.confirmed:
+        return f"Python confirmed {consensus.answer}, which {share} had given by then."
+    if consensus.tied:
+        return f"The attempts disagree: {share} say {consensus.answer}, and as many say otherwise."
+    return f"{share} agree on {consensus.answer}." if consensus.votes > 1 else f"Only {share} says {consensus.answer}."
 
 
 def _aside(text: str) -> None:

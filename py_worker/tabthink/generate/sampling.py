@@ -31,6 +31,11 @@ class Sampler:
                     setattr(sampler, name, value)
         return sampler
 
+    def varied(self) -> "Sampler":
+        """This sampler, unless it is greedy."""
+        greedy = self.temperature < _COLD or self.top_k == 1
+        return self.choose(Options(seed=self.seed), R1_SAMPLING) if greedy else self
+
     def draw(self, position: int) -> Draw:
         """A draw depends on the seed and the position alone, so steps that are thrown away change nothing."""
         if self.temperature < _COLD:

@@ -3,6 +3,7 @@
 import asyncio
 from dataclasses import replace
 
+from tabthink.attempts.best import generate
 from tabthink.errors import TabthinkError
 from tabthink.model.events import BARE_LIMIT, events_of, messages_of
 from tabthink.model.reply import Control, Request
@@ -34,7 +35,8 @@ class BareReplies:
         control = self._current = Control()
         try:
             async with self._order, slot.turn.shared():
-                async for event in events_of(slot.require().generate(Request(messages, options), control)):
+                pieces = generate(slot.require(), Request(messages, options), control, self._worker.judge)
+                async for event in events_of(pieces):
                     self._worker.post(event)
         finally:
             if self._current is control:

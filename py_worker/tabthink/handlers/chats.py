@@ -32,7 +32,7 @@ class StoredChats:
         self._worker = worker
         self._replies = Replies(self.coordinator, worker.slot, explain)
         self._deleted: dict[str, Conversation] = {}
-        writing = ChatReplies(self.coordinator, self._replies, worker.slot)
+        writing = ChatReplies(self.coordinator, self._replies, worker)
         files = ChatFiles(self.coordinator, uploads)
         self._in_order(chats.ChatOpen, lambda command: self.coordinator.open(command.chat))
         self._in_order(chats.ChatSelect, self._select)
@@ -42,6 +42,7 @@ class StoredChats:
         self._in_order(chats.ChatSend, writing.send)
         self._in_order(chats.ChatMeasure, writing.measure)
         self._in_order(chats.ChatRegenerate, writing.regenerate)
+        self._in_order(chats.ChatDoubleCheck, writing.double_check)
         self._in_order(chats.ChatContinue, writing.resume)
         self._in_order(chats.ChatStop, writing.stop)
         self._in_order(chats.ChatAnswerNow, writing.answer_now)

@@ -6,7 +6,10 @@ from tabthink.chat.history import check_size, request_for, turns
 from tabthink.chat.replies import Replies
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Request
-from tabthink.model.slot import Slot
+from tabthink.worker import Worker
+from tabthink.attempts.best import nth_attempt
+from tabthink.chat import rounds
+from tabthink.chat.holder import HeldChat
 from tabthink.protocol import chats
 from tabthink.protocol.conversation import ChatFailure, ChatMessage
 from tabthink.protocol.message import answer
@@ -17,10 +20,11 @@ CONTINUABLE = ("length", "interrupted", "timeout", "cut", "error")
 class ChatReplies:
     """Whatever can be refused is refused before the chat is changed."""
 
-    def __init__(self, coordinator: Coordinator, replies: Replies, slot: Slot) -> None:
+    def __init__(self, coordinator: Coordinator, replies: Replies, worker: Worker) -> None:
         self._coordinator = coordinator
         self._replies = replies
-        self._slot = slot
+        self._worker = worker
+        self._slot = worker.slot
 
     async def send(self, command: chats.ChatSend) -> None:
         if not command.text.strip() and not command.attachments:
@@ -38,7 +42,7 @@ class ChatReplies:
             if command.chat is None:
                 conversation.name()
             reply = conversation.add(question.id, "assistant", "")
-            self._replies.start(held, reply, request)
+            self._begin(held, reply, request, command.effort)
         self._coordinator.post(answer(chats.ChatAccepted(conversation.head.id, reply.id)))
 
     async def regenerate(self, command: chats.ChatRegenerate) -> None:
@@ -48,7 +52,18 @@ class ChatReplies:
             message = conversation.get(command.message)
             parent = message.parent if message.role == "assistant" else message.id
             request = self._fitting(request_for(conversation.head.settings, conversation.path(parent)))
-            self._replies.start(held, conversation.add(parent, "assistant", ""), request)
+            self._begin(held, conversation.add(parent, "assistant", ""), request, command.effort)
+
+    async def double_check(self, command: chats.ChatDoubleCheck) -> None:
+        await self._replies.require_idle(command.chat)
+        async with self._coordinator.editing(command.chat) as held:
+            conversation = held.conversation
+            message = conversation.get(command.message)
+            if message.role != "assistant" or message.state not in rounds.WHOLE:
+                raise TabthinkError("not_finished", "Only a finished reply can be double-checked.")
+            request = self._fitting(request_for(conversation.head.settings, conversation.path(message.parent)))
+            count = self._slot.require().cheap_attempts(request.messages)
+            self._write(held, rounds.enlist(conversation, message, count - 1))
 
     async def resume(self, command: chats.ChatContinue) -> None:
         await self._replies.require_idle(command.chat)
@@ -57,15 +72,17 @@ class ChatReplies:
             message = conversation.get(command.message)
             if message.state not in CONTINUABLE:
                 raise TabthinkError("not_continuable", "This message is not a reply that was cut short.")
-            request = request_for(conversation.head.settings, conversation.path(message.parent), message)
-            self._replies.start(held, message, self._fitting(request))
+            self._fitting(request_for(conversation.head.settings, conversation.path(message.parent)))
+            # Attempts that were cut together go on together. One that the vote had no need of goes on alone.
+            cut = [each for each in rounds.members(conversation, message) if _was_cut(each)]
+            self._write(held, cut if _was_cut(message) else [message])
 
     async def stop(self, command: chats.ChatStop) -> None:
         self._replies.stop(command.chat)
 
     async def answer_now(self, command: chats.ChatAnswerNow) -> None:
-        if (reply := self._coordinator.replies.get(command.chat)) is not None:
-            reply.control.answer_now = True
+        if (writing := self._coordinator.replies.get(command.chat)) is not None:
+            writing.answer_now()
 
     async def measure(self, command: chats.ChatMeasure) -> None:
         """Says nothing with no model or no such chat, since the page asks without being told to."""
@@ -85,11 +102,34 @@ class ChatReplies:
         first_kept = kept[0] if kept and usage.dropped_messages else None
         self._coordinator.post(chats.ChatUsage(command.chat, usage.prompt_tokens, usage.context, first_kept))
 
+    def _begin(self, held: HeldChat, reply: ChatMessage, request: Request, effort: chats.Effort) -> None:
+        count = request.options.attempts or 1
+        if effort == "harder" and count == 1:
+            count = self._slot.require().cheap_attempts(request.messages)
+        others = rounds.enlist(held.conversation, reply, count - 1) if count > 1 else []
+        self._write(held, [reply, *others], thinks=effort != "quick")
+
+    def _write(self, held: HeldChat, replies: list[ChatMessage], *, thinks: bool = True) -> None:
+        """Starts a reply, or attempts of one round, each from the text that it has."""
+        conversation, asked = held.conversation, []
+        path = conversation.path(replies[0].parent)
+        places = [attempt.id for attempt in rounds.members(conversation, replies[0])]
+        for reply in replies:
+            request = nth_attempt(request_for(conversation.head.settings, path, reply), places.index(reply.id))
+            if not thinks:
+                request.options.thinking_budget = 0
+            asked.append((reply, request))
+        self._replies.start(held, asked, self._worker.judge)
+
     def _fitting(self, request: Request) -> Request:
         if not request.messages:
             raise TabthinkError("empty_history", "There is no message to reply to.")
         self._slot.require().measure(request.messages)
         return request
+
+
+def _was_cut(message: ChatMessage) -> bool:
+    return message.state in CONTINUABLE and not (message.attempt and message.attempt.spared)
 
 
 def _with_draft(conversation: Conversation, command: chats.ChatSend) -> list[ChatMessage]:
@@ -98,6 +138,9 @@ def _with_draft(conversation: Conversation, command: chats.ChatSend) -> list[Cha
         parent = conversation.get(command.replaces).parent
     else:
         parent = conversation.head.leaf if command.parent is None else command.parent
+        # A message that was written during a vote follows the attempt that won it.
+        if parent and any(each.id == conversation.head.leaf for each in rounds.members(conversation, conversation.get(parent))):
+            parent = conversation.head.leaf
     draft = ChatMessage(0, parent, "user", command.text, now(), attachments=command.attachments)
     check_size(draft)
     return [*conversation.path(parent), draft]

@@ -1,54 +1,35 @@
 """Stored chats: checking the replies in view."""
 
 import asyncio
-from typing import Protocol
 
 from tabthink.chat.conversation import Conversation
 from tabthink.chat.coordinator import Coordinator
 from tabthink.chat.history import full_text, turns
 from tabthink.chat.marks import PHASES, RULES, Marker
-from tabthink.check.verdict import Verdict
+from tabthink.chat.rounds import WHOLE
+from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
 from tabthink.protocol.checks import ChatChecking
 from tabthink.protocol.conversation import ChatMessage, ReplyCheck, ReplyVerdict
 
-#: Seconds for one check, once SymPy is loaded, and for loading it.
-TIME_LIMIT = 10
-LOAD_LIMIT = 180
-#: Seconds without a check after which the checker's memory is given back.
-IDLE_LIMIT = 300
 #: How many of a branch's last messages are looked at. Each is judged against all that precede it.
 REACH = 200
 #: Characters scanned between two turns of a running reply.
 _STRIDE = 500
 #: How many slips "Tell the model" names.
 _SLIPS_TOLD = 5
-_ENDED = (None, "stop")
-
-
-class Checker(Protocol):
-    """SymPy, in an interpreter of its own. A failure is a TabthinkError."""
-
-    async def open(self) -> None:
-        """Loads it, unless it is loaded."""
-
-    async def check(self, question: str, answer: str) -> Verdict: ...
-
-    def close(self) -> None:
-        """Kills it, whatever it is doing."""
 
 
 class ChatChecks:
     """Whenever a chat is shown, gives its replies the marks and verdicts that they lack, the newest first."""
 
-    def __init__(self, coordinator: Coordinator, checker: Checker) -> None:
+    def __init__(self, coordinator: Coordinator, judge: Judge) -> None:
         self._coordinator = coordinator
-        self._checker = checker
+        self._judge = judge
         self._shown: Conversation | None = None
         self._working = False
         #: Replies with nothing to store, or whose check failed. The next visit looks at them again.
         self._passed: set[int] = set()
-        self._idle: asyncio.TimerHandle | None = None
         coordinator.view.on_show = self._see
 
     def _see(self, conversation: Conversation | None) -> None:
@@ -87,18 +68,18 @@ class ChatChecks:
             check = await _marked(message, prompts)
             check.sway = message.check.sway if message.check else None
         verdict = None
-        if message.state in _ENDED:
+        if message.state in WHOLE:
             said = [("system", system)] if check.sway is None else []
             said += [(each.role, full_text(each)) for each in turns(path)]
-            verdict = await self._judge(conversation.head.id, message, said, check)
+            verdict = await self._verdict(conversation.head.id, message, said, check)
         return ReplyCheck(RULES, check.slips, check.sway, verdict)
 
-    async def _judge(
+    async def _verdict(
         self, chat: str, message: ChatMessage, said: list[tuple[str, str]], check: ReplyCheck
     ) -> ReplyVerdict | None:
         """None where "unchecked" would tell nothing: the question is no sum, and the reply has no box or slip."""
         # These take a while to import, which the start of the page should not wait for.
-        from tabthink.check.context import Asked, in_context, task_of
+        from tabthink.check.context import Asked, task_of
         from tabthink.check.feedback import feedback
         from tabthink.check.gate import refusal
 
@@ -108,7 +89,7 @@ class ChatChecks:
         if (found := refusal(asked.question, answer)) is None:
             self._coordinator.post(ChatChecking(chat, message.id))
             try:
-                found = in_context(await self._check(asked.question, answer), asked, answer, check.sway or 0)
+                found = await self._judge.verdict(said, answer, check.sway or 0)
             finally:
                 self._coordinator.post(ChatChecking(chat, None))
         faults = [found.detail] if found.verdict in ("contradicted", "incomplete") else []
@@ -117,32 +98,6 @@ class ChatChecks:
             faults += list(dict.fromkeys(slips))[:_SLIPS_TOLD]
         told = feedback(asked.question, " ".join(faults)) if faults else None
         return ReplyVerdict(found.verdict, found.detail, told, found.code, found.params)
-
-    async def _check(self, question: str, answer: str) -> Verdict:
-        if self._idle is not None:
-            self._idle.cancel()
-        try:
-            await asyncio.wait_for(self._checker.open(), LOAD_LIMIT)
-        except (TimeoutError, TabthinkError) as error:
-            self._checker.close()
-            raise TabthinkError(
-                "checker_failed",
-                "SymPy could not be loaded, so an answer was not checked.",
-                "Reload the page to try again.",
-                details=str(error),
-            ) from None
-        try:
-            return await asyncio.wait_for(self._checker.check(question, answer), TIME_LIMIT)
-        except TimeoutError:
-            self._checker.close()
-            return Verdict(
-                "unchecked", f"The check was ended at its time limit of {TIME_LIMIT} seconds.", "time_limit"
-            )
-        except TabthinkError:
-            self._checker.close()
-            return Verdict("unchecked", "Python broke down during the check.", "failed")
-        finally:
-            self._idle = asyncio.get_running_loop().call_later(IDLE_LIMIT, self._checker.close)
 
     async def _store(self, chat: str, message: int, key: int, check: ReplyCheck) -> None:
         """Stores nothing if the reply has changed or gone meanwhile."""
@@ -166,7 +121,7 @@ def _lacks_check(message: ChatMessage) -> bool:
     if message.role != "assistant" or message.state in ("queued", "running"):
         return False
     check = message.check
-    return check is None or check.rules != RULES or (check.verdict is None and message.state in _ENDED)
+    return check is None or check.rules != RULES or (check.verdict is None and message.state in WHOLE)
 
 
 def _key(conversation: Conversation, message: ChatMessage) -> int:
@@ -179,6 +134,6 @@ async def _marked(message: ChatMessage, prompts: list[str]) -> ReplyCheck:
         while marker.behind(phase):
             marker.read(phase, _STRIDE)
             await asyncio.sleep(0)
-        if message.state in _ENDED or (phase == "thinking" and message.content):
+        if message.state in WHOLE or (phase == "thinking" and message.content):
             marker.finish(phase)
     return marker.check

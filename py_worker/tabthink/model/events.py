@@ -52,4 +52,5 @@ async def events_of(pieces: AsyncGenerator[Piece, None]) -> AsyncGenerator[Event
                         num_tokens=piece.tokens,
                         tps=piece.tps,
                         dropped_messages=piece.dropped_messages,
+                        consensus=piece.consensus,
                     )

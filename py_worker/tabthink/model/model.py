@@ -5,6 +5,7 @@ from collections.abc import AsyncGenerator, Callable
 from contextlib import aclosing
 
 from tabthink.errors import TabthinkError
+from tabthink.generate.cache import pages_for
 from tabthink.generate.hooks.arithmetic import ExactArithmetic
 from tabthink.generate.hooks.budget import Budget
 from tabthink.generate.hooks.loop import LoopRescue
@@ -19,6 +20,11 @@ from tabthink.model.reply import Control, Message, Piece, Request, Usage
 from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT, Setup, Status
 from tabthink.ports import Files, Runtime
 from tabthink.protocol.generation import Options
+
+#: Attempts are cheap while together they take at most so many times as long as one, and fit in the cache with so
+#: many tokens each. Fewer than three could not outvote each other.
+_ATTEMPTS_TIME, _ATTEMPT_TOKENS = 3, 1024
+_FEWEST_ATTEMPTS, _MOST_ATTEMPTS = 3, 8
 
 
 class Model:
@@ -72,9 +78,19 @@ class Model:
         prompt = self.prompter.fit(messages, self.status.context)
         return Usage(len(prompt.ids), self.status.context, prompt.dropped_messages)
 
+    def cheap_attempts(self, messages: abc.Sequence[Message]) -> int:
+        if (pipeline := self.scheduler.pipeline) is None:
+            return _FEWEST_ATTEMPTS
+        abilities, prompt = pipeline.engine.abilities, pages_for(self.measure(messages).prompt_tokens)
+        by_speed = 1 + (_ATTEMPTS_TIME - 1) / abilities.row_cost
+        shared = prompt if abilities.shares_pages else 0
+        by_memory = (pipeline.cache.limit - shared) / (prompt - shared + pages_for(_ATTEMPT_TOKENS))
+        return max(_FEWEST_ATTEMPTS, int(min(by_speed, by_memory, _MOST_ATTEMPTS)))
+
     def submit(self, request: Request, control: Control) -> Sequence:
         """Starts a reply. Raises TabthinkError at once for a prompt that cannot be answered."""
         options, context = request.options, self.status.context
+        sampler = Sampler.choose(options, *self._defaults)
         hooks: list[Hook] = []
         if options.correct_arithmetic:
             hooks.append(
@@ -85,7 +101,7 @@ class Model:
         sequence = Sequence(
             self.prompter,
             self.prompter.fit(request.messages, context, trim=request.trim, prefix=request.prefix),
-            Sampler.choose(options, *self._defaults),
+            sampler.varied() if request.varied else sampler,
             context=context,
             limit=options.max_new_tokens,
             prefix=request.prefix,

@@ -4,7 +4,7 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from tabthink.protocol.generation import NoticeKind, Options, Phase, Reason, Role
+from tabthink.protocol.generation import Consensus, NoticeKind, Options, Phase, Reason, Role
 
 
 @dataclass(slots=True)
@@ -34,6 +34,8 @@ class Request:
     trim: bool = True
     #: The reader needs no Delta for each token, so those that wait for it may be joined.
     joined: bool = False
+    #: It is one of several attempts, which would all be the same if a greedy model were not made to sample.
+    varied: bool = False
 
 
 @dataclass(slots=True)
@@ -96,6 +98,9 @@ class Finished:
     tokens: int = 0
     tps: float = 0.0
     dropped_messages: int = 0
+    #: With several attempts: their vote, and the tokens of them all.
+    consensus: Consensus | None = None
+    spent_tokens: int = 0
 
 
 Piece = Pulse | Delta | Steered | Corrected | WasThought | Finished
@@ -111,6 +116,9 @@ class Replier(Protocol):
 
     def generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
         """Ends with one Finished, or raises TabthinkError."""
+
+    def cheap_attempts(self, messages: Sequence[Message]) -> int:
+        """How many attempts at a reply cost little more than a few would."""
 
     def forget(self) -> None:
         """Forgets the cache."""

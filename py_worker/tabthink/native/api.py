@@ -9,6 +9,9 @@ from contextlib import aclosing
 from pathlib import Path
 from typing import Self
 
+from tabthink.attempts.best import generate
+from tabthink.check.judge import Judge
+from tabthink.native.checker import ThreadedChecker
 from tabthink.generate.accumulator import Accumulator, Part
 from tabthink.model.events import messages_of
 from tabthink.model.failures import engine_closed
@@ -18,7 +21,7 @@ from tabthink.model.setup import DEFAULT_CONTEXT
 from tabthink.model.slot import SharedLock
 from tabthink.native.source import Source
 from tabthink.protocol.codec import decode, encode
-from tabthink.protocol.generation import Options, Reason, Turn
+from tabthink.protocol.generation import Consensus, Options, Reason, Turn
 from tabthink.protocol.loading import Dtype
 
 
@@ -40,6 +43,8 @@ class Reply:
         self.dropped_messages = 0
         #: Why the thought or the reply was ended early, in words.
         self.notices: list[str] = []
+        #: How the attempts voted, if there were several.
+        self.consensus: Consensus | None = None
         self._read = Accumulator()
         #: The reply in order, each part with its `kind` and `text`.
         self.parts: list[Part] = self._read.parts
@@ -77,7 +82,7 @@ class Reply:
         self.notices = [notice.text for notice in read.notices]
         if end := read.end:
             self.reason, self.prompt_tokens = end.reason, end.prompt_tokens
-            self.dropped_messages = end.dropped_messages
+            self.dropped_messages, self.consensus = end.dropped_messages, end.consensus
 
 
 class LocalModel:
@@ -87,6 +92,7 @@ class LocalModel:
         self.name = source.name
         self._loop, self._turn = asyncio.new_event_loop(), SharedLock()
         self._replies: set[Reply] = set()
+        self._judge = Judge(ThreadedChecker())
         self._thread = threading.Thread(target=self._loop.run_forever, name="tabthink", daemon=True)
         self._thread.start()
         self._model: Model | None = None
@@ -110,16 +116,18 @@ class LocalModel:
         thinking_budget: int | None = None,
         rescue: bool = False,
         trim: bool = False,
+        attempts: int | None = None,
     ) -> Reply:
         """Starts a reply to one user message, or to a list of `{"role", "content"}`.
 
         With `trim`, the oldest turns are left out of a conversation that is too long; without, it is an error.
+        With `attempts`, so many replies are written together, and the one whose final answer most share is given.
         """
         if self._model is None:
             raise engine_closed()
         given = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
         turns = decode(list[Turn], given, "messages")
-        options = Options(temperature, top_p, top_k, seed, max_new_tokens, thinking_budget, rescue)
+        options = Options(temperature, top_p, top_k, seed, max_new_tokens, thinking_budget, rescue, attempts=attempts)
         request = Request(messages_of(turns), decode(Options, encode(options), code="bad_option"), trim=trim)
         reply = Reply()
         self._replies.add(reply)
@@ -146,7 +154,7 @@ class LocalModel:
 
     async def _write(self, model: Model, request: Request, reply: Reply) -> None:
         try:
-            async with self._turn.shared(), aclosing(model.generate(request, reply._control)) as pieces:
+            async with self._turn.shared(), aclosing(generate(model, request, reply._control, self._judge)) as pieces:
                 async for piece in pieces:
                     reply._pieces.put(piece)
         except Exception as error:
@@ -164,6 +172,7 @@ class LocalModel:
         else:
             async with self._turn:
                 model.close()
+                self._judge.close()
 
 
 def load(

@@ -1,11 +1,16 @@
 """Runs answer checks in a child process, which a time limit kills."""
 
-import multiprocessing
+import asyncio
+import json
+import os
 import signal
+import subprocess
+import sys
+import threading
+import time
 from dataclasses import astuple
-from multiprocessing.connection import Connection
-from multiprocessing.process import BaseProcess
-from typing import Self
+from pathlib import Path
+from typing import IO, Self, cast
 
 from tabthink.check.gate import refusal
 from tabthink.check.verdict import Verdict
@@ -22,7 +27,7 @@ class Checker:
 
     def __init__(self, time_limit: float = TIME_LIMIT) -> None:
         self._time_limit = time_limit
-        self._child: tuple[BaseProcess, Connection] | None = None
+        self._child: subprocess.Popen[str] | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -34,52 +39,78 @@ class Checker:
         """As `check_answer`, but unchecked once the time limit has passed."""
         if verdict := refusal(question, answer):
             return verdict
-        pipe = self._child[1] if self._child else self._start()
-        try:
-            pipe.send((question, answer))
-            if pipe.poll(self._time_limit):
-                return Verdict(*pipe.recv())
-            detail = f"The check was stopped at its time limit of {self._time_limit:g} s."
-            verdict = Verdict("unchecked", detail, "time_limit")
-        except (EOFError, OSError):
-            verdict = Verdict("unchecked", "The checking process ended before it had a verdict.", "failed")
+        child = self._child or self.start()
+        timer = threading.Timer(self._time_limit, child.kill)
+        started = time.monotonic()
+        timer.start()
+        line = _ask(child, json.dumps([question, answer]))
+        timer.cancel()
+        if line:
+            return Verdict(*json.loads(line))
         self.close()
-        return verdict
+        if time.monotonic() - started >= self._time_limit:
+            detail = f"The check was stopped at its time limit of {self._time_limit:g} s."
+            return Verdict("unchecked", detail, "time_limit")
+        return Verdict("unchecked", "The checking process ended before it had a verdict.", "failed")
 
     def close(self) -> None:
         """Kills the child, if there is one."""
-        if self._child:
-            (process, pipe), self._child = self._child, None
-            process.kill()
-            process.join()
-            pipe.close()
+        child, self._child = self._child, None
+        if child:
+            child.kill()
+            child.wait()
 
-    def _start(self) -> Connection:
-        context = multiprocessing.get_context("spawn")
-        pipe, far_end = context.Pipe()
-        process = context.Process(target=_serve, args=(far_end,), daemon=True)
-        process.start()
-        far_end.close()
-        self._child = process, pipe
-        try:
-            pipe.recv()
-        except EOFError:
+    def start(self) -> subprocess.Popen[str]:
+        """The child, once it has loaded SymPy."""
+        if self._child:
+            return self._child
+        # Not multiprocessing, which would run the calling program's own script again in the child.
+        path = os.pathsep.join(filter(None, [str(Path(__file__).parents[2]), os.environ.get("PYTHONPATH")]))
+        child = self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", __name__],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+            env=os.environ | {"PYTHONPATH": path},
+        )
+        if not _ask(child, json.dumps(["1 + 1", "2"])):
             self.close()
             raise TabthinkError(
                 "checker-failed",
                 "The checking process could not start.",
                 "Reinstall tabthink with its dependencies.",
-            ) from None
-        return pipe
+            )
+        return child
 
 
-def _serve(pipe: Connection) -> None:
+class ThreadedChecker:
+    """The checker as a Judge takes it: waiting for it does not hold up the event loop."""
+
+    def __init__(self) -> None:
+        self._checker = Checker()
+
+    async def open(self) -> None:
+        await asyncio.to_thread(self._checker.start)
+
+    async def check(self, question: str, answer: str) -> Verdict:
+        return await asyncio.to_thread(self._checker.check, question, answer)
+
+    def close(self) -> None:
+        self._checker.close()
+
+
+def _ask(child: subprocess.Popen[str], line: str) -> str:
+    """The child's answer; "" if it has died."""
+    try:
+        print(line, file=child.stdin, flush=True)
+    except OSError:
+        return ""
+    return cast(IO[str], child.stdout).readline()
+
+
+if __name__ == "__main__":
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     from tabthink.check.answers import check_answer
 
-    try:
-        pipe.send("ready")
-        while True:
-            pipe.send(astuple(check_answer(*pipe.recv())))
-    except (EOFError, BrokenPipeError):
-        return
+    for asked in sys.stdin:
+        print(json.dumps(astuple(check_answer(*json.loads(asked)))), flush=True)

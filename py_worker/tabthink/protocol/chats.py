@@ -14,6 +14,12 @@ from tabthink.protocol.conversation import (
 )
 from tabthink.protocol.message import Command, Event
 
+#: `quick` leaves out the thinking; `harder` writes several attempts, and shows the one whose answer most share.
+Effort = Literal["quick", "normal", "harder"]
+#: Of the leading answer: Python's verdict; or that it has over half of the answers, the most, as many as another,
+#: or one vote and no rival.
+TallyOutcome = Literal["writing", "confirmed", "contradicted", "majority", "plurality", "tied", "alone"]
+
 
 @dataclass(slots=True)
 class ChatList(Command):
@@ -52,6 +58,7 @@ class ChatSend(Command):
     replaces: int | None = None
     #: The message that this one follows, if not the last of the branch in use.
     parent: int | None = None
+    effort: Effort = "normal"
 
 
 @dataclass(slots=True)
@@ -66,6 +73,16 @@ class ChatRegenerate(Command):
     """Starts a reply on a new branch: beside a reply, or under a user's message."""
 
     type = "chat_regenerate"
+    chat: str
+    message: int
+    effort: Effort = "normal"
+
+
+@dataclass(slots=True)
+class ChatDoubleCheck(Command):
+    """Writes further attempts beside a finished reply, and votes on them all."""
+
+    type = "chat_double_check"
     chat: str
     message: int
 
@@ -163,11 +180,33 @@ class ChatListing(Event):
 
 
 @dataclass(slots=True)
+class AnswerGroup:
+    """The attempts that share a final answer, by their ids."""
+
+    answer: str
+    members: list[int]
+    verdict: Literal["confirmed", "contradicted"] | None = None
+
+
+@dataclass(slots=True)
+class AttemptTally:
+    outcome: TallyOutcome
+    #: The leader first.
+    groups: list[AnswerGroup]
+    writing: list[int]
+    #: Stopped because they could no longer change the outcome.
+    spared: list[int]
+    #: Ended with no final answer.
+    unanswered: list[int]
+
+
+@dataclass(slots=True)
 class ChatStep:
     """A message of the branch in use, with the ids of all its versions."""
 
     message: ChatMessage
     versions: list[int]
+    tally: AttemptTally | None = None
 
 
 @dataclass(slots=True)

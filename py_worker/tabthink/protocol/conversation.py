@@ -117,6 +117,20 @@ class ReplyCheck:
 
 
 @dataclass(slots=True)
+class ReplyAttempt:
+    """A reply's place among the attempts that were written together, which are versions of one another."""
+
+    #: The same for the attempts of one vote.
+    round: int
+    #: Its final answer, as those that share it are shown; and that answer's place in the vote, from 0.
+    answer: str | None = None
+    rank: int | None = None
+    verdict: Literal["confirmed", "contradicted"] | None = None
+    #: It was stopped because it could no longer change the outcome.
+    spared: bool | None = None
+
+
+@dataclass(slots=True)
 class ChatFailure:
     code: str
     text: str
@@ -148,3 +162,4 @@ class ChatMessage:
     notices: list[ReplyNotice] | None = None
     corrections: list[ReplyCorrection] | None = None
     failure: ChatFailure | None = None
+    attempt: ReplyAttempt | None = None

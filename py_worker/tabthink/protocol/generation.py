@@ -10,6 +10,7 @@ Role = Literal["system", "user", "assistant"]
 Phase = Literal["thinking", "answering"]
 Reason = Literal["stop", "length", "interrupted", "timeout"]
 NoticeKind = Literal["answer_now", "thinking_budget", "context_full", "loop"]
+MAX_ATTEMPTS = 16
 
 
 @dataclass(slots=True)
@@ -29,12 +30,16 @@ class Options:
     rescue: bool | None = None
     #: Replace a wrong result with the exact one. The stream then has `correction` events.
     correct_arithmetic: bool | None = None
+    #: Write up to so many replies together, and give the one whose final answer most share.
+    attempts: int | None = None
 
     def __post_init__(self) -> None:
         lowest = {"temperature": 0, "top_k": 0, "max_new_tokens": 1, "thinking_budget": 0}
         for name, bound in lowest.items():
             if (value := getattr(self, name)) is not None and value < bound:
                 raise TabthinkError("bad_option", f"`{name}` must be at least {bound}, not {value}.")
+        if self.attempts is not None and not 1 <= self.attempts <= MAX_ATTEMPTS:
+            raise TabthinkError("bad_option", f"`attempts` must be from 1 to {MAX_ATTEMPTS}, not {self.attempts}.")
         if self.top_p is not None and not 0 <= self.top_p <= 1:
             raise TabthinkError("bad_option", f"`top_p` must be between 0 and 1, not {self.top_p}.")
 
@@ -106,6 +111,21 @@ class Correction(Event):
 
 
 @dataclass(slots=True)
+class Consensus:
+    """How several attempts voted. `votes` of them share the final answer of the reply that was given."""
+
+    #: None if no attempt has a final answer that Python does not contradict.
+    answer: str | None
+    votes: int
+    #: How many were started. Those that could no longer change the outcome were stopped.
+    attempts: int
+    #: Another answer has as many votes.
+    tied: bool = False
+    #: Python checked the answer. Agreement alone never sets this.
+    confirmed: bool = False
+
+
+@dataclass(slots=True)
 class Complete(Event):
     status = "complete"
     output: list[str]
@@ -116,6 +136,7 @@ class Complete(Event):
     tps: float
     #: How many old messages were left out to fit the context.
     dropped_messages: int
+    consensus: Consensus | None = None
 
 
 @dataclass(slots=True)

@@ -53,6 +53,10 @@ class RemoteModel:
         finally:
             listing.cancel()
 
+    def cheap_attempts(self, messages: Sequence[Message]) -> int:
+        """Each is a request, which a server may charge for; and a browser keeps only six open to one host."""
+        return 5
+
     def forget(self) -> None:
         """The cache is the server's."""
 

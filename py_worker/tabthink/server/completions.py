@@ -2,6 +2,7 @@
 
 import time
 import uuid
+from dataclasses import asdict
 from collections.abc import AsyncIterator
 
 from fastapi import APIRouter
@@ -15,7 +16,6 @@ from tabthink.generate.merge import merged
 from tabthink.model.reply import Delta, Finished, Piece
 from tabthink.server.parameters import Parameters, read_parameters
 from tabthink.server.queue import Job, Queue
-from tabthink.server.stops import until_stop
 from tabthink.server.stream import DONE, Stream, attending, checked, frame
 from tabthink.server.wire import dumps, error_body, json_response, read_object
 
@@ -69,8 +69,8 @@ class Completion:
     def __init__(self, job: Job, parameters: Parameters, model: str) -> None:
         self._job, self._parameters = job, parameters
         self._head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
-        self._replies = [Accumulator() for _ in job.controls]
-        self._reasoning_tokens = [0] * len(job.controls)
+        self._replies = [Accumulator() for _ in range(parameters.choices)]
+        self._reasoning_tokens = [0] * parameters.choices
 
     async def whole(self) -> dict[str, object]:
         choices = {}
@@ -83,7 +83,7 @@ class Completion:
                     "index": index,
                     "message": message,
                     "logprobs": None,
-                    "finish_reason": _reason(piece),
+                    **_ending(piece),
                 }
         ordered = [choices[index] for index in sorted(choices)]
         return {**self._head, "object": "chat.completion", "choices": ordered, "usage": self._usage()}
@@ -93,8 +93,8 @@ class Completion:
         if self._parameters.include_usage:
             head["usage"] = None
 
-        def chunk(index: int, delta: dict[str, str], reason: str | None = None) -> ServerSentEvent:
-            choice = {"index": index, "delta": delta, "logprobs": None, "finish_reason": reason}
+        def chunk(index: int, delta: dict[str, str], end: Finished | None = None) -> ServerSentEvent:
+            choice = {"index": index, "delta": delta, "logprobs": None, **_ending(end)}
             return frame(dumps({**head, "choices": [choice]}))
 
         for index in range(len(self._replies)):
@@ -104,7 +104,7 @@ class Completion:
                 if isinstance(piece, Delta):
                     yield chunk(index, {_FIELDS[piece.phase]: piece.text})
                 elif isinstance(piece, Finished):
-                    yield chunk(index, {}, _reason(piece))
+                    yield chunk(index, {}, piece)
         except TabthinkError as error:
             yield frame(dumps(error_body(error)), "error")
         else:
@@ -113,11 +113,7 @@ class Completion:
         yield frame(DONE)
 
     async def _pieces(self) -> AsyncIterator[tuple[int, Piece]]:
-        job, stops = self._job, self._parameters.stops
-        replies = [
-            until_stop(job.pieces(index), stops, control) for index, control in enumerate(job.controls)
-        ]
-        async for index, piece in merged(replies):
+        async for index, piece in merged(self._job.replies(self._parameters.stops)):
             self._replies[index].add(piece)
             if isinstance(piece, Delta) and piece.phase == "thinking":
                 self._reasoning_tokens[index] = piece.tokens
@@ -126,6 +122,7 @@ class Completion:
     def _usage(self) -> dict[str, object]:
         """The prompt is read once, and so it counts once."""
         end, written = self._replies[0].end or Finished("stop"), sum(reply.tokens for reply in self._replies)
+        written = end.spent_tokens or written
         usage = {
             "prompt_tokens": end.prompt_tokens,
             "completion_tokens": written,
@@ -136,5 +133,8 @@ class Completion:
         return usage | ({"dropped_messages": end.dropped_messages} if self._parameters.request.trim else {})
 
 
-def _reason(end: Finished) -> str:
-    return "length" if end.reason == "length" else "stop"
+def _ending(end: Finished | None) -> dict[str, object]:
+    if end is None:
+        return {"finish_reason": None}
+    ending: dict[str, object] = {"finish_reason": "length" if end.reason == "length" else "stop"}
+    return ending | ({"consensus": asdict(end.consensus)} if end.consensus else {})

@@ -71,7 +71,7 @@ def _options(given: Any, where: str) -> Options:
 
 async def _frames(job: Job) -> AsyncIterator[ServerSentEvent]:
     try:
-        async for event in events_of(job.pieces()):
+        async for event in events_of(job.replies()[0]):
             yield frame(dumps(encode(event)), event.status)
     except TabthinkError as error:
         yield frame(dumps(encode(Error(str(error), error.code))), Error.status)

@@ -12,7 +12,7 @@ from tabthink.server.wire import unsupported
 
 MOST_STOPS, LONGEST_STOP = 16, 256
 MOST_CHOICES = 8
-_OPTIONS = ("temperature", "top_p", "top_k", "seed", "thinking_budget", "rescue")
+_OPTIONS = ("temperature", "top_p", "top_k", "seed", "thinking_budget", "rescue", "attempts")
 #: Parameters that are honoured only at the values that ask for nothing.
 _NEUTRAL: dict[str, tuple[object, ...]] = {
     "frequency_penalty": (0,),
@@ -97,6 +97,8 @@ def read_parameters(body: dict[str, Any]) -> Parameters:
         include_usage=streaming.take("include_usage", bool, False),
         choices=_choices(given.take("n", Any, 1)),
     )
+    if parameters.choices > 1 and (options.attempts or 1) > 1:
+        raise TabthinkError("bad_option", "`attempts` gives one reply, so `n` must be 1.")
     streaming.refuse_rest()
     given.refuse_rest("user", "metadata", "safety_identifier", "prompt_cache_key")
     return parameters

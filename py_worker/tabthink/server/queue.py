@@ -2,10 +2,15 @@
 
 import asyncio
 import logging
+from collections import abc
 from collections.abc import AsyncGenerator, Callable
 from dataclasses import replace
 from typing import Protocol
 
+from tabthink.attempts.best import best_of, nth_attempt
+from tabthink.check.judge import Judge
+from tabthink.native.checker import ThreadedChecker
+from tabthink.server.stops import until_stop
 from tabthink.errors import TabthinkError
 from tabthink.generate.sampling import next_seed
 from tabthink.generate.sequence import Sequence
@@ -36,8 +41,9 @@ class Job:
     The context bounds their number.
     """
 
-    def __init__(self, replies: int, stall: float) -> None:
-        self.controls = [Control() for _ in range(replies)]
+    def __init__(self, requests: list[Request], stall: float, judge: Judge) -> None:
+        self.requests, self._judge = requests, judge
+        self.controls = [Control() for _ in requests]
         self.sequences: list[Sequence] = []
         #: Set once the model is loaded and the prompt is known to fit, or once the job has ended.
         self.checked = asyncio.Event()
@@ -49,8 +55,14 @@ class Job:
     def ended(self) -> bool:
         return self.checked.is_set() and all(sequence.ended for sequence in self.sequences)
 
-    async def pieces(self, index: int = 0) -> AsyncGenerator[Piece, None]:
-        """One reply's. Ends with one Finished, or raises TabthinkError."""
+    def replies(self, stops: abc.Sequence[str] = ()) -> list[AsyncGenerator[Piece, None]]:
+        """Each ends with one Finished, or raises TabthinkError. Attempts give one reply between them."""
+        replies = [self._pieces(index) for index in range(len(self.requests))]
+        if stops:
+            replies = [until_stop(reply, stops, control) for reply, control in zip(replies, self.controls, strict=True)]
+        return [best_of(replies, self.requests[0].messages, self._judge)] if self.requests[-1].varied else replies
+
+    async def _pieces(self, index: int) -> AsyncGenerator[Piece, None]:
         await self.checked.wait()
         if self.error:
             raise self.error
@@ -86,6 +98,7 @@ class Queue:
         self._model: Model | None = None
         self._loading: asyncio.Task[Model | TabthinkError] | None = None
         self._jobs: list[Job] = []
+        self._judge = Judge(ThreadedChecker())
 
     def __len__(self) -> int:
         return sum(not job.ended for job in self._jobs)
@@ -99,21 +112,27 @@ class Queue:
         if len(self) > self._depth:
             message = f"The model is busy, and its queue of {self._depth} is full."
             raise TabthinkError("busy", message, "Try again in a moment.")
-        job = Job(replies, self._stall)
+        if (attempts := request.options.attempts or 1) > 1:
+            requests = [nth_attempt(request, index) for index in range(attempts)]
+        else:
+            seeds = (next_seed(request.options.seed, index) for index in range(replies))
+            requests = [replace(request, options=replace(request.options, seed=seed)) for seed in seeds]
+        job = Job(requests, self._stall, self._judge)
         self._jobs = [*(job for job in self._jobs if not job.ended), job]
         if self._model:
-            _start(job, request, self._model)
+            _start(job, self._model)
         else:
             # All who wait share one attempt, which goes on if they leave. After a failure the next tries again.
             self._loading = self._loading or asyncio.create_task(self._load())
             self._loading.add_done_callback(
-                lambda load: None if load.cancelled() else _start(job, request, load.result())
+                lambda load: None if load.cancelled() else _start(job, load.result())
             )
         return job
 
     def close(self) -> None:
         for job in self._jobs:
             job.fail(TabthinkError("shutting_down", "The server is shutting down."))
+        self._judge.close()
 
     async def _load(self) -> Model | TabthinkError:
         log.info("Loading %s", self.name)
@@ -128,14 +147,12 @@ class Queue:
         return model
 
 
-def _start(job: Job, request: Request, model: Model | TabthinkError) -> None:
+def _start(job: Job, model: Model | TabthinkError) -> None:
     if isinstance(model, TabthinkError):
         job.fail(model)
     elif not job.ended:
         try:
-            for index, control in enumerate(job.controls):
-                options = replace(request.options, seed=next_seed(request.options.seed, index))
-                job.sequences.append(model.submit(replace(request, options=options), control))
+            job.sequences += map(model.submit, job.requests, job.controls)
         except Exception as error:
             job.fail(error if isinstance(error, TabthinkError) else _reported(error))
         job.checked.set()

@@ -1,6 +1,6 @@
 """Stop strings, which may span any number of pieces."""
 
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from dataclasses import replace
 
 from tabthink.model.reply import Control, Delta, Finished, Piece
@@ -8,7 +8,7 @@ from tabthink.model.reply import Control, Delta, Finished, Piece
 
 async def until_stop(
     pieces: AsyncIterator[Piece], stops: Sequence[str], control: Control
-) -> AsyncIterator[Piece]:
+) -> AsyncGenerator[Piece, None]:
     """Ends the answer before the first stop string to be completed. Reasoning is not searched."""
     held: Delta | None = None
     stopped_at: int | None = None

@@ -8,6 +8,7 @@ import pytest
 
 from tabthink.check.answers import check_answer
 from tabthink.errors import TabthinkError
+from tabthink.check import judge
 from tabthink.handlers import checks
 from tabthink.model.reply import Corrected, Delta
 from tests.support.chat_tabs import Browser, Speaker, clock, in_no_time
@@ -49,7 +50,8 @@ def saying(answer, thought=""):
 def tab_of(replier=None, browser=None, **checker):
     tab = (browser or Browser()).tab(replier)
     tab.checker = Checker(**checker)
-    checks.ChatChecks(tab.coordinator, tab.checker)
+    tab.worker.judge = judge.Judge(tab.checker)
+    checks.ChatChecks(tab.coordinator, tab.worker.judge)
     return tab
 
 
@@ -80,7 +82,7 @@ def slips(message):
 
 @in_no_time
 async def test_a_verdict_is_stored_once_and_loading_does_not_count_against_the_limit():
-    tab = tab_of(saying("\\boxed{165}"), loading=6 * checks.TIME_LIMIT)
+    tab = tab_of(saying("\\boxed{165}"), loading=6 * judge.TIME_LIMIT)
     chat = await ask(tab, SUM)
     assert verdict(tab.messages[-1]) == "contradicted"
     assert tab.browser.store.messages(chat)[-1]["check"] == tab.messages[-1]["check"]
@@ -90,7 +92,7 @@ async def test_a_verdict_is_stored_once_and_loading_does_not_count_against_the_l
     await ask(tab, tab.messages[-1]["check"]["verdict"]["retort"], chat=chat)
     assert verdict(tab.messages[-1]) == "confirmed"
     assert (tab.checker.asked, tab.checker.loads) == ([SUM, SUM], 1)
-    await asyncio.sleep(checks.IDLE_LIMIT + 1)
+    await asyncio.sleep(judge.IDLE_LIMIT + 1)
     assert not tab.checker.loaded
 
     later = tab_of(browser=tab.browser)
@@ -128,7 +130,7 @@ async def test_a_check_that_hangs_or_crashes_is_killed_and_the_next_works(checki
     tab = tab_of(saying("\\boxed{156}"), loading=0, checking=checking)
     await ask(tab, SUM)
     assert said in tab.messages[-1]["check"]["verdict"]["detail"]
-    assert clock() < checks.TIME_LIMIT + 1
+    assert clock() < judge.TIME_LIMIT + 1
     assert (verdict(tab.messages[-1]), tab.checker.loaded) == ("unchecked", False)
     tab.checker.checking = 1
     await ask(tab, SUM)

@@ -1,5 +1,5 @@
 import json
-import multiprocessing
+import psutil
 import subprocess
 import sys
 from pathlib import Path
@@ -85,13 +85,13 @@ def test_a_missing_file(tmp_path, capsys):
 
 
 def test_the_child_is_reused_until_the_time_limit_kills_it():
-    others = set(multiprocessing.active_children())
+    others = set(psutil.Process().children())
     with Checker(time_limit=3) as checker:
         assert checker.check("1 + 1", "2").verdict == "confirmed"
-        [child] = set(multiprocessing.active_children()) - others
+        [child] = set(psutil.Process().children()) - others
         assert checker.check("1 + 1", "3").verdict == "contradicted"
         assert child.is_alive()
         assert "time limit" in checker.check(SLOW, "1").detail
         assert not child.is_alive()
         assert checker.check("2 + 2", "4").verdict == "confirmed"
-    assert set(multiprocessing.active_children()) == others
+    assert set(psutil.Process().children()) == others

@@ -9,7 +9,7 @@ from tabthink.errors import TabthinkError
 from tabthink.model.reply import Control, Delta, Finished
 from tabthink.server.stops import until_stop
 from tests.support.scripted import TINY
-from tests.support.server import ScriptedServer, frames, serve_command, user
+from tests.support.server import events, ScriptedServer, frames, serve_command, user
 from tests.support.sync import wait
 
 ANSWER = "One, two.\n\ndata: [DONE]\n\nThree 🧮 four"
@@ -216,3 +216,19 @@ def test_n_gives_so_many_choices_from_one_reading_of_the_prompt(serve):
         texts[choice.index] += choice.delta.content or ""
         reasons += [choice.finish_reason] if choice.finish_reason else []
     assert (texts, reasons) == (["One two "] * 8, ["stop"] * 8)
+
+
+def test_attempts_give_one_choice_with_the_consensus(serve):
+    server = serve({"": "Hm.</think>So \\boxed{391}"})
+    asked = {"model": TINY, "messages": user("What is 17*23?"), "extra_body": {"attempts": 3}}
+    (choice,) = client_of(server).chat.completions.create(**asked).choices
+    assert (choice.message.content, choice.consensus["answer"]) == ("So \\boxed{391}", "391")
+    assert (choice.consensus["attempts"], choice.consensus["confirmed"]) == (3, True)
+
+    asked["messages"] = user("How many eggs has Ann?")
+    *_, last = client_of(server).chat.completions.create(**asked, stream=True)
+    assert (last.choices[0].consensus["votes"], last.choices[0].consensus["confirmed"]) == (2, False)
+    end = events(server.call("/generate?prompt=Eggs&attempts=3"))[-1]
+    assert end["consensus"]["answer"] == "391"
+    with pytest.raises(openai.BadRequestError, match="`n` must be 1"):
+        client_of(server).chat.completions.create(**asked, n=2)

@@ -1,5 +1,6 @@
 import { computed } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { EffortChoice } from "../attempts/EffortChoice";
 import { send } from "../connection";
 import { type Draft, draftOf } from "../drafts/draft";
 import { canAsk, sendDraft } from "../drafts/sending";
@@ -78,6 +79,7 @@ export function Composer({ chat }: { chat: string | null }) {
               currentTarget.value = "";
             }}
           />
+          {!thinking.value && <EffortChoice />}
           <ContextMeter draft={draft} />
           <span class="spacer" />
           {thinking.value && (

@@ -1,12 +1,14 @@
 import type { ChatMessage } from "../../generated/protocol";
+import { t as attempts } from "../attempts/strings";
+import { Tally } from "../attempts/Tally";
 import { Findings } from "../checks/Findings";
 import { slipsIn } from "../checks/Slip";
-import { askForReply } from "../drafts/sending";
+import { type Asking, askForReply } from "../drafts/sending";
 import { Markdown } from "../markdown/Markdown";
 import { ServerSilence } from "../server";
 import { activity, unfinished } from "../state";
 import { CopyButton } from "../ui/CopyButton";
-import { Icon, IconButton } from "../ui/Icon";
+import { Icon, IconButton, type IconName } from "../ui/Icon";
 import { offerComposer } from "./focus";
 import { ReplyNotes } from "./ReplyNotes";
 import { t } from "./strings";
@@ -22,15 +24,15 @@ export function Reply(props: StepProps) {
   const live = unfinished(message);
   const thought = message.reasoning?.trim();
 
-  function ask(type: "chat_continue" | "chat_regenerate") {
+  function ask(type: Asking) {
     askForReply(type, chat, message.id);
     // The button goes away while the reply runs.
     offerComposer();
   }
 
   const worded = (
-    type: "chat_continue" | "chat_regenerate",
-    icon: "play" | "redo",
+    type: Asking,
+    icon: IconName,
     label: string,
     look: string,
   ) => (
@@ -57,6 +59,7 @@ export function Reply(props: StepProps) {
         <ServerSilence written={(message.reasoning?.length ?? 0) + message.content.length} />
       )}
       <ReplyNotes message={message} />
+      {step.tally && <Tally chat={chat} tally={step.tally} shown={message.id} readOnly={props.readOnly} />}
       <Findings chat={chat} message={message} last={last} />
       <div class="actions">
         <Versions {...props} />
@@ -64,6 +67,10 @@ export function Reply(props: StepProps) {
           CONTINUABLE.includes(message.state) &&
           worded("chat_continue", "play", t.continue, "primary")}
         {last && !live && worded("chat_regenerate", "redo", t.regenerate, "quiet")}
+        {last &&
+          (message.state ?? "stop") === "stop" &&
+          !message.attempt &&
+          worded("chat_double_check", "tally", attempts.doubleCheck, "quiet")}
         {!last && (
           <IconButton
             icon="redo"

@@ -5,7 +5,8 @@ import { Icon } from "../ui/Icon";
 import { t } from "./strings";
 
 /** Why a reply is not whole, if it is not and has no failure to tell of. */
-export function endingOf({ state, content }: ChatMessage): string | undefined {
+export function endingOf({ state, content, attempt }: ChatMessage): string | undefined {
+  if (attempt?.spared) return t.spared;
   if (state === "stop" && !content.trim()) return t.noAnswer;
   return state && (t.endings as Partial<Record<string, string>>)[state];
 }

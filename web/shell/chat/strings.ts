@@ -62,7 +62,8 @@ export const t = strings(
       cut: "Interrupted: the tab was closed or crashed while this was being written.",
       overflow: "Ended at the 2 MB limit for one reply.",
     },
-    noAnswer: "The model gave no answer.",
+    spared: "Stopped, because this attempt could no longer change the vote.",
+    noAnswer : "The model gave no answer.",
 
     message: "Message",
     placeholder: "Ask anything",
@@ -138,6 +139,7 @@ export const t = strings(
       cut: "已中断：生成过程中标签页被关闭或崩溃。",
       overflow: "达到单条回复 2 MB 的上限。",
     },
+    spared: "这次尝试已无法改变投票结果，因此被停止。",
     noAnswer: "模型没有给出回答。",
 
     message: "消息",

@@ -2,6 +2,7 @@
 
 import { batch, computed, effect } from "@preact/signals";
 import type { Attachment, ChatSend, ChatSettings, Command } from "../../generated/protocol";
+import { effort } from "../attempts/effort";
 import { ask, send } from "../connection";
 import { failureOf } from "../errors/wording";
 import { modelReady } from "../models";
@@ -25,7 +26,8 @@ export const canAsk = computed(
 );
 
 function outgoing(chat: Chat, message: Message): ChatSend["data"] {
-  return chat === null ? { ...message, settings: newChatSettings.value } : { ...message, chat };
+  const asked = { ...message, effort: effort.value };
+  return chat === null ? { ...asked, settings: newChatSettings.value } : { ...asked, chat };
 }
 
 /** `onTaken` runs before the chat's next request can. */
@@ -102,7 +104,7 @@ export function sendEdit(
 ): void {
   const draft = draftOf(chat);
   const text = draft.edits.value[replaces];
-  void request(chat, { type: "chat_send", data: { chat, text, attachments, replaces } }, (_, reply = 0) => {
+  void request(chat, { type: "chat_send", data: { chat, text, attachments, replaces, effort: effort.value } }, (_, reply = 0) => {
     const newest = draft.edits.value[replaces];
     draft.edit(replaces);
     // What was typed meanwhile goes on as an edit of the new version, which is the message before the reply.
@@ -111,8 +113,11 @@ export function sendEdit(
   });
 }
 
-export function askForReply(type: "chat_continue" | "chat_regenerate", chat: string, message: number): void {
-  void request(chat, { type, data: { chat, message } });
+export type Asking = "chat_continue" | "chat_regenerate" | "chat_double_check";
+
+export function askForReply(type: Asking, chat: string, message: number): void {
+  const data = { chat, message, effort: effort.value };
+  void request(chat, { type, data });
 }
 
 export function measureDraft(): void {
