@@ -5,8 +5,8 @@ import os
 import re
 import subprocess
 import time
-from http.client import HTTPConnection
 from contextlib import closing, contextmanager
+from http.client import HTTPConnection
 
 from tests.support.extras import EXTRAS, needs
 

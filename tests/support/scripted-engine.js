@@ -1,7 +1,10 @@
 // Stands in for dist/engine.js and says given texts, as scripted.py does. The fixture puts `SCRIPT` ahead of this.
 const { scripts, table, delay, faults } = self.SCRIPT;
 const bytes = (text) => String.fromCharCode(...new TextEncoder().encode(text));
-const encoded = scripts.map(([key, text]) => [bytes(key), [text].flat().map((each) => Array.from(each, bytes).join(""))]);
+const encoded = scripts.map(([key, text]) => [
+  bytes(key),
+  [text].flat().map((each) => Array.from(each, bytes).join("")),
+]);
 const ids = new Map(table.map((text, id) => [text, id]));
 const after = (text, mark) => text.slice(text.lastIndexOf(bytes(mark)) + bytes(mark).length);
 const slots = new Map();
@@ -48,7 +51,8 @@ async function pick(slot, text) {
 function answer({ op, slot, source, length, ids: fed, position, rows }) {
   if (op === "arrange") feed(slot, source, length, []);
   if (op === "prefill") feed(slot, slot, position, fed);
-  if (op === "step") return pick(rows[0].slot, feed(rows[0].slot, rows[0].slot, rows[0].position, [rows[0].token]));
+  if (op === "step")
+    return pick(rows[0].slot, feed(rows[0].slot, rows[0].slot, rows[0].position, [rows[0].token]));
   return { value: { open: { start: "" }, grow: true }[op] };
 }
 

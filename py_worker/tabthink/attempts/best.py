@@ -21,7 +21,9 @@ def nth_attempt(request: Request, index: int) -> Request:
     return replace(request, options=options, varied=index > 0)
 
 
-def generate(replier: Replier, request: Request, control: Control, judge: Judge | None) -> AsyncGenerator[Piece, None]:
+def generate(
+    replier: Replier, request: Request, control: Control, judge: Judge | None
+) -> AsyncGenerator[Piece, None]:
     """As `replier.generate`, but honours the option `attempts`."""
     if (count := request.options.attempts or 1) == 1:
         return replier.generate(request, control)

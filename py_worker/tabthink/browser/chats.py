@@ -11,9 +11,9 @@ from pyodide.ffi import JsException, create_proxy
 
 from tabthink.browser.checks import BrowserChecker
 from tabthink.chat.ports import Json, Record
+from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
 from tabthink.handlers.chats import StoredChats
-from tabthink.check.judge import Judge
 from tabthink.handlers.checks import ChatChecks
 from tabthink.worker import Worker
 

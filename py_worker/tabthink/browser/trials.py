@@ -107,7 +107,9 @@ class Trials:
             return None, f"one at a time (together, their logits differ by {distance:.2%})"
         times = ", ".join(f"{result['seconds'] * 1000:.1f}" for result in results)
         cost = (results[-1]["seconds"] / results[0]["seconds"] - 1) / (max(_WIDTHS) - 1)
-        return max(cost, _LEAST_ROW_COST), f"together (steps of {', '.join(map(str, _WIDTHS))} rows took {times} ms)"
+        return max(
+            cost, _LEAST_ROW_COST
+        ), f"together (steps of {', '.join(map(str, _WIDTHS))} rows took {times} ms)"
 
     async def profile(self, rows: int, position: int) -> dict[str, float]:
         """Seconds for each part of a step in our own kernels, if they are in use. Spoils the whole cache."""

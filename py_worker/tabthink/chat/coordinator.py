@@ -8,8 +8,8 @@ from tabthink.chat.conversation import Conversation
 from tabthink.chat.holder import HEAD, HeldChat, Holder
 from tabthink.chat.listing import Listing
 from tabthink.chat.ports import Store, Tabs
-from tabthink.chat.writing import Writing
 from tabthink.chat.view import View
+from tabthink.chat.writing import Writing
 from tabthink.errors import TabthinkError
 from tabthink.protocol.chats import ChatActivity
 from tabthink.protocol.conversation import ChatFailure

@@ -77,7 +77,9 @@ class Replies:
                 coordinator.announce(conversation)
 
         saver = Pacer(SAVE_INTERVAL, save)
-        replies = [Reply(*each, on_text=on_text, on_change=on_change, explain=self._explain) for each in asked]
+        replies = [
+            Reply(*each, on_text=on_text, on_change=on_change, explain=self._explain) for each in asked
+        ]
         writing = Writing(conversation, replies, asked[0][1].messages)
         held.users += 1
         held.changed.update(message.id for message in writing.attempts)

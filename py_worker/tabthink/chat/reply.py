@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import aclosing
 from dataclasses import replace
+from functools import partial
 
 from tabthink.chat.marks import PHASES, Marker
 from tabthink.errors import TabthinkError
@@ -61,7 +62,7 @@ class Reply:
         self.ended = asyncio.Event()
         self._request = replace(request, joined=True)
         self._on_text = on_text
-        self._on_change = lambda: on_change(message)
+        self._on_change = partial(on_change, message)
         self._explain = explain
         self._stats = message.stats = message.stats or ReplyStats()
         self._earlier_tokens = self._stats.tokens

@@ -60,7 +60,9 @@ def tally_of(conversation: Conversation, message: ChatMessage) -> AttemptTally |
         if member.state in ("queued", "running"):
             tally.writing.append(member.id)
         elif attempt.rank is not None and attempt.answer is not None:
-            ranked.setdefault(attempt.rank, AnswerGroup(attempt.answer, [], attempt.verdict)).members.append(member.id)
+            ranked.setdefault(attempt.rank, AnswerGroup(attempt.answer, [], attempt.verdict)).members.append(
+                member.id
+            )
         else:
             (tally.spared if attempt.spared else tally.unanswered).append(member.id)
     tally.groups = [ranked[rank] for rank in sorted(ranked)]

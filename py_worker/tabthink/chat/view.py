@@ -47,7 +47,9 @@ class View:
         children = conversation.children()
         path = conversation.path(conversation.head.leaf)
         self._shown = {message.id: message for message in path}
-        steps = [ChatStep(message, children[message.parent], tally_of(conversation, message)) for message in path]
+        steps = [
+            ChatStep(message, children[message.parent], tally_of(conversation, message)) for message in path
+        ]
         self._post(ChatSnapshot(chat, conversation.head, steps, elsewhere))
 
     def shows(self, message: ChatMessage) -> bool:

@@ -36,7 +36,9 @@ class Writing:
         for reply in self.replies:
             reply.control.answer_now = True
 
-    async def follow(self, judge: Judge | None, on_change: Callable[[*tuple[ChatMessage, ...]], None]) -> None:
+    async def follow(
+        self, judge: Judge | None, on_change: Callable[[*tuple[ChatMessage, ...]], None]
+    ) -> None:
         """Returns when all have ended. `on_change` is told of the attempts whenever the vote has moved."""
         try:
             if len(self.attempts) > 1:

@@ -35,7 +35,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "--max-tokens", type=int, metavar="N", help="longest reply (default: all the context)"
     )
     parser.add_argument("--thinking-budget", type=int, metavar="N", help="end the thought after N tokens")
-    parser.add_argument("--attempts", type=int, metavar="N", help="write N replies, and give the answer that most share")
+    parser.add_argument(
+        "--attempts", type=int, metavar="N", help="write N replies, and give the answer that most share"
+    )
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -152,7 +154,11 @@ def _tally(consensus: Consensus) -> str:
         return f"Python confirmed {consensus.answer}, which {share} had given by then."
     if consensus.tied:
         return f"The attempts disagree: {share} say {consensus.answer}, and as many say otherwise."
-    return f"{share} agree on {consensus.answer}." if consensus.votes > 1 else f"Only {share} says {consensus.answer}."
+    return (
+        f"{share} agree on {consensus.answer}."
+        if consensus.votes > 1
+        else f"Only {share} says {consensus.answer}."
+    )
 
 
 def _aside(text: str) -> None:

@@ -1,18 +1,18 @@
 """Stored chats: asking for replies, and steering them."""
 
+from tabthink.attempts.best import nth_attempt
+from tabthink.chat import rounds
 from tabthink.chat.conversation import Conversation, now
 from tabthink.chat.coordinator import Coordinator
 from tabthink.chat.history import check_size, request_for, turns
+from tabthink.chat.holder import HeldChat
 from tabthink.chat.replies import Replies
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Request
-from tabthink.worker import Worker
-from tabthink.attempts.best import nth_attempt
-from tabthink.chat import rounds
-from tabthink.chat.holder import HeldChat
 from tabthink.protocol import chats
 from tabthink.protocol.conversation import ChatFailure, ChatMessage
 from tabthink.protocol.message import answer
+from tabthink.worker import Worker
 
 CONTINUABLE = ("length", "interrupted", "timeout", "cut", "error")
 
@@ -61,7 +61,9 @@ class ChatReplies:
             message = conversation.get(command.message)
             if message.role != "assistant" or message.state not in rounds.WHOLE:
                 raise TabthinkError("not_finished", "Only a finished reply can be double-checked.")
-            request = self._fitting(request_for(conversation.head.settings, conversation.path(message.parent)))
+            request = self._fitting(
+                request_for(conversation.head.settings, conversation.path(message.parent))
+            )
             count = self._slot.require().cheap_attempts(request.messages)
             self._write(held, rounds.enlist(conversation, message, count - 1))
 
@@ -115,7 +117,9 @@ class ChatReplies:
         path = conversation.path(replies[0].parent)
         places = [attempt.id for attempt in rounds.members(conversation, replies[0])]
         for reply in replies:
-            request = nth_attempt(request_for(conversation.head.settings, path, reply), places.index(reply.id))
+            request = nth_attempt(
+                request_for(conversation.head.settings, path, reply), places.index(reply.id)
+            )
             if not thinks:
                 request.options.thinking_budget = 0
             asked.append((reply, request))
@@ -139,7 +143,10 @@ def _with_draft(conversation: Conversation, command: chats.ChatSend) -> list[Cha
     else:
         parent = conversation.head.leaf if command.parent is None else command.parent
         # A message that was written during a vote follows the attempt that won it.
-        if parent and any(each.id == conversation.head.leaf for each in rounds.members(conversation, conversation.get(parent))):
+        if parent and any(
+            each.id == conversation.head.leaf
+            for each in rounds.members(conversation, conversation.get(parent))
+        ):
             parent = conversation.head.leaf
     draft = ChatMessage(0, parent, "user", command.text, now(), attachments=command.attachments)
     check_size(draft)

@@ -11,7 +11,6 @@ from typing import Self
 
 from tabthink.attempts.best import generate
 from tabthink.check.judge import Judge
-from tabthink.native.checker import ThreadedChecker
 from tabthink.generate.accumulator import Accumulator, Part
 from tabthink.model.events import messages_of
 from tabthink.model.failures import engine_closed
@@ -19,6 +18,7 @@ from tabthink.model.model import Model
 from tabthink.model.reply import Control, Delta, Piece, Request
 from tabthink.model.setup import DEFAULT_CONTEXT
 from tabthink.model.slot import SharedLock
+from tabthink.native.checker import ThreadedChecker
 from tabthink.native.source import Source
 from tabthink.protocol.codec import decode, encode
 from tabthink.protocol.generation import Consensus, Options, Reason, Turn
@@ -127,7 +127,9 @@ class LocalModel:
             raise engine_closed()
         given = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
         turns = decode(list[Turn], given, "messages")
-        options = Options(temperature, top_p, top_k, seed, max_new_tokens, thinking_budget, rescue, attempts=attempts)
+        options = Options(
+            temperature, top_p, top_k, seed, max_new_tokens, thinking_budget, rescue, attempts=attempts
+        )
         request = Request(messages_of(turns), decode(Options, encode(options), code="bad_option"), trim=trim)
         reply = Reply()
         self._replies.add(reply)
@@ -154,7 +156,10 @@ class LocalModel:
 
     async def _write(self, model: Model, request: Request, reply: Reply) -> None:
         try:
-            async with self._turn.shared(), aclosing(generate(model, request, reply._control, self._judge)) as pieces:
+            async with (
+                self._turn.shared(),
+                aclosing(generate(model, request, reply._control, self._judge)) as pieces,
+            ):
                 async for piece in pieces:
                     reply._pieces.put(piece)
         except Exception as error:

@@ -39,7 +39,9 @@ class Options:
             if (value := getattr(self, name)) is not None and value < bound:
                 raise TabthinkError("bad_option", f"`{name}` must be at least {bound}, not {value}.")
         if self.attempts is not None and not 1 <= self.attempts <= MAX_ATTEMPTS:
-            raise TabthinkError("bad_option", f"`attempts` must be from 1 to {MAX_ATTEMPTS}, not {self.attempts}.")
+            raise TabthinkError(
+                "bad_option", f"`attempts` must be from 1 to {MAX_ATTEMPTS}, not {self.attempts}."
+            )
         if self.top_p is not None and not 0 <= self.top_p <= 1:
             raise TabthinkError("bad_option", f"`top_p` must be between 0 and 1, not {self.top_p}.")
 

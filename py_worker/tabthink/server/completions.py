@@ -2,8 +2,8 @@
 
 import time
 import uuid
-from dataclasses import asdict
 from collections.abc import AsyncIterator
+from dataclasses import asdict
 
 from fastapi import APIRouter
 from sse_starlette import ServerSentEvent

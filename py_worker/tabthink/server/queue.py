@@ -9,13 +9,13 @@ from typing import Protocol
 
 from tabthink.attempts.best import best_of, nth_attempt
 from tabthink.check.judge import Judge
-from tabthink.native.checker import ThreadedChecker
-from tabthink.server.stops import until_stop
 from tabthink.errors import TabthinkError
 from tabthink.generate.sampling import next_seed
 from tabthink.generate.sequence import Sequence
 from tabthink.model.model import Model
 from tabthink.model.reply import Control, Finished, Piece, Request
+from tabthink.native.checker import ThreadedChecker
+from tabthink.server.stops import until_stop
 from tabthink.worker import explain
 
 #: Requests that are taken besides the first.
@@ -59,8 +59,15 @@ class Job:
         """Each ends with one Finished, or raises TabthinkError. Attempts give one reply between them."""
         replies = [self._pieces(index) for index in range(len(self.requests))]
         if stops:
-            replies = [until_stop(reply, stops, control) for reply, control in zip(replies, self.controls, strict=True)]
-        return [best_of(replies, self.requests[0].messages, self._judge)] if self.requests[-1].varied else replies
+            replies = [
+                until_stop(reply, stops, control)
+                for reply, control in zip(replies, self.controls, strict=True)
+            ]
+        return (
+            [best_of(replies, self.requests[0].messages, self._judge)]
+            if self.requests[-1].varied
+            else replies
+        )
 
     async def _pieces(self, index: int) -> AsyncGenerator[Piece, None]:
         await self.checked.wait()

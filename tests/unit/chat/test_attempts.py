@@ -82,7 +82,15 @@ def votes(tab):
 
 @in_no_time
 async def test_the_majority_is_shown_and_the_rest_are_spared():
-    said = ["\\boxed{20}", "She makes $18.", "\\boxed{18}", "The answer is 18 dollars.", "\\boxed{\\frac{36}{2}}", "7", "7"]
+    said = [
+        "\\boxed{20}",
+        "She makes $18.",
+        "\\boxed{18}",
+        "The answer is 18 dollars.",
+        "\\boxed{\\frac{36}{2}}",
+        "7",
+        "7",
+    ]
     replier = Attempter(*zip([1, 2, 3, 4, 5, 60, 60], said, strict=True))
     tab = await harder(replier)
     assert (tally(tab)["outcome"], votes(tab)) == ("majority", [("$18", 4), ("20", 1)])
@@ -94,7 +102,8 @@ async def test_the_majority_is_shown_and_the_rest_are_spared():
 
 
 @pytest.mark.parametrize(
-    ("answers", "outcome"), [("1 2 3", "tied"), ("1 1 2 3 4", "plurality"), ("1 1 2 2", "tied"), ("1 1 2", "majority")]
+    ("answers", "outcome"),
+    [("1 2 3", "tied"), ("1 1 2 3 4", "plurality"), ("1 1 2 2", "tied"), ("1 1 2", "majority")],
 )
 @in_no_time
 async def test_disagreement_is_named(answers, outcome):
@@ -115,7 +124,10 @@ async def test_python_outweighs_the_votes():
 
 @in_no_time
 async def test_replies_with_no_final_answer_are_versions_with_no_tally():
-    poems = [(1, f"Roses are {colour},\nand the long day is slowly going down to the sea.") for colour in ("red", "pale", "gone")]
+    poems = [
+        (1, f"Roses are {colour},\nand the long day is slowly going down to the sea.")
+        for colour in ("red", "pale", "gone")
+    ]
     tab = await harder(Attempter(*poems), "Write a poem.")
     assert (tally(tab), tab.shown["steps"][-1]["versions"]) == (None, [2, 3, 4])
 
@@ -180,11 +192,17 @@ async def bare(replier, *later, attempts):
 @in_no_time
 async def test_a_bare_reply_is_the_winners_text_with_the_consensus():
     lost = TabthinkError("not_finite", "NaN.")
-    replier = Attempter((1, "\\boxed{20}"), (1, lost), (2, "\\boxed{18}"), (3, "$18"), (4, "\\boxed{18}"), (60, "7"))
+    replier = Attempter(
+        (1, "\\boxed{20}"), (1, lost), (2, "\\boxed{18}"), (3, "$18"), (4, "\\boxed{18}"), (60, "7")
+    )
     tab = await bare(replier, attempts=6)
     (end,) = tab.all("complete")
     assert end["consensus"] == {"answer": "18", "votes": 3, "attempts": 6, "tied": False, "confirmed": False}
-    assert end["output"] == ["".join(update["output"] for update in tab.all("update"))] == ["hm " * 20 + "\\boxed{18}"]
+    assert (
+        end["output"]
+        == ["".join(update["output"] for update in tab.all("update"))]
+        == ["hm " * 20 + "\\boxed{18}"]
+    )
     await asyncio.sleep(0)
     assert not replier.running
 

@@ -6,9 +6,9 @@ import re
 
 import pytest
 
+from tabthink.check import judge
 from tabthink.check.answers import check_answer
 from tabthink.errors import TabthinkError
-from tabthink.check import judge
 from tabthink.handlers import checks
 from tabthink.model.reply import Corrected, Delta
 from tests.support.chat_tabs import Browser, Speaker, clock, in_no_time

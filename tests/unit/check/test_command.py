@@ -1,9 +1,9 @@
 import json
-import psutil
 import subprocess
 import sys
 from pathlib import Path
 
+import psutil
 import pytest
 
 import tabthink
@@ -90,8 +90,8 @@ def test_the_child_is_reused_until_the_time_limit_kills_it():
         assert checker.check("1 + 1", "2").verdict == "confirmed"
         [child] = set(psutil.Process().children()) - others
         assert checker.check("1 + 1", "3").verdict == "contradicted"
-        assert child.is_alive()
+        assert child.is_running()
         assert "time limit" in checker.check(SLOW, "1").detail
-        assert not child.is_alive()
+        assert not child.is_running()
         assert checker.check("2 + 2", "4").verdict == "confirmed"
     assert set(psutil.Process().children()) == others

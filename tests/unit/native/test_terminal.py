@@ -21,6 +21,7 @@ from tests.support.scripted import scripted_model
 scripts = {
     "long": "</think>" + " ".join(map(str, range(900))),
     "Sum up\\n\\nfirst\\nsecond é": "</think>Both came",
+    "eggs": "</think>\\\\boxed{18}",
     "bell": "</think>a\\x1b]0;title\\x07b",
     "": "Let me see.</think>Hello 🧮",
 }
@@ -104,3 +105,9 @@ def test_a_conversation_dims_thinking_and_survives_ctrl_c(models):
         process.kill()
         os.close(ours)
         os.close(theirs)
+
+
+def test_attempts_put_the_tally_on_standard_error(models):
+    status, answer, notes = chat(models, "--attempts", "3", "eggs")
+    assert (status, answer) == (0, "\\boxed{18}\n")
+    assert "[2 of 3 attempts agree on 18.]" in notes

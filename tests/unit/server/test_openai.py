@@ -9,7 +9,7 @@ from tabthink.errors import TabthinkError
 from tabthink.model.reply import Control, Delta, Finished
 from tabthink.server.stops import until_stop
 from tests.support.scripted import TINY
-from tests.support.server import events, ScriptedServer, frames, serve_command, user
+from tests.support.server import ScriptedServer, events, frames, serve_command, user
 from tests.support.sync import wait
 
 ANSWER = "One, two.\n\ndata: [DONE]\n\nThree 🧮 four"

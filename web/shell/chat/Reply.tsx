@@ -30,12 +30,7 @@ export function Reply(props: StepProps) {
     offerComposer();
   }
 
-  const worded = (
-    type: Asking,
-    icon: IconName,
-    label: string,
-    look: string,
-  ) => (
+  const worded = (type: Asking, icon: IconName, label: string, look: string) => (
     <button type="button" class={`button small ${look}`} disabled={!canAsk} onClick={() => ask(type)}>
       <Icon name={icon} />
       {label}

@@ -63,7 +63,7 @@ export const t = strings(
       overflow: "Ended at the 2 MB limit for one reply.",
     },
     spared: "Stopped, because this attempt could no longer change the vote.",
-    noAnswer : "The model gave no answer.",
+    noAnswer: "The model gave no answer.",
 
     message: "Message",
     placeholder: "Ask anything",

@@ -104,13 +104,17 @@ export function sendEdit(
 ): void {
   const draft = draftOf(chat);
   const text = draft.edits.value[replaces];
-  void request(chat, { type: "chat_send", data: { chat, text, attachments, replaces, effort: effort.value } }, (_, reply = 0) => {
-    const newest = draft.edits.value[replaces];
-    draft.edit(replaces);
-    // What was typed meanwhile goes on as an edit of the new version, which is the message before the reply.
-    if (newest !== undefined && newest !== text) draft.edit(reply - 1, newest);
-    else onTaken();
-  });
+  void request(
+    chat,
+    { type: "chat_send", data: { chat, text, attachments, replaces, effort: effort.value } },
+    (_, reply = 0) => {
+      const newest = draft.edits.value[replaces];
+      draft.edit(replaces);
+      // What was typed meanwhile goes on as an edit of the new version, which is the message before the reply.
+      if (newest !== undefined && newest !== text) draft.edit(reply - 1, newest);
+      else onTaken();
+    },
+  );
 }
 
 export type Asking = "chat_continue" | "chat_regenerate" | "chat_double_check";

@@ -11,10 +11,14 @@ export class Poller {
 
   /** Whether `gpu` needs polling, which then starts. */
   async attach(gpu: GPUDevice): Promise<boolean> {
-    // The first answer comes just after a tick of such a timer, so the second has the whole wait.
+    const isLate = () =>
+      Promise.race([
+        gpu.queue.onSubmittedWorkDone(),
+        new Promise((resolve) => setTimeout(resolve, PROMPT, true)),
+      ]);
+    // An answer comes just after a tick of such a timer, so the next has the whole wait, unless this thread was slow.
     await gpu.queue.onSubmittedWorkDone();
-    const late = new Promise((resolve) => setTimeout(resolve, PROMPT, true));
-    if (!(await Promise.race([gpu.queue.onSubmittedWorkDone(), late]))) return false;
+    if (!((await isLate()) || (await isLate()))) return false;
     this.gpu = gpu;
     this.adjust();
     return true;
