@@ -53,7 +53,9 @@ function answer({ op, slot, source, length, ids: fed, position, rows }) {
   if (op === "prefill") feed(slot, slot, position, fed);
   if (op === "step")
     return pick(rows[0].slot, feed(rows[0].slot, rows[0].slot, rows[0].position, [rows[0].token]));
-  return { value: { open: { start: "" }, grow: true }[op] };
+  return {
+    value: { open: { start: "" }, grow: true, compare_samplers: [[], []], compile: "it is scripted" }[op],
+  };
 }
 
 let queue = Promise.resolve();

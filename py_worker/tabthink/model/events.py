@@ -53,4 +53,5 @@ async def events_of(pieces: AsyncGenerator[Piece, None]) -> AsyncGenerator[Event
                         tps=piece.tps,
                         dropped_messages=piece.dropped_messages,
                         consensus=piece.consensus,
+                        spent_tokens=piece.spent_tokens or None,
                     )

@@ -139,6 +139,8 @@ class Complete(Event):
     #: How many old messages were left out to fit the context.
     dropped_messages: int
     consensus: Consensus | None = None
+    #: With several attempts, the tokens of them all.
+    spent_tokens: int | None = None
 
 
 @dataclass(slots=True)
