@@ -13,6 +13,7 @@ from typing import TypedDict
 from tools.environment import MODULES, ROOT
 
 OUTPUT = ROOT / ".build/licenses.json"
+XGRAMMAR = "@mlc-ai/web-xgrammar"
 _LICENSE_FILE = re.compile(r"(?:.*/)?(?:LICEN[CS]E|COPYING|NOTICE|ThirdPartyNotices)[^/]*")
 
 
@@ -27,6 +28,9 @@ def write(wheels: Iterable[Path], ort_wheel: Path) -> None:
     """ONNX Runtime's npm package has no licence file, so its notices come from `ort_wheel`, of the same release."""
     entries = [_of_wheel(wheel) for wheel in wheels]
     entries += [_of_package("onnxruntime-web", _of_wheel(ort_wheel)["texts"]), *_pyodide(entries)]
+    # This package has no licence file. Its licence is Apache's, which Transformers.js has as a file.
+    apache = (MODULES / "@huggingface/transformers/LICENSE").read_text(encoding="utf-8")
+    entries.append(_of_package(XGRAMMAR, ["Source: https://github.com/mlc-ai/xgrammar", apache]))
     OUTPUT.write_text(json.dumps(entries), encoding="utf-8")
 
 

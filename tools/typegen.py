@@ -14,6 +14,7 @@ from tools.environment import ROOT
 GENERATED = ROOT / "web/generated"
 _ENGINE_CONSTANTS = ("PAGE", "MAX_ROWS", "MAX_SLOTS", "NOT_FINITE", "PICKED")
 _PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", Any: "unknown", object: "unknown"}
+_PLAIN[bytes] = "Uint8Array<ArrayBuffer>"
 
 
 class _Writer:
@@ -75,6 +76,7 @@ def write() -> None:
     engine = _Writer()
     engine.interface(ports.Plan)
     engine.interface(ports.Row)
+    engine.interface(ports.Scored)
     limits = [f"export const {name} = {getattr(ports, name)};" for name in _ENGINE_CONSTANTS]
     GENERATED.mkdir(exist_ok=True)
     for file, lines in (

@@ -41,6 +41,8 @@ def write() -> None:
     ]
     files = {pyodide + name: MODULES / "pyodide" / name for name in PYODIDE_FILES}
     files |= {ort + name: MODULES / "onnxruntime-web/dist" / name for name in ort_files}
+    xgrammar = f"runtime/xgrammar-{_version(licenses.XGRAMMAR)}.js"
+    files[xgrammar] = MODULES / licenses.XGRAMMAR / "lib/index.js"
 
     with tempfile.TemporaryDirectory() as scratch:
         sources = {group: [_download(pin) for pin in pins] for group, pins in GROUPS.items()}
@@ -62,6 +64,7 @@ def write() -> None:
     manifest = {
         "pyodide": pyodide,
         "ort": ort,
+        "xgrammar": xgrammar,
         "stdlib": groups.pop("stdlib")[0],
         "groups": groups,
         "lock": lock,

@@ -21,3 +21,7 @@ class TabthinkError(Exception):
         self.advice = advice
         self.details = details
         self.params = params or {}
+
+
+def bad_schema(problem: str) -> TabthinkError:
+    return TabthinkError("bad_schema", f"The JSON schema cannot be enforced: {problem.rstrip('.')}.")

@@ -1,6 +1,6 @@
 """What the model needs from its surroundings. `browser/` and `native/` each provide all of it."""
 
-from collections.abc import Awaitable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
@@ -42,6 +42,23 @@ class AddedToken:
     rstrip: bool = False
 
 
+class Matcher(Protocol):
+    """Follows one text through a grammar."""
+
+    async def advance(self, tokens: Sequence[int]) -> bytes:
+        """Takes in tokens, and gives the mask of those that may follow. The end token may, once the text is whole."""
+
+
+#: A compiled schema: it starts a matcher.
+Grammar = Callable[[], Matcher]
+
+
+class Grammars(Protocol):
+    """A grammar library, set up for one vocabulary. A failure is a TabthinkError: `bad_schema`."""
+
+    async def compile(self, schema: str) -> Grammar: ...
+
+
 class Tokenizer(Protocol):
     """A tokenizer with its added tokens set aside, so that no text can turn into one by accident."""
 
@@ -51,6 +68,8 @@ class Tokenizer(Protocol):
 
     def decode(self, ids: Sequence[int]) -> str:
         """Ids that have no text give none; a broken character gives U+FFFD."""
+
+    async def open_grammars(self, end_id: int) -> Grammars: ...
 
 
 @dataclass(slots=True)
@@ -145,6 +164,30 @@ class Plan:
 
 
 @dataclass(slots=True)
+class Adjustments:
+    """What few requests ask of a draw. With any of it, the token is picked on the CPU."""
+
+    #: The logits of these tokens are divided by `repetition`, or multiplied by it where they are negative.
+    repeated: list[int] = field(default_factory=list)
+    repetition: float = 1.0
+    #: Then the logits of these are raised by so much.
+    biased: list[int] = field(default_factory=list)
+    biases: list[float] = field(default_factory=list)
+    #: After top-k and top-p, tokens that are less likely than this share of the first are left out.
+    min_p: float = 0.0
+    #: Give a Scored, with so many of the likeliest tokens.
+    alternatives: int | None = None
+
+
+@dataclass(slots=True)
+class Scored:
+    """The picked token, then the likeliest ones; with the model's own log-probabilities, before any adjustment."""
+
+    tokens: list[int]
+    logprobs: list[float]
+
+
+@dataclass(slots=True)
 class Draw:
     """How to pick one token. `random` is uniform in [0, 1); temperature 0 is greedy; top_k 0 is off."""
 
@@ -152,6 +195,9 @@ class Draw:
     top_k: int = 0
     top_p: float = 1.0
     random: float = 0.0
+    #: The tokens that may be picked, a bit each, from the lowest bit of the first byte. None past its end may be.
+    mask: bytes | None = None
+    adjustments: Adjustments | None = None
 
 
 #: What an engine gives for a token when the logits are not finite.
@@ -205,7 +251,7 @@ class Engine(Protocol):
     def prefill(self, slot: int, ids: Sequence[int], position: int) -> Awaitable[None]:
         """Feeds `ids` from `position` on."""
 
-    def step(self, rows: Sequence[Row]) -> Awaitable[list[int]]:
+    def step(self, rows: Sequence[Row]) -> Awaitable[list[int | Scored]]:
         """Gives a token for each row. The rows of one slot stand together, in order of position.
 
         Only the fast path on WebGPU is given PICKED, since only there are several steps in flight.

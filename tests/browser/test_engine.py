@@ -22,10 +22,11 @@ DRIVE = """async ({ file, graph, requests }) => {
     const worker = new Worker("engine.js", { type: "module" });
     const answers = [];
     const bytes = Uint8Array.from(atob(graph), (character) => character.charCodeAt(0));
+    const masks = requests.map(({ rows }) => rows?.map?.(({ draw }) => draw.mask && Uint8Array.from(draw.mask)));
     let count = 0;
     // Nothing is awaited, but for the kernels to compile.
     const send = (id) => {
-        worker.postMessage({ request: JSON.stringify({ id, ...requests[id] }), graph: id ? undefined : bytes });
+        worker.postMessage({ request: JSON.stringify({ id, ...requests[id] }), buffers: id ? masks[id] : [bytes] });
         if (id + 1 < requests.length && requests[id].op !== "compile") send(id + 1);
     };
     send(0);

@@ -43,11 +43,12 @@ async function prefill(slot: number, ids: number[], position: number): Promise<P
   return ids.length > maxChunk ? prefill(slot, ids.slice(maxChunk), position + maxChunk) : pending;
 }
 
-async function perform(request: Request, graph: Uint8Array): Promise<Pending> {
+/** `buffers` holds the graph to open, or the masks of a step's rows. */
+async function perform(request: Request, buffers?: Uint8Array<ArrayBuffer>[]): Promise<Pending> {
   const fixed = engine as FixedEngine;
   switch (request.op) {
     case "open":
-      return open(graph, request.plan, request.device);
+      return open(buffers?.[0] as Uint8Array, request.plan, request.device);
     case "grow":
       return { result: await engine.grow(request.pages) };
     case "arrange":
@@ -55,6 +56,7 @@ async function perform(request: Request, graph: Uint8Array): Promise<Pending> {
     case "prefill":
       return watchingMemory(opened.gpu, () => prefill(request.slot, request.ids, request.position));
     case "step":
+      for (const [index, { draw }] of request.rows.entries()) draw.mask = buffers?.[index];
       return engine.step(request.rows);
     case "compare_samplers":
       return { result: await sampler.compare(request.draws, opened.vocabulary) };
@@ -73,9 +75,9 @@ async function perform(request: Request, graph: Uint8Array): Promise<Pending> {
   }
 }
 
-self.onmessage = async ({ data }: MessageEvent<{ request: string; graph: Uint8Array }>) => {
+self.onmessage = async ({ data }: MessageEvent<{ request: string; buffers?: Uint8Array<ArrayBuffer>[] }>) => {
   const request: Request = JSON.parse(data.request);
-  const work = working.then(() => perform(request, data.graph));
+  const work = working.then(() => perform(request, data.buffers));
   working = work;
   try {
     const value = await poller.during(work.then(({ result }) => result));

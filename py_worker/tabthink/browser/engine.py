@@ -14,13 +14,17 @@ from tabthink.browser.trials import TRIAL_PAGES, Trials, wire_rows
 from tabthink.errors import TabthinkError
 from tabthink.generate.cache import pages_within
 from tabthink.model.failures import engine_closed, engine_failure
-from tabthink.ports import MAX_ROWS, Abilities, Device, Files, Plan, Row
+from tabthink.ports import MAX_ROWS, Abilities, Device, Files, Plan, Row, Scored
 from tabthink.protocol.codec import encode
 
 #: The cache's limit, unless one full context takes more.
 _CACHE_BYTES = {"webgpu": 1 << 30, "wasm": 1 << 29}
 #: Stands for the cost of a further row until this device's has been measured.
 _USUAL_ROW_COST = 0.25
+
+
+async def _scored(picks: Awaitable[list[Any]]) -> list[int | Scored]:
+    return [pick if isinstance(pick, int) else Scored(**pick) for pick in await picks]
 
 
 class BrowserEngine:
@@ -43,7 +47,7 @@ class BrowserEngine:
         for spans in located["data"].values():
             for span in spans:
                 span["path"] = files.locate(span["path"])
-        self.notes = await self._ask({"op": "open", "plan": located, "device": self._device}, to_js(graph))
+        self.notes = await self._ask({"op": "open", "plan": located, "device": self._device}, to_js([graph]))
         if self._device == "webgpu":
             started = time.perf_counter()
             self.notes["sampler"] = await self.trials.choose_sampler()
@@ -65,8 +69,10 @@ class BrowserEngine:
     def prefill(self, slot: int, ids: Sequence[int], position: int) -> Awaitable[None]:
         return self._ask({"op": "prefill", "slot": slot, "ids": ids, "position": position})
 
-    def step(self, rows: Sequence[Row]) -> Awaitable[list[int]]:
-        return self._ask({"op": "step", "rows": wire_rows(rows)})
+    def step(self, rows: Sequence[Row]) -> Awaitable[list[int | Scored]]:
+        masks = [row.draw.mask for row in rows]
+        picks = self._ask({"op": "step", "rows": wire_rows(rows)}, to_js(masks) if any(masks) else None)
+        return _scored(picks) if any(row.draw.adjustments for row in rows) else picks
 
     def widen(self) -> None:
         """The kernels for several rows compile in the background. Until they pass their trial, rows take turns."""
@@ -91,13 +97,13 @@ class BrowserEngine:
         if cost:
             self.abilities.rows = self.abilities.run = MAX_ROWS
 
-    def _ask(self, request: dict[str, object], graph: object = None) -> asyncio.Future[Any]:
+    def _ask(self, request: dict[str, object], buffers: object = None) -> asyncio.Future[Any]:
         future = asyncio.get_running_loop().create_future()
         if self._failure:
             future.set_exception(self._failure)
         else:
             self._waiting[number := next(self._ids)] = future
-            self._post(json.dumps({"id": number, **request}), graph)
+            self._post(json.dumps({"id": number, **request}), buffers)
         return future
 
     def _receive(self, text: str) -> None:

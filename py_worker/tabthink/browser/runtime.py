@@ -9,7 +9,7 @@ from pyodide.ffi import JsException
 
 from tabthink.browser.engine import BrowserEngine
 from tabthink.model.failures import unreadable_tokenizer
-from tabthink.ports import AddedToken, Device, Engine, Files, Plan, Tokenizer
+from tabthink.ports import AddedToken, Device, Engine, Files, Grammars, Plan, Tokenizer
 from tabthink.protocol.codec import decode
 
 
@@ -18,6 +18,7 @@ class BrowserTokenizer:
 
     def __init__(self, tokenizer: Any) -> None:
         self.added = decode(list[AddedToken], json.loads(tokenizer.added), "added_tokens", code="bad_model")
+        self._open_grammars = tokenizer.openGrammars
         self._encode = tokenizer.encode
         self._decode = tokenizer.decode
 
@@ -26,6 +27,11 @@ class BrowserTokenizer:
 
     def decode(self, ids: Sequence[int]) -> str:
         return str(self._decode(str(list(ids))))
+
+    async def open_grammars(self, end_id: int) -> Grammars:
+        from tabthink.browser.grammar import BrowserGrammars
+
+        return BrowserGrammars(await self._open_grammars(end_id))
 
 
 class BrowserRuntime:

@@ -30,7 +30,7 @@ _DRAWS = [
 
 
 def wire_rows(rows: Sequence[Row]) -> list[dict[str, object]]:
-    """As `encode` would give them, in a fraction of its time."""
+    """As `encode` would give them, in a fraction of its time. Masks travel beside them."""
     return [
         {
             "slot": row.slot,
@@ -41,6 +41,7 @@ def wire_rows(rows: Sequence[Row]) -> list[dict[str, object]]:
                 "topK": draw.top_k,
                 "topP": draw.top_p,
                 "random": draw.random,
+                "adjustments": draw.adjustments and encode(draw.adjustments),
             },
         }
         for row in rows

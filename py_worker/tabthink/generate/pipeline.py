@@ -41,6 +41,8 @@ class Pipeline:
         #: Called whenever the engine has answered.
         self.on_answer: Callable[[], None] = lambda: None
         self._growth: tuple[int, asyncio.Future[bool]] | None = None
+        #: For each sequence that waits to know which tokens may come next.
+        self._masks: dict[Sequence, asyncio.Future[None]] = {}
         #: Steps that go ahead of the next chunk, so that a long prompt does not freeze the other sequences.
         self._steps_owed = 0
         #: Where the next step starts among the sequences, when it cannot hold them all.
@@ -48,7 +50,7 @@ class Pipeline:
 
     @property
     def busy(self) -> bool:
-        return bool(self.calls or self._growth)
+        return bool(self.calls or self._growth or self._masks)
 
     def admit(self, sequence: Sequence) -> bool:
         """Gives the sequence a slot, if there is room."""
@@ -78,6 +80,9 @@ class Pipeline:
 
     def send(self) -> None:
         """Gives the engine as much work as the pace allows."""
+        for sequence in self.running:
+            if sequence.guide and sequence.guide.is_behind and sequence not in self._masks:
+                self._masks[sequence] = self._follow(sequence.guide.look_ahead())
         while self._send_next():
             pass
         if not self._growth and (size := self.cache.next_size):
@@ -88,6 +93,9 @@ class Pipeline:
         if self._growth and self._growth[1].done():
             (size, result), self._growth = self._growth, None
             self.cache.grown(size, result.result())
+        for sequence in [sequence for sequence, mask in self._masks.items() if mask.done()]:
+            if isinstance(error := self._masks.pop(sequence).exception(), Exception):
+                sequence.put(error)
         broken = []
         while self.calls and self.calls[0].result.done():
             call = self.calls.popleft()
@@ -117,20 +125,25 @@ class Pipeline:
     def _send_next(self) -> bool:
         pace, run = self.pace, self.engine.abilities.run
         chunks = sum(call.chunk > 0 for call in self.calls)
-        if not pace.pipelined and self.calls:
+        # Where steps are slow, a mask is worth waiting for, so that its sequence shares the step.
+        if not pace.pipelined and (self.calls or self._masks):
             return False
         reading, stepping = [], []
         for sequence, slot in self.running.items():
             if pace.is_worth_a_chunk(len(sequence.tokens) - 1 - slot.length, run):
                 reading.append(sequence)
-            elif slot.length + 1 < len(sequence.tokens) + sequence.room:
+            elif slot.length + 1 < len(sequence.tokens) + sequence.room and (
+                sequence.runs_ahead or (slot.length < len(sequence.tokens) and sequence not in self._masks)
+            ):
                 stepping.append(sequence)
-        may_step = bool(stepping) and len(self.calls) - chunks < pace.depth
+        # A sequence that cannot run ahead gets a token only as often as the steps in flight come back.
+        depth = pace.depth if all(sequence.runs_ahead for sequence in self.running) else min(pace.depth, 2)
+        may_step = bool(stepping) and len(self.calls) - chunks < depth
         # With others waiting for their tokens, one chunk is all that may stand in their way.
         may_read = chunks < (1 if stepping else 2) and not (stepping and self._steps_owed)
         reading.sort(key=lambda sequence: len(sequence.tokens) - self.running[sequence].length)
         if may_read and any(map(self._send_chunk, reading)):
-            self._steps_owed = pace.depth if stepping else 0
+            self._steps_owed = depth if stepping else 0
             return True
         if may_step and self._send_step(stepping):
             self._steps_owed = max(0, self._steps_owed - 1)
@@ -166,7 +179,7 @@ class Pipeline:
                 continue
             for position in range(slot.length, slot.length + count):
                 token = tokens[position] if position < len(tokens) else PICKED
-                rows.append(Row(slot.index, position, token, sequence.sampler.draw(position + 1)))
+                rows.append(Row(slot.index, position, token, sequence.draw(position + 1)))
                 owners.append((sequence, sequence.version))
             slot.length += count
         if wanted > abilities.rows:

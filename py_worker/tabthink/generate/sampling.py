@@ -1,9 +1,10 @@
 """Sampling policy. The engines do the arithmetic."""
 
 import random
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, replace
 
-from tabthink.ports import Draw
+from tabthink.ports import Adjustments, Draw
 from tabthink.protocol.generation import Options
 
 #: The makers' advice: greedy decoding makes these models loop.
@@ -20,12 +21,18 @@ class Sampler:
     top_k: int = 0
     top_p: float = 1.0
     seed: int = 0
+    presence_penalty: float = 0.0
+    frequency_penalty: float = 0.0
+    repetition_penalty: float = 1.0
+    min_p: float = 0.0
+    logit_bias: dict[str, float] | None = None
+    logprobs: int | None = None
 
     @classmethod
     def choose(cls, *options: Options) -> "Sampler":
         """Takes each setting from the first of `options` that has it."""
         sampler = cls(seed=random.getrandbits(63))
-        for name in ("temperature", "top_k", "top_p", "seed"):
+        for name in cls.__dataclass_fields__:
             for given in reversed(options):
                 if (value := getattr(given, name)) is not None:
                     setattr(sampler, name, value)
@@ -34,7 +41,25 @@ class Sampler:
     def varied(self) -> "Sampler":
         """This sampler, unless it is greedy."""
         greedy = self.temperature < _COLD or self.top_k == 1
-        return self.choose(Options(seed=self.seed), R1_SAMPLING) if greedy else self
+        usual = self.choose(R1_SAMPLING)
+        return replace(self, temperature=usual.temperature, top_k=0, top_p=usual.top_p) if greedy else self
+
+    @property
+    def penalises(self) -> bool:
+        """Then a draw depends on every token before it."""
+        return bool(self.presence_penalty or self.frequency_penalty or self.repetition_penalty != 1)
+
+    def adjustments(self, tokens: list[int], prompt_length: int) -> Adjustments | None:
+        """For the token after `tokens`."""
+        if not (self.penalises or self.min_p or self.logit_bias or self.logprobs is not None):
+            return None
+        biases = {int(token): bias for token, bias in (self.logit_bias or {}).items()}
+        for token, count in Counter(tokens[prompt_length:] if self.penalises else ()).items():
+            biases[token] = biases.get(token, 0) - self.presence_penalty - count * self.frequency_penalty
+        repeated = [*{*tokens}] if self.repetition_penalty != 1 else []
+        return Adjustments(
+            repeated, self.repetition_penalty, [*biases], [*biases.values()], self.min_p, self.logprobs
+        )
 
     def draw(self, position: int) -> Draw:
         """A draw depends on the seed and the position alone, so steps that are thrown away change nothing."""

@@ -9,11 +9,13 @@ from typing import Protocol
 
 from tabthink.generate.accumulator import Accumulator
 from tabthink.generate.cache import Slot, common_length
+from tabthink.generate.guide import Guide
 from tabthink.generate.sampling import Sampler
 from tabthink.model.detokenizer import Detokenizer
 from tabthink.model.prompt import CLOSE, Prompt, Prompter
 from tabthink.model.reply import Control, Corrected, Delta, Finished, Piece, Prefix, Steered
-from tabthink.protocol.generation import Phase, Reason
+from tabthink.ports import Draw, Scored
+from tabthink.protocol.generation import Phase, Reason, TokenLogprob
 
 
 class Hook(Protocol):
@@ -40,16 +42,18 @@ class Sequence:
         control: Control | None = None,
         hooks: Iterable[Hook] = (),
         end_ids: Collection[int] = (),
+        guide: Guide | None = None,
     ) -> None:
         """It ends at one of `end_ids`, after `limit` new tokens, or when `context` is full."""
         self.sampler, self.context, self.control = sampler, context, control or Control()
         self._prompter, self._prompt, self._hooks, self._end_ids = prompter, prompt, list(hooks), end_ids
-        self._limit = limit or context
+        self._limit, self.guide = limit or context, guide
         self.reply = Accumulator.after(prefix)
         thinks = self.reply.reasoning and prompter.open_id is not None
-        self._enter("answering" if self.reply.content else "thinking" if thinks else prompt.phase)
+        self.phase: Phase = "answering" if self.reply.content else "thinking" if thinks else prompt.phase
         #: The prompt, and all that follows it.
         self.tokens = self._encoded()
+        self._enter(self.phase, may_think=prompter.open_id is not None and not self.reply.parts)
         self.prompt_tokens = len(self.tokens)
         #: How many of those were in the cache already. None until the sequence first has a slot.
         self.cached_tokens: int | None = None
@@ -67,6 +71,11 @@ class Sequence:
     def room(self) -> int:
         """How many more tokens may be written."""
         return min(self._limit - self.count, self.context - len(self.tokens))
+
+    @property
+    def runs_ahead(self) -> bool:
+        """Whether a step may be sent before the token of the last one is known."""
+        return not (self.sampler.penalises or (self.guide and self.guide.restricts))
 
     @property
     def reply_tokens(self) -> list[int]:
@@ -109,7 +118,25 @@ class Sequence:
         if self.room <= 0:
             self.end("length")
 
-    def append(self, token: int) -> None:
+    def draw(self, position: int) -> Draw:
+        draw = self.sampler.draw(position)
+        draw.mask = self.guide.mask if self.guide else None
+        draw.adjustments = self.sampler.adjustments(self.tokens, len(self._prompt.ids))
+        return draw
+
+    def append(self, pick: int | Scored) -> None:
+        token = pick if isinstance(pick, int) else pick.tokens[0]
+        if not self.guide or self.guide.takes(token):
+            self._logprobs += [] if isinstance(pick, int) else [self._prompter.vocabulary.logprob(pick)]
+            self._append(token)
+        if not self.runs_ahead and self.slot and self.slot.length >= len(self.tokens):
+            self.rewind()
+
+    def rewind(self) -> None:
+        """Drops the steps in flight, and whatever the cache holds past the tokens."""
+        self._rewrite(self.tokens)
+
+    def _append(self, token: int) -> None:
         prompter, version, ends = self._prompter, self.version, token in self._end_ids
         self.tokens.append(token)
         if not ends:
@@ -125,7 +152,7 @@ class Sequence:
             self._enter("thinking")
         elif token != prompter.close_id or self.reply.content:
             # Ahead of the answer's first word, a second closing tag still belongs to the thought.
-            self._say(self._detokenizer.push(token))
+            self._say((self.guide and self.guide.marker(token)) or self._detokenizer.push(token))
         self.heed()
 
     def close_thought(self, notice: Steered, *, forget: int = 0) -> None:
@@ -167,7 +194,8 @@ class Sequence:
         while self._pieces and isinstance(later := self._pieces[0], Delta) and later.phase == first.phase:
             deltas.append(later)
             self._pieces.popleft()
-        return replace(deltas[-1], text="".join(delta.text for delta in deltas))
+        logprobs = [each for delta in deltas for each in delta.logprobs]
+        return replace(deltas[-1], text="".join(delta.text for delta in deltas), logprobs=logprobs)
 
     def _encoded(self) -> list[int]:
         prefix = Prefix(self.reply.reasoning, self.reply.content)
@@ -180,10 +208,17 @@ class Sequence:
         self.tokens[:] = tokens
         self.version += 1
 
-    def _enter(self, phase: Phase) -> None:
+    def _enter(self, phase: Phase, *, may_think: bool = False) -> None:
         self.phase = phase
         self._detokenizer = Detokenizer(self._prompter.vocabulary)
         self._spoken = bool(self.reply.text(phase))
+        #: Of the tokens whose text has not been given yet.
+        self._logprobs: list[TokenLogprob] = []
+        if self.guide and phase == "thinking":
+            self.guide.start_thought()
+        elif self.guide:
+            after_tag = self.tokens[-1] == self._prompter.close_id
+            self.guide.start_answer(self.reply.content, may_think=may_think, after_tag=after_tag)
 
     def _tally(self) -> None:
         now = time.perf_counter()
@@ -200,7 +235,9 @@ class Sequence:
             text = text.lstrip("\n")
         if text:
             self._spoken = True
-            self.put(Delta(text, self.phase, self.count, self.tps))
+            self.put(Delta(text, self.phase, self.count, self.tps, self._logprobs))
+        if text or not self._detokenizer.holds_back:
+            self._logprobs = []
         self._watch(text, closing=closing)
 
     def _watch(self, text: str, *, closing: bool = False) -> None:

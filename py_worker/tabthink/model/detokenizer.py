@@ -24,6 +24,10 @@ class Detokenizer:
             self._sent = len(self._vocabulary.decode(self._before))
         return new
 
+    @property
+    def holds_back(self) -> bool:
+        return bool(self._pending)
+
     def rest(self) -> str:
         """What was held back as the possible start of a character."""
         return self._vocabulary.decode(self._before + self._pending)[self._sent :]

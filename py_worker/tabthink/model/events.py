@@ -38,7 +38,7 @@ async def events_of(pieces: AsyncGenerator[Piece, None]) -> AsyncGenerator[Event
             reply.add(piece)
             match piece:
                 case Delta():
-                    yield Update(piece.text, piece.tps, piece.tokens, piece.phase)
+                    yield Update(piece.text, piece.tps, piece.tokens, piece.phase, piece.logprobs or None)
                 case Steered():
                     yield Notice(piece.kind, piece.text)
                 case Corrected():

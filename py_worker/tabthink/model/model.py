@@ -6,6 +6,7 @@ from contextlib import aclosing
 
 from tabthink.errors import TabthinkError
 from tabthink.generate.cache import pages_for
+from tabthink.generate.guide import Guide
 from tabthink.generate.hooks.arithmetic import ExactArithmetic
 from tabthink.generate.hooks.budget import Budget
 from tabthink.generate.hooks.loop import LoopRescue
@@ -14,6 +15,7 @@ from tabthink.generate.sampling import R1_SAMPLING, Sampler
 from tabthink.generate.scheduler import Scheduler
 from tabthink.generate.sequence import Hook, Sequence
 from tabthink.model.config import read_config
+from tabthink.model.grammars import CompiledSchemas
 from tabthink.model.launcher import Launcher
 from tabthink.model.prompt import Prompter
 from tabthink.model.reply import Control, Message, Piece, Request, Usage
@@ -34,7 +36,7 @@ class Model:
         self, name: str, prompter: Prompter, launcher: Launcher, scheduler: Scheduler, defaults: list[Options]
     ) -> None:
         self.name, self.prompter, self.launcher, self.scheduler = name, prompter, launcher, scheduler
-        self._defaults = defaults
+        self._defaults, self._schemas = defaults, CompiledSchemas(prompter)
 
     @classmethod
     async def open(
@@ -87,12 +89,19 @@ class Model:
         by_memory = (pipeline.cache.limit - shared) / (prompt - shared + pages_for(_ATTEMPT_TOKENS))
         return max(_FEWEST_ATTEMPTS, int(min(by_speed, by_memory, _MOST_ATTEMPTS)))
 
+    async def prepare(self, request: Request) -> None:
+        """Compiles the request's schema. A `bad_schema` is then raised here, and not in mid-reply."""
+        if request.shape:
+            await self._schemas.get(request.shape.source)
+
     def submit(self, request: Request, control: Control) -> Sequence:
         """Starts a reply. Raises TabthinkError at once for a prompt that cannot be answered."""
+        shape = request.shape
         options, context = request.options, self.status.context
         sampler = Sampler.choose(options, *self._defaults)
         hooks: list[Hook] = []
-        if options.correct_arithmetic:
+        # A corrected value might not fit the schema.
+        if options.correct_arithmetic and not shape:
             hooks.append(
                 ExactArithmetic("\n".join(m.content for m in request.messages if m.role != "assistant"))
             )
@@ -108,10 +117,12 @@ class Model:
             control=control,
             hooks=[*hooks, Budget(options)],
             end_ids=self.prompter.end_ids,
+            guide=Guide(shape, self.prompter, self._schemas.get) if shape else None,
         )
         return self.scheduler.submit(sequence)
 
     async def generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
+        await self.prepare(request)
         async with aclosing(self.submit(request, control).pieces(joined=request.joined)) as pieces:
             async for piece in pieces:
                 yield piece

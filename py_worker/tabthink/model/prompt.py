@@ -34,6 +34,8 @@ class Prompter:
         self._template = Template(config.template, config.special_tokens)
         self.open_id, self.close_id = vocabulary.ids.get(OPEN), vocabulary.ids.get(CLOSE)
         self.end_ids = config.end_ids | {vocabulary.ids.get(config.special_tokens.get("eos_token", ""), -1)}
+        #: The one that ends a text which a grammar has led.
+        self.end_id = vocabulary.ids.get(config.special_tokens.get("eos_token", ""), max(self.end_ids))
         #: DeepSeek-R1 and its distillations reason badly unless the thought is opened for them.
         self.is_r1 = self.open_id is not None and "<｜Assistant｜>" in vocabulary.ids
 

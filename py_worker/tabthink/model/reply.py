@@ -4,7 +4,8 @@ from collections.abc import AsyncGenerator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from tabthink.protocol.generation import Consensus, NoticeKind, Options, Phase, Reason, Role
+from tabthink.model.shape import Shape
+from tabthink.protocol.generation import Consensus, NoticeKind, Options, Phase, Reason, Role, TokenLogprob
 
 
 @dataclass(slots=True)
@@ -36,6 +37,7 @@ class Request:
     joined: bool = False
     #: It is one of several attempts, which would all be the same if a greedy model were not made to sample.
     varied: bool = False
+    shape: Shape | None = None
 
 
 @dataclass(slots=True)
@@ -66,6 +68,8 @@ class Delta:
     phase: Phase
     tokens: int
     tps: float
+    #: With the option `logprobs`: of the tokens that make up the text.
+    logprobs: list[TokenLogprob] = field(default_factory=list)
 
 
 @dataclass(slots=True)

@@ -4,7 +4,8 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from tabthink.ports import Tokenizer
+from tabthink.ports import Scored, Tokenizer
+from tabthink.protocol.generation import TokenLogprob
 
 #: Characters of text whose tokens are remembered. That is several full contexts.
 _REMEMBERED = 500_000
@@ -13,7 +14,7 @@ OPEN, CLOSE = "<think>", "</think>"
 
 class Vocabulary:
     def __init__(self, tokenizer: Tokenizer) -> None:
-        self._tokenizer = tokenizer
+        self._tokenizer, self.open_grammars = tokenizer, tokenizer.open_grammars
         self._added = {token.id: token for token in tokenizer.added}
         self.ids = {token.content: token.id for token in tokenizer.added}
         # Other added tokens, such as runs of spaces, are ordinary text.
@@ -61,6 +62,18 @@ class Vocabulary:
             else:
                 text += self._tokenizer.decode(list(run))
         return text
+
+    def logprob(self, scored: Scored) -> TokenLogprob:
+        texts = [
+            self._added[token].content if token in self._added else self.decode([token])
+            for token in scored.tokens
+        ]
+        picked, *top = (
+            TokenLogprob(text, None if "\ufffd" in text else [*text.encode()], logprob)
+            for text, logprob in zip(texts, scored.logprobs, strict=True)
+        )
+        picked.top = top
+        return picked
 
     def _encode(self, text: str) -> list[int]:
         """Forgets the text that was used longest ago, once too much is remembered."""

@@ -37,6 +37,8 @@ class Reply:
         #: None until the end has been read.
         self.reason: Reason | None = None
         self.tokens = 0
+        #: With those of the attempts that were not given.
+        self.spent_tokens = 0
         self.tokens_per_second = 0.0
         self.prompt_tokens = 0
         #: How many old messages were left out to fit the context.
@@ -83,6 +85,7 @@ class Reply:
         if end := read.end:
             self.reason, self.prompt_tokens = end.reason, end.prompt_tokens
             self.dropped_messages, self.consensus = end.dropped_messages, end.consensus
+        self.spent_tokens = max(self.tokens, end.spent_tokens if end else 0)
 
 
 class LocalModel:

@@ -14,7 +14,19 @@ from tabthink.generate.cache import pages_within
 from tabthink.model.failures import engine_closed, engine_failure, unreadable_tokenizer
 from tabthink.native.forward import FastForward, PlainForward, Run, open_session
 from tabthink.native.sampler import sample
-from tabthink.ports import MAX_ROWS, Abilities, AddedToken, Device, Engine, Files, Plan, Row, Tokenizer
+from tabthink.ports import (
+    MAX_ROWS,
+    Abilities,
+    AddedToken,
+    Device,
+    Engine,
+    Files,
+    Grammars,
+    Plan,
+    Row,
+    Scored,
+    Tokenizer,
+)
 from tabthink.protocol.codec import decode
 
 T = TypeVar("T")
@@ -24,6 +36,7 @@ _CACHE_BYTES = 2 << 30
 
 class NativeTokenizer:
     def __init__(self, path: str) -> None:
+        self._path = path
         definition = json.loads(Path(path).read_bytes())
         self.added = decode(list[AddedToken], definition.get("added_tokens", []), "added_tokens")
         bare: dict[str, object] = {
@@ -39,6 +52,11 @@ class NativeTokenizer:
 
     def decode(self, ids: Sequence[int]) -> str:
         return self._tokenizer.decode([i for i in ids if self._tokenizer.id_to_token(i) is not None])
+
+    async def open_grammars(self, end_id: int) -> Grammars:
+        from tabthink.native.grammar import NativeGrammars
+
+        return await asyncio.to_thread(NativeGrammars, self._path, end_id)
 
 
 class NativeEngine:
@@ -73,8 +91,8 @@ class NativeEngine:
 
         return self._pass(work)
 
-    def step(self, rows: Sequence[Row]) -> Awaitable[list[int]]:
-        def work(forward: FastForward | PlainForward) -> list[int]:
+    def step(self, rows: Sequence[Row]) -> Awaitable[list[int | Scored]]:
+        def work(forward: FastForward | PlainForward) -> list[int | Scored]:
             logits = forward([Run(row.slot, [row.token], row.position) for row in rows])
             return [sample(each[0], row.draw) for each, row in zip(logits, rows, strict=True)]
 

@@ -11,6 +11,14 @@ Phase = Literal["thinking", "answering"]
 Reason = Literal["stop", "length", "interrupted", "timeout"]
 NoticeKind = Literal["answer_now", "thinking_budget", "context_full", "loop"]
 MAX_ATTEMPTS = 16
+_RANGES = {
+    "top_p": (0, 1),
+    "min_p": (0, 1),
+    "presence_penalty": (-2, 2),
+    "frequency_penalty": (-2, 2),
+    "repetition_penalty": (0.01, 100),
+    "logprobs": (0, 20),
+}
 
 
 @dataclass(slots=True)
@@ -32,6 +40,17 @@ class Options:
     correct_arithmetic: bool | None = None
     #: Write up to so many replies together, and give the one whose final answer most share.
     attempts: int | None = None
+    #: As in OpenAI's API, over the tokens of this reply.
+    presence_penalty: float | None = None
+    frequency_penalty: float | None = None
+    #: As in transformers, over the prompt too. 1 is off.
+    repetition_penalty: float | None = None
+    #: Leave out tokens that are less likely than this share of the likeliest.
+    min_p: float | None = None
+    #: Added to the logits of tokens, by their ids.
+    logit_bias: dict[str, float] | None = None
+    #: Give each token's log-probability, with so many alternatives.
+    logprobs: int | None = None
 
     def __post_init__(self) -> None:
         lowest = {"temperature": 0, "top_k": 0, "max_new_tokens": 1, "thinking_budget": 0}
@@ -42,8 +61,16 @@ class Options:
             raise TabthinkError(
                 "bad_option", f"`attempts` must be from 1 to {MAX_ATTEMPTS}, not {self.attempts}."
             )
-        if self.top_p is not None and not 0 <= self.top_p <= 1:
-            raise TabthinkError("bad_option", f"`top_p` must be between 0 and 1, not {self.top_p}.")
+        for name, (least, most) in _RANGES.items():
+            if (value := getattr(self, name)) is not None and not least <= value <= most:
+                raise TabthinkError(
+                    "bad_option", f"`{name}` must be between {least} and {most}, not {value}."
+                )
+        for token, bias in (self.logit_bias or {}).items():
+            if not (token.isdecimal() and len(token) < 10 and abs(bias) <= 100):
+                raise TabthinkError(
+                    "bad_option", "`logit_bias` must map token ids to numbers from -100 to 100."
+                )
 
 
 @dataclass(slots=True)
@@ -83,12 +110,22 @@ class Start(Event):
 
 
 @dataclass(slots=True)
+class TokenLogprob:
+    text: str
+    #: None for a token that is only a part of a character.
+    bytes: list[int] | None
+    logprob: float
+    top: list["TokenLogprob"] = field(default_factory=list)
+
+
+@dataclass(slots=True)
 class Update(Event):
     status = "update"
     output: str
     tps: float
     num_tokens: int
     state: Phase
+    logprobs: list[TokenLogprob] | None = None
 
 
 @dataclass(slots=True)

@@ -5,7 +5,7 @@ import { type Feed, type Launch, MAX_ROWS, PICKED, type Plan, type Row } from ".
 import { download, storage, watchingMemory } from "./buffers";
 import type { GpuSampler } from "./gpu-sampler";
 import { BYTES, floatsOf } from "./half";
-import type { Engine, Pending } from "./messages";
+import type { Engine, Pending, Pick } from "./messages";
 import { Pool } from "./pool";
 import type { Opened } from "./session";
 import { StepKernels } from "./step";
@@ -81,7 +81,7 @@ export class FixedEngine implements Engine {
     return { result: this.gpu.queue.onSubmittedWorkDone() };
   }
 
-  async step(rows: Row[]): Promise<Pending<number[]>> {
+  async step(rows: Row[]): Promise<Pending<Pick[]>> {
     const encoder = this.useKernels ? this.encode(rows) : await this.replay(rows[0]);
     return this.sampler.sample(this.buffer("logits"), this.plan.vocabulary, rows, encoder);
   }

@@ -5,7 +5,7 @@ import { sampleOnCpu } from "./cpu-sampler";
 import { BYTES, floatsOf, widen } from "./half";
 import common from "./kernels/common.wgsl?raw";
 import code from "./kernels/sampler.wgsl?raw";
-import type { Pending } from "./messages";
+import type { Pending, Pick } from "./messages";
 import { packRows, ROWS_BYTES } from "./rows";
 
 const BLOCK = 1024;
@@ -29,6 +29,8 @@ export class GpuSampler {
   private readonly layout: GPUBindGroupLayout;
   private readonly reported: GPUBuffer;
   private readonly scratch: GPUBuffer[];
+  private readonly masks: GPUBuffer;
+  private masked = 0;
   private readonly spare: GPUBuffer[] = [];
   private compiled?: { vocabulary: number; pipelines: GPUComputePipeline[] };
   private bound?: { logits: GPUBuffer; group: GPUBindGroup };
@@ -41,7 +43,9 @@ export class GpuSampler {
     this.picked = storage(gpu, 4 * (MAX_SLOTS + 1));
     this.reported = storage(gpu, 4 * MAX_ROWS);
     this.scratch = [storage(gpu, 16 * BLOCK * MAX_ROWS), storage(gpu, 16 * BLOCK * MAX_ROWS)];
-    const kinds = ["uniform", "read-only-storage", "storage", "storage", "storage", "storage"] as const;
+    this.masks = storage(gpu, 4 + (MAX_ROWS * BLOCK * BLOCK) / 8);
+    const read = "read-only-storage";
+    const kinds = ["uniform", read, "storage", "storage", "storage", "storage", read] as const;
     this.layout = gpu.createBindGroupLayout({
       entries: kinds.map((type, binding) => ({
         binding,
@@ -61,9 +65,12 @@ export class GpuSampler {
     vocabulary: number,
     rows: Row[],
     encoder = this.gpu.createCommandEncoder(),
-  ): Promise<Pending<number[]>> {
-    if (this.onCpu) return { result: await this.sampleDownloaded(logits, vocabulary, rows, encoder) };
+  ): Promise<Pending<Pick[]>> {
+    if (this.onCpu || rows.some(({ draw }) => draw.adjustments)) {
+      return { result: await this.sampleDownloaded(logits, vocabulary, rows, encoder) };
+    }
     const pipelines = this.pipelines(vocabulary);
+    this.setMasks(rows, vocabulary);
     const pass = encoder.beginComputePass();
     pass.setBindGroup(0, this.bind(logits));
     Object.entries(STAGES).forEach(([stage, needs], index) => {
@@ -83,7 +90,7 @@ export class GpuSampler {
   }
 
   /** The tokens that the GPU, and then the CPU, picks for each draw from the same made-up logits. */
-  async compare(draws: Draw[], vocabulary: number): Promise<number[][]> {
+  async compare(draws: Draw[], vocabulary: number): Promise<Pick[][]> {
     // As float16: 32 tokens from 4 to 8, in no order and spread over the vocabulary; all others at -512.
     const halves = new Uint16Array(vocabulary + (vocabulary % 2)).fill(0xe000);
     for (let index = 0; index < 32; index++) {
@@ -104,13 +111,28 @@ export class GpuSampler {
     return [onGpu, onCpu];
   }
 
+  /** The first word has a bit for each row that has a mask. The masks follow, each with room for all tokens. */
+  private setMasks(rows: Row[], vocabulary: number): void {
+    const size = 4 * Math.ceil(vocabulary / 32);
+    const masked = rows.reduce((bits, { draw }, row) => bits | (draw.mask ? 1 << row : 0), 0);
+    if (masked !== this.masked) this.gpu.queue.writeBuffer(this.masks, 0, Uint32Array.of(masked));
+    this.masked = masked;
+    for (const [row, { draw }] of rows.entries()) {
+      if (!draw.mask) continue;
+      const whole = new Uint8Array(size);
+      whole.set(draw.mask.subarray(0, size));
+      this.gpu.queue.writeBuffer(this.masks, 4 + row * size, whole);
+    }
+  }
+
   private async sampleDownloaded(logits: GPUBuffer, width: number, rows: Row[], encoder: GPUCommandEncoder) {
     const bytes = await download(this.gpu, logits, rows.length * width * BYTES[this.type], encoder);
     const floats = floatsOf(bytes, this.type);
     return rows.map(({ slot, draw }, row) => {
-      const token = sampleOnCpu(floats.subarray(row * width, (row + 1) * width), draw);
+      const pick = sampleOnCpu(floats.subarray(row * width, (row + 1) * width), draw);
+      const token = typeof pick === "number" ? pick : pick.tokens[0];
       this.gpu.queue.writeBuffer(this.picked, 4 * slot, Int32Array.of(Math.max(0, token)));
-      return token;
+      return pick;
     });
   }
 
@@ -134,7 +156,7 @@ export class GpuSampler {
 
   private bind(logits: GPUBuffer): GPUBindGroup {
     if (this.bound?.logits !== logits) {
-      const buffers = [this.rows, logits, ...this.scratch, this.picked, this.reported];
+      const buffers = [this.rows, logits, ...this.scratch, this.picked, this.reported, this.masks];
       this.bound = { logits, group: bind(this.gpu, this.layout, buffers) };
     }
     return this.bound.group;

@@ -6,7 +6,7 @@ import { storage, watchingMemory } from "./buffers";
 import { sampleOnCpu } from "./cpu-sampler";
 import type { GpuSampler } from "./gpu-sampler";
 import { BYTES, floatsOf } from "./half";
-import type { Engine, Pending } from "./messages";
+import type { Engine, Pending, Pick } from "./messages";
 import type { Opened } from "./session";
 
 const bytesOf = (tensor: Tensor) => {
@@ -56,7 +56,7 @@ export class GrowingEngine implements Engine {
   }
 
   /** Takes one row. */
-  step(rows: Row[]): Promise<Pending<number[]>> {
+  step(rows: Row[]): Promise<Pending<Pick[]>> {
     const [{ slot, token, position, draw }] = rows;
     return watchingMemory(this.opened.gpu, async () => {
       await this.prefill(slot, [token], position);

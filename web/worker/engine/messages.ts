@@ -1,5 +1,5 @@
 // What passes between Python's BrowserEngine and dist/engine.js. ports.py says what the calls of an engine mean.
-import type { Draw, Plan, Row } from "../../generated/ports";
+import type { Draw, Plan, Row, Scored } from "../../generated/ports";
 
 /** How a step is computed: by ONNX Runtime's graph capture, or by our kernels, so many rows at a time. */
 export type Way = "capture" | number;
@@ -28,9 +28,11 @@ export interface Pending<T = unknown> {
   result: T | Promise<T>;
 }
 
+export type Pick = number | Scored;
+
 export interface Engine {
   grow(pages: number): Promise<boolean>;
   arrange(slot: number, pages: number[], source: number, length: number): void;
   prefill(slot: number, ids: number[], position: number): Promise<Pending>;
-  step(rows: Row[]): Promise<Pending<number[]>>;
+  step(rows: Row[]): Promise<Pending<Pick[]>>;
 }

@@ -11,7 +11,7 @@ export function start(listen: (answer: string) => void) {
     listen(JSON.stringify({ error: event.message ?? "The engine's script did not load." } satisfies Answer));
   };
   return {
-    send: (request: string, graph?: Uint8Array) => worker.postMessage({ request, graph }),
+    send: (request: string, buffers?: Uint8Array[]) => worker.postMessage({ request, buffers }),
     close() {
       worker.onmessage = worker.onerror = null;
       worker.terminate();

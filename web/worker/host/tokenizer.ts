@@ -1,5 +1,6 @@
 import { Tokenizer } from "@huggingface/tokenizers";
 import { openFile } from "../opfs";
+import * as grammar from "./grammar";
 
 interface Splitter {
   type: string;
@@ -36,5 +37,6 @@ export async function open(path: string) {
       const known = (JSON.parse(ids) as number[]).filter((id) => tokenizer.id_to_token(id) !== undefined);
       return known.length ? tokenizer.decode(known) : "";
     },
+    openGrammars: (end: number) => grammar.open(definition, end),
   };
 }

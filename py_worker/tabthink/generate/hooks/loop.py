@@ -39,4 +39,5 @@ class LoopRescue:
             sequence.close_thought(notice, forget=repeats)
         else:
             sequence.put(Steered("loop", "The model was repeating itself, so the reply was ended."))
-            sequence.end("stop")
+            # JSON that is cut off must not pass for whole.
+            sequence.end("length" if sequence.guide and sequence.guide.restricts else "stop")

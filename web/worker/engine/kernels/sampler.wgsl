@@ -34,6 +34,8 @@ const FINE_P = 3u * BINS;
 // For each slot, the token to feed next. For each row, the token to report, which is -1 if the logits were not finite.
 @group(0) @binding(4) var<storage, read_write> picked: array<i32>;
 @group(0) @binding(5) var<storage, read_write> reported: array<i32>;
+// A bit for each row that has a mask; then each row's mask, with a bit for each token that may be picked.
+@group(0) @binding(6) var<storage, read> masks: array<u32>;
 
 var<workgroup> bests: array<Block, THREADS>;
 var<workgroup> sums: array<f32, THREADS>;
@@ -41,9 +43,14 @@ var<workgroup> rests: array<f32, BINS>;
 var<workgroup> chosen: atomic<u32>;
 var<workgroup> tallies: array<atomic<u32>, 2048>;
 
+fn is_masked_out(row: u32, token: u32) -> bool {
+  return extractBits(masks[0], row, 1u) == 1u
+    && extractBits(masks[1u + row * ((VOCABULARY + 31u) / 32u) + token / 32u], token % 32u, 1u) == 0u;
+}
+
 // The logit, and 1 if it is NaN or +infinity. WGSL may assume that neither exists, so bits are compared.
 fn logit_of(row: u32, token: u32) -> vec2f {
-  if (token >= VOCABULARY) { return vec2f(LOWEST, 0); }
+  if (token >= VOCABULARY || is_masked_out(row, token)) { return vec2f(LOWEST, 0); }
   let at = row * VOCABULARY + token;
   if (HALF) {
     let bits = (logits[at / 2u] >> (16u * (at % 2u))) & 0xffffu;

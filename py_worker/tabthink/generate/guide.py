@@ -1,0 +1,128 @@
+"""Holds a sequence's answer to a Shape, by saying which tokens may come next."""
+
+from collections import deque
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+from typing import Literal
+
+from tabthink.model.prompt import CLOSE, Prompter
+from tabthink.model.shape import Shape
+from tabthink.ports import Grammar, Matcher
+
+
+def only(token: int) -> bytes:
+    """The mask that allows one token."""
+    return (1 << token).to_bytes(token // 8 + 1, "little")
+
+
+@dataclass(slots=True)
+class _Json:
+    #: Its tokens that the matcher has not been given.
+    unseen: list[int]
+    matcher: Matcher | None = None
+    #: What may follow. None while there are unseen tokens, and at the start.
+    mask: bytes | None = None
+
+
+class Guide:
+    """Markers are not inserted but forced, a token a step, so that they are counted and streamed as any others."""
+
+    def __init__(
+        self, shape: Shape, prompter: Prompter, compile: Callable[[str], Awaitable[Grammar]]
+    ) -> None:
+        self._shape, self._prompter, self._compile = shape, prompter, compile
+        self._encode = prompter.vocabulary.encode
+        self._end = prompter.end_id
+        #: Special tokens have no text, but those of the markers must.
+        self._markers = {
+            i: text for text, i in prompter.vocabulary.ids.items() if text in shape.opening + shape.closing
+        }
+        self._forced: deque[int] = deque()
+        #: While JSON is being written, or is next.
+        self._json: _Json | None = None
+        self._state: Literal["undecided", "thinking", "answering"] = "thinking"
+        #: The end of the free text so far, in which an opening may have begun. With no opening, its first character.
+        self._tail = ""
+
+    @property
+    def restricts(self) -> bool:
+        return bool(self._forced or self._json)
+
+    @property
+    def is_behind(self) -> bool:
+        """Then `mask` is not known until `look_ahead` is done."""
+        return self.restricts and self.mask is None
+
+    @property
+    def mask(self) -> bytes | None:
+        """None while any token may come next."""
+        return only(self._forced[0]) if self._forced else self._json.mask if self._json else None
+
+    async def look_ahead(self) -> None:
+        if (json := self._json) is None:
+            return
+        json.matcher = json.matcher or (await self._compile(self._shape.source))()
+        json.mask, json.unseen = await json.matcher.advance(json.unseen), []
+        if json is self._json and self._shape.opening and json.mask[self._end // 8] >> self._end % 8 & 1:
+            self._json = None
+            self._forced += self._encode(self._shape.closing) + ([] if self._shape.repeats else [self._end])
+
+    def marker(self, token: int) -> str | None:
+        return self._markers.get(token)
+
+    def start_thought(self) -> None:
+        self._state = "thinking"
+
+    def start_answer(self, written: str, *, may_think: bool = False, after_tag: bool = False) -> None:
+        """Goes on from what the answer holds already. With `may_think`, the model can still open a thought."""
+        shape = self._shape
+        self._state, self._json = "undecided" if may_think else "answering", None
+        self._forced = deque(self._encode("\n\n") if after_tag else ())
+        _, opened, inside = written.rpartition(shape.opening) if shape.opening else ("", "", written)
+        if may_think:
+            return
+        if not shape.opening and not shape.required and not written.lstrip().startswith("{"):
+            self._tail = written.strip()[:1]
+        elif not shape.opening or (opened and not (shape.closing and shape.closing in inside)):
+            self._json = _Json(self._prompter.vocabulary.encode_text(inside.lstrip()))
+        elif shape.required and not written:
+            self._open(shape.opening)
+
+    def takes(self, token: int) -> bool:
+        """Notes the token. False if it is to be picked again, under the mask that then holds."""
+        if self._forced:
+            self._forced.popleft()
+        elif self._json:
+            self._json.unseen, self._json.mask = [token], None
+        elif self._state == "thinking":
+            if token in self._prompter.end_ids:
+                self._forced += self._encode(f"\n{CLOSE}")
+                return False
+        elif self._state == "undecided":
+            if token == self._prompter.open_id:
+                return True
+            self.start_answer("")
+            return not self.restricts and self.takes(token)
+        else:
+            return self._takes_free(token)
+        return True
+
+    def _takes_free(self, token: int) -> bool:
+        opening = self._shape.opening
+        text = self._tail + (self.marker(token) or self._prompter.vocabulary.decode([token]))
+        if not opening:
+            self._tail = text.lstrip()[:1]
+            if self._tail == "{":
+                self._open("")
+            return self._json is None
+        if (start := text.find(opening)) < 0:
+            self._tail = text[-len(opening) :]
+            return True
+        # A token that runs past the opening may hold what the schema does not allow.
+        exact = start + len(opening) == len(text)
+        self._open("" if exact else text[len(self._tail) : start + len(opening)])
+        return exact
+
+    def _open(self, rest_of_opening: str) -> None:
+        self._forced += self._encode(rest_of_opening) + self._encode(self._shape.gap)
+        self._tail, self._json = "", _Json([])
