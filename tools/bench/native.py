@@ -1,4 +1,4 @@
-"""Measures the native side: `python build.py bench native MODELS [decode|memory]`.
+"""Measures the native side: `python build.py bench native MODELS [decode|clients|memory]`.
 
 MODELS is a folder from `python build.py models`.
 """
@@ -13,7 +13,9 @@ import sys
 import time
 import urllib.error
 import urllib.request
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 
 from tools.environment import ROOT
@@ -145,7 +147,8 @@ def _ask(url: str, client: int) -> str | None:
     return text
 
 
-def memory(models: Path, name: str, rounds: int) -> None:
+@contextmanager
+def _serving(models: Path, name: str) -> Iterator[tuple[str, psutil.Process]]:
     flags = ["serve", "--port", "0", "--no-open", "--models", str(models), "--model", name]
     env = os.environ | {"PYTHONPATH": str(ROOT / "py_worker"), "TABTHINK_API_KEY": ""}
     with subprocess.Popen(
@@ -153,31 +156,56 @@ def memory(models: Path, name: str, rounds: int) -> None:
     ) as server:
         try:
             assert server.stdout is not None
-            url, process = server.stdout.readline().split()[-1].decode(), psutil.Process(server.pid)
-            alone = [_ask(url, client) for client in range(CLIENTS)]
-            print("| Round | Own answer | 429 | Another answer | Resident MB |\n|---|---|---|---|---|")
-            print(f"| One at a time | {CLIENTS} | 0 | 0 | {process.memory_info().rss / 1e6:.1f} |")
-            for number in range(1, rounds + 1):
-                with ThreadPoolExecutor(CLIENTS) as pool:
-                    answers = list(pool.map(_ask, [url] * CLIENTS, range(CLIENTS)))
-                own, refused = sum(a == b for a, b in zip(answers, alone, strict=True)), answers.count(None)
-                counts = f"{own} | {refused} | {CLIENTS - own - refused}"
-                print(f"| {number} | {counts} | {process.memory_info().rss / 1e6:.1f} |", flush=True)
+            yield server.stdout.readline().split()[-1].decode(), psutil.Process(server.pid)
         finally:
             server.terminate()
+
+
+def _update_times(url: str, client: int, tokens: int) -> list[float]:
+    query = f"generate?prompt=Write+a+long+story+about+cat+{client}&temperature=0&max_new_tokens={tokens}"
+    with urllib.request.urlopen(url + query) as response:
+        return [time.perf_counter() for line in response if line.startswith(b"event: update")]
+
+
+def clients(models: Path, name: str, rounds: int, tokens: int) -> None:
+    """Counts the updates that come while all the clients are streaming. It fails if they never all are."""
+    print("| Clients | Tokens/s in all |\n|---|---|")
+    with _serving(models, name) as (url, _), ThreadPoolExecutor(8) as pool:
+        for count in (1, 4, 8):
+            speeds = []
+            for _round in range(rounds):
+                times = list(pool.map(_update_times, [url] * count, range(count), [2 * tokens] * count))
+                start, end = max(each[0] for each in times), min(each[-1] for each in times)
+                if end <= start:
+                    sys.exit(f"{count} clients were never all streaming at once.")
+                speeds.append(sum(start < moment <= end for each in times for moment in each) / (end - start))
+            print(f"| {count} | {statistics.median(speeds):.1f} |", flush=True)
+
+
+def memory(models: Path, name: str, rounds: int) -> None:
+    with _serving(models, name) as (url, process):
+        alone = [_ask(url, client) for client in range(CLIENTS)]
+        print("| Round | Own answer | 429 | Another answer | Resident MB |\n|---|---|---|---|---|")
+        print(f"| One at a time | {CLIENTS} | 0 | 0 | {process.memory_info().rss / 1e6:.1f} |")
+        for number in range(1, rounds + 1):
+            with ThreadPoolExecutor(CLIENTS) as pool:
+                answers = list(pool.map(_ask, [url] * CLIENTS, range(CLIENTS)))
+            own, refused = sum(a == b for a, b in zip(answers, alone, strict=True)), answers.count(None)
+            counts = f"{own} | {refused} | {CLIENTS - own - refused}"
+            print(f"| {number} | {counts} | {process.memory_info().rss / 1e6:.1f} |", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python build.py bench native", description=__doc__)
     parser.add_argument("models", type=Path, metavar="MODELS")
-    parser.add_argument("part", nargs="?", choices=["decode", "memory"], help="default: both")
+    parser.add_argument("part", nargs="?", choices=["decode", "clients", "memory"], help="default: all")
     parser.add_argument("--model", default="local/smollm2-135m")
     parser.add_argument("--dtype", action="append", choices=list(GRAPHS), help="default: each that exists")
     parser.add_argument("--rounds", type=int, default=9)
     parser.add_argument("--tokens", type=int, default=32, help="decoded in each round")
     parser.add_argument("--patience", type=float, default=60, help="seconds to go on for calm rounds")
     options = parser.parse_args()
-    if options.part != "memory":
+    if options.part in (None, "decode"):
         folder = options.models / options.model / "onnx"
         print("| Model | File | Context | Tabthink, tokens/s | Plain loop | Ratio | Other load |")
         print("|---" * 7 + "|")
@@ -185,7 +213,9 @@ def main() -> None:
             asyncio.run(
                 decode(options.models, options.model, dtype, options.rounds, options.tokens, options.patience)
             )
-    if options.part != "decode":
+    if options.part in (None, "clients"):
+        clients(options.models, options.model, options.rounds, options.tokens)
+    if options.part in (None, "memory"):
         memory(options.models, options.model, options.rounds)
 
 

@@ -74,6 +74,11 @@ def table(ours: Figures, peer: Figures) -> str:
         own, base = _value(ours, name), _value(ours, whole)
         if own:
             lines.append(f"| {title} | {own:,.0f} | | {f'{own / base:.0%} of {base:,.0f}' if base else ''} |")
+    if ratio := ours.get("attemptsTime"):
+        lines += [
+            "",
+            f"Think harder, with {ours['attempts'][-1]} attempts, takes {ratio:.2f} times one reply's time.",
+        ]
     if "button" in ours:
         lines += ["", ours["button"]["agreement"]]
     if answers := ours.get("answers"):

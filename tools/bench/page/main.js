@@ -1,4 +1,5 @@
 // Runs the scenario that the host names in the address.
+import { scenarios as accuracy } from "./accuracy.js";
 import { scenarios as app } from "./app.js";
 import { scenarios as bare } from "./bare.js";
 import { report } from "./driver.js";
@@ -6,7 +7,7 @@ import { scenarios as together } from "./together.js";
 
 const settings = JSON.parse(decodeURIComponent(location.hash.slice(1)));
 try {
-  await { ...app, ...bare, ...together }[settings.scenario](settings);
+  await { ...accuracy, ...app, ...bare, ...together }[settings.scenario](settings);
 } catch (error) {
   await report({ errors: [`${settings.scenario}: ${error.stack}`] });
 }

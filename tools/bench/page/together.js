@@ -5,9 +5,9 @@ import { Shell } from "./shell.js";
 let requests = 0;
 
 /** Starts a chat, and gives its id. */
-async function start(shell, text, options) {
+async function start(shell, text, options, effort) {
   const requestId = `bench ${requests++}`;
-  const send = { type: "chat_send", requestId, data: { text, settings: { options } } };
+  const send = { type: "chat_send", requestId, data: { text, effort, settings: { options } } };
   return (await shell.driver.ask(send, (event) => event.requestId === requestId && event.chat)).chat;
 }
 
@@ -20,6 +20,19 @@ async function speed(shell, texts, tokens) {
   const seconds = (now() - started) / 1000;
   const replies = await Promise.all(chats.map((chat) => shell.stored(chat, 2)));
   return replies.reduce((sum, { stats }) => sum + stats.tokens, 0) / seconds;
+}
+
+/** The seconds of one chat's reply at `effort`, and how many attempts it had. */
+async function effortTime(shell, text, tokens, effort) {
+  const started = now();
+  await shell.show(await start(shell, text, { max_new_tokens: tokens }, effort));
+  await shell.idle();
+  const seconds = (now() - started) / 1000;
+  const { steps } = await shell.driver.ask(
+    { type: "chat_open", data: { chat: shell.view.chat } },
+    "chat_snapshot",
+  );
+  return { seconds, attempts: steps.at(-1).versions.length };
 }
 
 /** A seeded generator of numbers in [0, 1). */
@@ -45,6 +58,14 @@ export const scenarios = {
       }
       await report({ [`together ${count}`]: median(runs) });
     }
+    const ratios = [];
+    for (let run = 0; run < settings.runs; run++) {
+      const one = await effortTime(shell, words(27, run), settings.long_tokens, "normal");
+      const several = await effortTime(shell, words(28, run), settings.long_tokens, "harder");
+      ratios.push(several.seconds / one.seconds);
+      await report({ attempts: [several.attempts] });
+    }
+    await report({ attemptsTime: median(ratios) });
   },
 
   /** A trained model's greedy replies alone, and among seven others that start and stop at random. */
