@@ -7,8 +7,10 @@ import re
 import stat
 import sys
 from contextlib import suppress
+from pathlib import Path
 from typing import TextIO
 
+from tabthink.cli.files import Files
 from tabthink.cli.source import add_model_flags, source_of
 from tabthink.errors import TabthinkError
 from tabthink.native.api import LocalModel, Reply
@@ -28,6 +30,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="what to ask; piped input is added to it (default: a conversation)",
     )
     add_model_flags(parser)
+    parser.add_argument(
+        "--file",
+        action="append",
+        type=Path,
+        metavar="PATH",
+        help="a document or a folder to ask about; repeatable",
+    )
     parser.add_argument("--system", metavar="TEXT", help="a system message")
     parser.add_argument("--temperature", type=float, metavar="T", help="0 is greedy (default: the model's)")
     parser.add_argument("--seed", type=int, metavar="N", help="makes sampling repeatable")
@@ -52,6 +61,7 @@ def run(arguments: argparse.Namespace) -> int:
     history = [{"role": "system", "content": arguments.system}] if arguments.system else []
     converses = not arguments.prompt and sys.stdin is not None and sys.stdin.isatty()
     prompt = "" if converses else _prompt(" ".join(arguments.prompt))
+    files = Files(arguments.file) if arguments.file else None
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")
     if sys.stderr.isatty():
@@ -60,9 +70,9 @@ def run(arguments: argparse.Namespace) -> int:
         for warning in model.warnings:
             _aside(warning + "\n")
         if converses:
-            _converse(model, history, options)
+            _converse(model, history, options, files)
             return 0
-        reply = _ask(model, [*history, {"role": "user", "content": prompt}], options)
+        reply = _ask(model, [*history, {"role": "user", "content": prompt}], options, files)
     return 130 if reply.reason is None else 0
 
 
@@ -82,7 +92,9 @@ def _prompt(typed: str) -> str:
     raise TabthinkError("empty_history", "The prompt is empty.", "Give it as an argument, or pipe it in.")
 
 
-def _converse(model: LocalModel, opening: list[dict[str, str]], options: Options) -> None:
+def _converse(
+    model: LocalModel, opening: list[dict[str, str]], options: Options, files: Files | None
+) -> None:
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing and a history)
     _aside("Ctrl-C stops a reply, /new starts again, and Ctrl-D leaves.\n")
@@ -100,13 +112,21 @@ def _converse(model: LocalModel, opening: list[dict[str, str]], options: Options
         elif text:
             asked = [*history, {"role": "user", "content": text}]
             try:
-                history = [*asked, {"role": "assistant", "content": _ask(model, asked, options).answer}]
+                history = [
+                    *asked,
+                    {"role": "assistant", "content": _ask(model, asked, options, files).answer},
+                ]
+            except KeyboardInterrupt:
+                _aside("[Stopped.]\n")
             except TabthinkError as error:
                 print(f"tabthink: {error}", file=sys.stderr)
 
 
-def _ask(model: LocalModel, messages: list[dict[str, str]], options: Options) -> Reply:
+def _ask(model: LocalModel, messages: list[dict[str, str]], options: Options, files: Files | None) -> Reply:
     """Prints the reply as it comes. After Ctrl-C it has no `reason`."""
+    if files:
+        messages, given = files.brief(model, messages)
+        _aside("".join(f"{line}\n" for line in given))
     reply = model.generate(
         messages,
         temperature=options.temperature,

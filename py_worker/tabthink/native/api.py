@@ -4,10 +4,10 @@ import asyncio
 import os
 import queue
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Mapping, Sequence
 from contextlib import aclosing
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, TypeVar
 
 from tabthink.attempts.best import generate
 from tabthink.check.judge import Judge
@@ -15,7 +15,7 @@ from tabthink.generate.accumulator import Accumulator, Part
 from tabthink.model.events import messages_of
 from tabthink.model.failures import engine_closed
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Delta, Piece, Request
+from tabthink.model.reply import Control, Delta, Piece, Replier, Request
 from tabthink.model.setup import DEFAULT_CONTEXT
 from tabthink.model.slot import SharedLock
 from tabthink.native.checker import ThreadedChecker
@@ -23,6 +23,8 @@ from tabthink.native.source import Source
 from tabthink.protocol.codec import decode, encode
 from tabthink.protocol.generation import Consensus, Options, Reason, Turn
 from tabthink.protocol.loading import Dtype
+
+T = TypeVar("T")
 
 
 class Reply:
@@ -138,6 +140,16 @@ class LocalModel:
         self._replies.add(reply)
         asyncio.run_coroutine_threadsafe(self._write(self._model, request, reply), self._loop)
         return reply
+
+    def call(self, work: Callable[[Replier], Coroutine[Any, Any, T]]) -> T:
+        """Runs async `work` on the model, in the model's thread, and waits for its result."""
+        if self._model is None:
+            raise engine_closed()
+        running = asyncio.run_coroutine_threadsafe(work(self._model), self._loop)
+        try:
+            return running.result()
+        finally:
+            running.cancel()
 
     def close(self) -> None:
         """Stops the replies that are running, and frees the model's memory."""

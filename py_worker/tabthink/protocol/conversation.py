@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tabthink.errors import Params, TabthinkError
+from tabthink.protocol.documents import Document, ReplySources
 from tabthink.protocol.generation import NoticeKind, Options, Phase, Role
 
 #: Besides the model's reasons: `cut` by a closed tab or a crash, `overflow` at the size limit, and `error`.
@@ -53,8 +54,38 @@ class ChatHead:
 
 @dataclass(slots=True)
 class Attachment:
+    """A file whose `text` the message holds; or a stored `document`, whose `text` is its tables' profiles."""
+
     name: str
     text: str
+    document: str | None = None
+    pages: int | None = None
+    #: How many of the pages are pictures, which were not read.
+    scanned: int | None = None
+
+    @classmethod
+    def of(cls, document: Document) -> "Attachment":
+        sections = document.sections
+        profiles = ["\n".join(filter(None, [each.sheet, each.profile])) for each in sections if each.profile]
+        pages, scanned = (
+            sum(bool(each.page) for each in sections),
+            sum(bool(each.scanned) for each in sections),
+        )
+        return cls(document.name, "\n\n".join(profiles), document.id, pages or None, scanned or None)
+
+
+@dataclass(slots=True)
+class CodeRun:
+    """The last run of a code block. `failed` is the code's own error, and `crashed` the interpreter's."""
+
+    code: str
+    state: Literal["finished", "failed", "crashed", "stopped", "timeout"]
+    output: str = ""
+    #: More was printed or drawn than is kept.
+    cut: bool = False
+    error: str = ""
+    #: `data:` addresses of PNG or SVG pictures.
+    figures: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -163,3 +194,5 @@ class ChatMessage:
     corrections: list[ReplyCorrection] | None = None
     failure: ChatFailure | None = None
     attempt: ReplyAttempt | None = None
+    sources: ReplySources | None = None
+    runs: list[CodeRun] | None = None

@@ -111,3 +111,13 @@ def test_attempts_put_the_tally_on_standard_error(models):
     status, answer, notes = chat(models, "--attempts", "3", "eggs")
     assert (status, answer) == (0, "\\boxed{18}\n")
     assert "[2 of 3 attempts agree on 18.]" in notes
+
+
+def test_files_are_searched_and_their_pages_named(models, tmp_path):
+    (tmp_path / "notes.txt").write_text("Boats come and go with the tide.\n\n" * 3000)
+    pdf = ROOT / "tests/fixtures/documents/report.chromium.pdf"
+    code, out, err = chat(models, "--file", pdf, "--file", tmp_path / "notes.txt", "Which tide?")
+    assert (code, out) == (0, "Hello 🧮\n")
+    assert err.splitlines()[:3] == [f"{pdf.name}, page 1", f"{pdf.name}, page 2", "notes.txt"]
+    code, out, err = chat(models, "--file", pdf.with_name("scan.pdf"), "What?")
+    assert code and not out and "scan.pdf has no text" in err

@@ -1,0 +1,86 @@
+"""`tabthink chat --file`: the documents of a conversation in the terminal."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from tabthink.documents.briefing import Attached, Briefing
+from tabthink.documents.index import Index
+from tabthink.documents.limits import SIZE_LIMIT
+from tabthink.documents.passages import place_of
+from tabthink.documents.readers import read_document
+from tabthink.errors import TabthinkError
+from tabthink.model.reply import Control, Message
+from tabthink.native.api import LocalModel
+from tabthink.protocol.documents import Document, ReplySources
+
+
+class Files:
+    def __init__(self, paths: Sequence[Path]) -> None:
+        """A file that cannot be read is an error, or within a folder, a warning."""
+        self._documents = list({each.id: each for path in paths for each in _documents_at(path)}.values())
+        self._index = Index()
+        if not self._documents:
+            raise TabthinkError("bad_document", f"{paths[0]} holds no file that can be read.")
+
+    def brief(
+        self, model: LocalModel, messages: list[dict[str, str]]
+    ) -> tuple[list[dict[str, str]], list[str]]:
+        """`messages` with what the model is given of the files, and a line that names each thing given."""
+        turns = [Message(each["role"], each["content"]) for each in messages]  # type: ignore[arg-type]
+        first = next(at for at, turn in enumerate(turns) if turn.role == "user")
+        attached = [Attached(document, first) for document in self._documents]
+        sources, control = ReplySources(), Control()
+
+        def progress() -> None:
+            if sys.stderr.isatty():
+                ending = "\n" if sources.parts_read == sources.parts else ""
+                print(f"\rRead {sources.parts_read} of {sources.parts} parts", end=ending, file=sys.stderr)
+
+        try:
+            briefed = model.call(
+                lambda replier: Briefing(replier, self._index, sources, control, progress).messages(
+                    turns, attached
+                )
+            )
+        finally:
+            control.stop = "interrupted"
+        return [{"role": turn.role, "content": turn.content} for turn in briefed], self._named(sources)
+
+    def _named(self, sources: ReplySources) -> list[str]:
+        whole = [each for each in self._documents if each.name in sources.whole]
+        lines = [
+            f"{each.name}, page {section.page}" if section.page else f"{each.name}, whole"
+            for each in whole
+            for section in each.sections
+        ]
+        lines += [f"{name}, as a profile" for name in sources.profiled]
+        lines += [f"{name}, read in parts" for name in sources.summarised]
+        return list(dict.fromkeys([*lines, *map(place_of, sources.passages)]))
+
+
+def _documents_at(path: Path) -> Iterator[Document]:
+    if not path.is_dir():
+        yield _read(path, path.name)
+        return
+    for file in sorted(path.rglob("*")):
+        relative = file.relative_to(path)
+        if file.is_file() and not any(part.startswith((".", "~$")) for part in relative.parts):
+            try:
+                yield _read(file, relative.as_posix())
+            except TabthinkError as error:
+                print(f"tabthink: {error}", file=sys.stderr)
+
+
+def _read(path: Path, name: str) -> Document:
+    try:
+        with path.open("rb") as file:
+            data = file.read(SIZE_LIMIT + 1)
+    except OSError as error:
+        raise TabthinkError("bad_document", f"{path} cannot be opened: {error.strerror}.") from None
+    document = read_document(name, data)[0]
+    if scanned := [str(section.page) for section in document.sections if section.scanned]:
+        print(
+            f"tabthink: {name} has scanned pages, which are not read: {', '.join(scanned)}.", file=sys.stderr
+        )
+    return document

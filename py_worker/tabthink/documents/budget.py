@@ -1,0 +1,61 @@
+"""Counting tokens, and choosing passages that fit."""
+
+from collections.abc import Callable, Iterable
+
+from tabthink.documents.passages import Passage
+from tabthink.errors import TabthinkError
+from tabthink.model.reply import Message, Replier
+
+PASSAGE_TOKENS = 1500
+#: A longer text is taken not to fit, which spares counting it.
+MOST_CHARACTERS_PER_TOKEN = 8
+#: A server tells neither its context nor its tokens, so these are assumed.
+SERVER_CONTEXT = 8192
+SERVER_BYTES_PER_TOKEN = 3
+#: Tokens, at most.
+_BLANK_LINE = 2
+
+
+def context_of(replier: Replier) -> int:
+    return replier.measure([]).context or SERVER_CONTEXT
+
+
+class Counter:
+    """A text's tokens. One that the context cannot hold counts as the whole context."""
+
+    def __init__(self, replier: Replier) -> None:
+        self._replier = replier
+        usage = replier.measure([Message("user", "")])
+        self._context = usage.context
+        #: The template's own tokens.
+        self.frame = usage.prompt_tokens
+
+    def __call__(self, text: str) -> int:
+        if not self._context:
+            return -(-len(text.encode("utf-8", "replace")) // SERVER_BYTES_PER_TOKEN)
+        if len(text) > MOST_CHARACTERS_PER_TOKEN * self._context:
+            return self._context
+        try:
+            return self._replier.measure([Message("user", text)]).prompt_tokens - self.frame
+        except TabthinkError as error:
+            if error.code != "prompt_too_long":
+                raise
+            return self._context
+
+    def cut(self, text: str, tokens: int) -> str:
+        """A start of `text` that fits."""
+        while text and (size := self(text)) > tokens:
+            text = text[: int(len(text) * min(0.9, max(0, tokens) / size))]
+        return text
+
+
+def within(ranked: Iterable[Passage], tokens: int, count: Callable[[str], int]) -> list[Passage]:
+    """The best that fit together, with their labels and the blank lines between them."""
+    chosen, misses = [], 0
+    for passage in ranked:
+        if (size := count(passage.text) + _BLANK_LINE) <= tokens:
+            chosen.append(passage)
+            tokens -= size
+        elif (misses := misses + 1) == 3:
+            break
+    return chosen

@@ -1,0 +1,30 @@
+"""The documents of the chat that was asked last, kept in memory with their index."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from tabthink.documents.briefing import Attached
+from tabthink.documents.index import Index
+from tabthink.protocol.conversation import Attachment
+from tabthink.protocol.documents import Document
+
+
+class Shelf:
+    def __init__(self, read: Callable[[str], Awaitable[Document | None]]) -> None:
+        self._read = read
+        self._documents: dict[str, Document] = {}
+        self._index = Index()
+
+    async def take(self, wanted: Sequence[tuple[int, Attachment]]) -> tuple[list[Attached], Index, list[str]]:
+        """The stored documents, each once, at its first turn; their index; and the names of those not stored."""
+        if self._documents.keys() - {file.document for _, file in wanted}:
+            self._documents, self._index = {}, Index()
+        documents, index = self._documents, self._index
+        attached: dict[str, Attached] = {}
+        missing = []
+        for turn, file in wanted:
+            key = file.document or ""
+            if document := documents.get(key) or await self._read(key):
+                attached.setdefault(key, Attached(documents.setdefault(key, document), turn))
+            else:
+                missing.append(file.name)
+        return list(attached.values()), index, missing

@@ -1,0 +1,57 @@
+"""An attached file as it is stored and exported, and what a reply was given of it."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+
+@dataclass(slots=True)
+class Section:
+    """A page of a PDF, a table, or all the text of any other file."""
+
+    text: str
+    #: Counted from 1, as a viewer does.
+    page: int | None = None
+    #: Of a table in a workbook.
+    sheet: str | None = None
+    #: Of a table, whose `text` is then CSV with a row to a line.
+    profile: str | None = None
+    #: The page is a picture, whose words are not in `text`.
+    scanned: bool | None = None
+
+
+@dataclass(slots=True)
+class Document:
+    version: Literal[1]
+    #: A hash of the file's name and bytes.
+    id: str
+    name: str
+    sections: list[Section]
+
+
+@dataclass(slots=True)
+class Citation:
+    """A passage: `start` to `end` of a section's text, counted in code points."""
+
+    document: str
+    name: str
+    section: int
+    start: int
+    end: int
+    page: int | None = None
+    sheet: str | None = None
+
+
+@dataclass(slots=True)
+class ReplySources:
+    """What the model was given of the chat's documents. The lists of text hold file names."""
+
+    passages: list[Citation] = field(default_factory=list)
+    whole: list[str] = field(default_factory=list)
+    profiled: list[str] = field(default_factory=list)
+    #: Read in parts, of which the model made `notes`.
+    summarised: list[str] = field(default_factory=list)
+    #: No longer stored.
+    missing: list[str] = field(default_factory=list)
+    notes: str | None = None
+    parts_read: int = 0
+    parts: int = 0
