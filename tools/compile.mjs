@@ -11,7 +11,8 @@ warnings.simplefilter("ignore")
 def compile_archive():
     with zipfile.ZipFile("/in.zip") as source, zipfile.ZipFile("/out.zip", "w") as target:
         for name in source.namelist():
-            if name.endswith((".so", ".c", ".pyi")) or "/tests/" in name or "/benchmarks/" in name:
+            native = name.endswith(".so") and "-linux-" in name
+            if native or name.endswith((".c", ".h", ".a", ".pyi")) or "/tests/" in name or "/benchmarks/" in name:
                 continue
             content = source.read(name)
             if name.endswith(".py"):

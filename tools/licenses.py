@@ -14,7 +14,9 @@ from tools.environment import MODULES, ROOT
 
 OUTPUT = ROOT / ".build/licenses.json"
 XGRAMMAR = "@mlc-ai/web-xgrammar"
-_LICENSE_FILE = re.compile(r"(?:.*/)?(?:LICEN[CS]E|COPYING|NOTICE|ThirdPartyNotices)[^/]*")
+_LICENSE_FILE = re.compile(
+    r"(?:.*/)?(?:LICEN[CS]E|COPYING|NOTICE|ThirdPartyNotices)[^/]*|.*\.dist-info/licenses/.*[^/]"
+)
 
 
 class Entry(TypedDict):
@@ -40,9 +42,12 @@ def _of_wheel(path: Path) -> Entry:
         metadata = email.message_from_bytes(
             wheel.read(next(n for n in names if n.endswith(".dist-info/METADATA")))
         )
-        texts = [wheel.read(name).decode() for name in names if _LICENSE_FILE.fullmatch(name)]
+        texts = [wheel.read(name).decode(errors="replace") for name in names if _LICENSE_FILE.fullmatch(name)]
+    classified = [each for each in metadata.get_all("Classifier", []) if each.startswith("License ::")]
+    if not texts and not classified:
+        sys.exit(f"{path.name} is part of the site, and names no licence.")
     if not texts:
-        sys.exit(f"{path.name} is part of the site, and holds no licence.")
+        texts = ["\n".join([*classified, f"By {metadata['Author']}. Source: {metadata['Home-page']}"])]
     named = metadata["License-Expression"] or metadata["License"] or ""
     return Entry(
         name=metadata["Name"], version=metadata["Version"], license=named.partition("\n")[0], texts=texts

@@ -3,6 +3,7 @@
 Every path carries a version or a hash, so that no cache can mix two releases.
 """
 
+import base64
 import importlib.util
 import json
 import os
@@ -10,7 +11,9 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 from tools import licenses
 from tools.environment import CACHE, MODULES, ROOT, call, digest, program
@@ -24,10 +27,22 @@ GROUPS = {
     "installer": ["micropip==0.11.1"],
     "graph": ["protobuf==7.37.1"],
     "maths": ["sympy==1.14.0", "mpmath==1.3.0", "lark==1.3.1"],
+    "documents": [],
+    "text": ["charset-normalizer==3.5.3"],
+    "pdf": ["pypdfium2==5.16.0"],
+    "docx": ["mammoth==1.13.1", "cobble==0.1.4"],
+    "xlsx": ["openpyxl==3.1.5", "et-xmlfile==2.0.0"],
+    "numpy": ["numpy==2.6.0rc1"],
 }
+#: These go under `later/`, which the service worker stores only after the first reply.
+LATER = ("documents", "text", "pdf", "docx", "xlsx", "numpy")
+#: PyPI has no wheel of these for Pyodide, so Run offers them from Pyodide's own distribution.
+OFFERED = ("matplotlib", "pandas")
 #: Wheels that come only with a compiled part, which is not used: any platform's will do.
 PLATFORMS = {"markupsafe": "manylinux2014_x86_64", "onnxruntime": "manylinux_2_28_x86_64"}
-NATIVE_ONLY = {"cli", "native", "server", "site", "__main__.py"}
+PLATFORMS |= dict.fromkeys(["numpy", "pypdfium2"], "pyemscripten_2026_0_wasm32")
+#: Native only, given to the sandbox as text, or in a wheel of its own.
+NOT_AT_BOOT = {"cli", "native", "server", "site", "__main__.py", "sandbox", "script.py", "documents"}
 PYODIDE_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"]
 ORT_BUILDS = {"jspi": ".jspi", "webgpu": ".asyncify", "wasm": ""}
 COMPILER = Path(__file__).with_name("compile.mjs")
@@ -46,10 +61,15 @@ def write() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         sources = {group: [_download(pin) for pin in pins] for group, pins in GROUPS.items()}
-        sources["boot"].append(_own_wheel(Path(scratch)))
+        sources["boot"].append(_own_wheel(Path(scratch), "tabthink", lambda part: part not in NOT_AT_BOOT))
+        sources["documents"].append(_own_wheel(Path(scratch), "tabthink_documents", "documents".__eq__))
         sources["stdlib"] = [MODULES / "pyodide/python_stdlib.zip"]
         compiled = _compile([source for group in sources.values() for source in group])
-    paths = {source: f"runtime/{target.parent.name}/{target.name}" for source, target in compiled.items()}
+    later = {source for group in LATER for source in sources[group]}
+    paths = {
+        source: f"runtime/{'later/' * (source in later)}{target.parent.name}/{target.name}"
+        for source, target in compiled.items()
+    }
     files |= {paths[source]: target for source, target in compiled.items()}
 
     shutil.rmtree(PUBLIC, ignore_errors=True)
@@ -60,17 +80,36 @@ def write() -> None:
     pinned = [_download(pin) for pins in GROUPS.values() for pin in pins]
     licenses.write(pinned, _download(f"onnxruntime=={ort_release}.0"))
     groups = {group: [paths[source] for source in members] for group, members in sources.items()}
-    lock = json.loads((MODULES / "pyodide/pyodide-lock.json").read_bytes()) | {"packages": {}}
+    lock = json.loads((MODULES / "pyodide/pyodide-lock.json").read_bytes())
+    offered = json.dumps({name: list(_needed(name, lock["packages"]).values()) for name in OFFERED})
+    offered_path = f"runtime/later/packages-{digest(offered)}.json"
+    (PUBLIC / offered_path).write_text(offered)
     manifest = {
         "pyodide": pyodide,
         "ort": ort,
         "xgrammar": xgrammar,
         "stdlib": groups.pop("stdlib")[0],
         "groups": groups,
-        "lock": lock,
+        "lock": lock | {"packages": {}},
+        "distribution": f"https://cdn.jsdelivr.net/pyodide/v{_version('pyodide')}/full/",
+        "offered": {"names": OFFERED, "list": offered_path},
     }
     GENERATED.mkdir(exist_ok=True)
     (GENERATED / "runtime.json").write_text(json.dumps(manifest, indent=2))
+
+
+def _needed(name: str, packages: dict[str, Any]) -> dict[str, dict[str, str]]:
+    """The wheels of a package in Pyodide's lock file, and of all that it depends on."""
+    package = packages[name]
+    wheels = {
+        name: {
+            "file": package["file_name"],
+            "sha256": base64.b64encode(bytes.fromhex(package["sha256"])).decode(),
+        }
+    }
+    for dependency in package["depends"]:
+        wheels |= _needed(dependency, packages)
+    return wheels
 
 
 def _version(package: str) -> str:
@@ -90,15 +129,18 @@ def _download(pin: str) -> Path:
     return next(folder.glob("*.whl"))
 
 
-def _own_wheel(folder: Path) -> Path:
+def _own_wheel(folder: Path, project: str, takes: Callable[[str], bool]) -> Path:
+    """`takes` is asked about each name at the top of the package."""
     package = ROOT / "py_worker/tabthink"
-    target = folder / "tabthink-0-py3-none-any.whl"
+    target = folder / f"{project}-0-py3-none-any.whl"
     entries = {
         path.relative_to(package.parent).as_posix(): path.read_bytes()
         for path in sorted(package.rglob("*"))
-        if path.is_file() and path.suffix != ".pyc" and path.relative_to(package).parts[0] not in NATIVE_ONLY
+        if path.is_file() and path.suffix != ".pyc" and takes(path.relative_to(package).parts[0])
     }
-    entries["tabthink-0.dist-info/METADATA"] = b"Metadata-Version: 2.1\nName: tabthink\nVersion: 0\n"
+    entries[f"{project}-0.dist-info/METADATA"] = (
+        f"Metadata-Version: 2.1\nName: {project}\nVersion: 0\n".encode()
+    )
     with zipfile.ZipFile(target, "w") as archive:
         for name, content in entries.items():
             archive.writestr(zipfile.ZipInfo(name), content)

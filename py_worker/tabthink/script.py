@@ -47,8 +47,13 @@ class _NoInput(io.RawIOBase):
         raise OSError("There is no keyboard input here. Put the values in the code.")
 
 
-def run(code: str, show: Callable[[str], None], on_cut: Callable[[], None]) -> str | None:
-    """Returns the error that ended `code`, if any. It takes over the interpreter, which is then spent."""
+def run(
+    code: str,
+    show: Callable[[str], None],
+    on_cut: Callable[[], None],
+    finish: Callable[[], None] = lambda: None,
+) -> str | None:
+    """Runs `code`, then `finish`, and returns any error. It takes over the interpreter, which is then spent."""
     sys.stdin = io.TextIOWrapper(io.BufferedReader(_NoInput()), "utf-8")
     sys.stdout = sys.stderr = io.TextIOWrapper(
         _Output(show, on_cut),
@@ -64,6 +69,7 @@ def run(code: str, show: Callable[[str], None], on_cut: Callable[[], None]) -> s
         Path(FILE).write_text(code, encoding="utf-8")
         linecache.clearcache()
         exec(compile(code, FILE, "exec", dont_inherit=True), vars(main))
+        finish()
     except SystemExit as ending:
         return f"SystemExit: {ending.code}"[:ERROR_LIMIT] if ending.code else None
     except BaseException as error:
@@ -72,8 +78,10 @@ def run(code: str, show: Callable[[str], None], on_cut: Callable[[], None]) -> s
 
 
 def _describe(error: BaseException) -> str:
-    if isinstance(error, ModuleNotFoundError):
-        error.__notes__ = ["Only the standard library and SymPy can be imported here."]
+    if isinstance(error, ModuleNotFoundError) and error.name not in ("matplotlib", "pandas"):
+        error.__notes__ = [
+            "Only the standard library, SymPy, numpy, matplotlib and pandas can be imported here."
+        ]
     report = traceback.TracebackException.from_exception(error)
     report.stack[:] = [frame for frame in report.stack if frame.filename != run.__code__.co_filename]
     text = "".join(report.format()).rstrip()

@@ -31,10 +31,6 @@ def questions(chat):
     return {message["content"]: message for message in chat.stored() if message["role"] == "user"}
 
 
-def files(count, size):
-    return [{"name": f"notes-{n}.txt", "mimeType": "text/plain", "buffer": b"x" * size} for n in range(count)]
-
-
 def test_each_deletion_can_be_undone_by_keyboard_too(chat):
     keys, names = chat.page.keyboard, ["Apple", "Banana", "Cherry"]
     for name in names:
@@ -141,20 +137,18 @@ def test_two_tabs_keep_their_own_drafts_and_hear_of_a_deletion(chat):
     other.page.close()
 
 
-def test_files_that_cannot_be_kept_are_named_and_ten_fit_a_phone(page, site):
+def test_files_in_an_older_draft_open_and_ten_fit_a_phone_and_lost_ones_are_named(page, site):
     site.put("/worker.js", "")
     page.set_viewport_size({"width": 375, "height": 600})
     chat = ChatPage(page, site.url)
-    for name in "abc":
-        page.goto(f"{site.url}/#/chat/{name}")
-        expect(page.locator(".chip")).to_have_count(0)
-        page.locator(".composer [type=file]").set_input_files(files(10, 250_000))
-        expect(page.locator(".chip")).to_have_count(10)
-        chat.box.fill("A line\n" * 30)
-        expect(chat.button("Send")).to_be_in_viewport(ratio=1)
-    expect(page.get_by_role("alert")).to_contain_text("no room to keep these files")
-    page.reload()
-    expect(page.get_by_role("alert")).to_contain_text("no room to keep notes-0.txt, notes-1.txt")
-    expect(chat.box).to_have_value("A line\n" * 30)
+    held = [{"name": f"notes-{count}.txt", "text": "x" * 250_000} for count in range(10)]
+    keep = "([key, files]) => localStorage.setItem(`tabthink.v1.files.${key}`, JSON.stringify(files))"
+    page.evaluate(keep, ["a", held])
+    page.evaluate(keep, ["b", [{"name": file["name"]} for file in held]])
     page.goto(f"{site.url}/#/chat/a")
     expect(page.locator(".chip")).to_have_count(10)
+    chat.box.fill("A line\n" * 30)
+    expect(chat.button("Send")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("JSON.parse(localStorage['tabthink.v1.files.a'])") == held
+    page.goto(f"{site.url}/#/chat/b")
+    expect(page.get_by_role("alert")).to_contain_text("no room to keep notes-0.txt, notes-1.txt")

@@ -37,10 +37,6 @@ def chat(shared):
     assert not shared.errors
 
 
-def file(name, data):
-    return {"name": name, "mimeType": "application/octet-stream", "buffer": data}
-
-
 def test_the_page_takes_typing_before_python_starts(page, site):
     site.put("/worker.js", "")
     chat = ChatPage(page, site.page_url())
@@ -222,22 +218,6 @@ def test_old_turns_are_left_out_and_a_paste_is_explained(chat):
     expect(chat.box).to_have_value(paste)
     expect(chat.articles).to_have_count(14)
     assert chat.violations() == []
-
-
-def test_attachments(chat):
-    table = "name,price\r\né,1\r\n"
-    files = [
-        file(f"{encoding}.csv", table.encode(encoding)) for encoding in ("utf-8-sig", "utf-16", "cp1252")
-    ]
-    with chat.page.expect_file_chooser() as chooser:
-        chat.button("Attach").click()
-    chooser.value.set_files([*files, file("a.png", b"\x89PNG\0"), file("big.txt", b"x" * 300_000)])
-    problems = ["cp1252.csv is not UTF-8", "a.png is not UTF-8", "big.txt is larger than 256 KB"]
-    expect(chat.page.get_by_role("alert").locator("p")).to_contain_text(problems)
-    assert chat.violations() == []
-    chat.ask("Total")
-    (exported,) = json.loads(chat.export("Total"))["chats"]
-    assert [each["text"] for each in exported["messages"][0]["attachments"]] == ["name,price\né,1\n"] * 2
 
 
 def test_drafts_links_delete_undo_and_a_round_trip(chat):

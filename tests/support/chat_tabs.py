@@ -7,6 +7,7 @@ import json
 import selectors
 from collections import defaultdict
 
+from tabthink.chat.documents import MemoryDocuments
 from tabthink.errors import TabthinkError
 from tabthink.handlers.chats import StoredChats
 from tabthink.model.reply import Delta, Finished, Usage
@@ -126,6 +127,7 @@ def words(thinking, answering):
 class Browser:
     def __init__(self, **store):
         self.store, self.locks, self.tabs = MemoryStore(**store), defaultdict(asyncio.Lock), []
+        self.documents = MemoryDocuments()
 
     def tab(self, replier=None):
         self.tabs.append(Tab(self, replier))
@@ -139,7 +141,7 @@ class Tab:
         self.browser, self.events, self.shown, self.held, self.file = browser, [], None, set(), None
         self.worker = Worker(self._receive)
         self.worker.slot.replace(replier)
-        self.coordinator = StoredChats(self.worker, browser.store, self, self).coordinator
+        self.coordinator = StoredChats(self.worker, browser.store, self, self, browser.documents).coordinator
 
     def _receive(self, event):
         event = copied(encode(event))

@@ -58,7 +58,7 @@ def test_a_traceback_has_the_code_s_own_lines_and_no_others(run):
         ("n = int(input('n? '))", "There is no keyboard input here"),
         ("import sys; sys.stdin.read()", "There is no keyboard input here"),
         ("print(1", "SyntaxError"),
-        ("import not_installed", "Only the standard library and SymPy"),
+        ("import not_installed", "Only the standard library, SymPy, numpy"),
         ("raise SystemExit(3)", "SystemExit: 3"),
         ("raise ValueError('x' * 10**6 + 'the end')", "the end"),
     ],

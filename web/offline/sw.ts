@@ -22,6 +22,9 @@ const SEALED = self.__WB_MANIFEST.filter(({ integrity }) => integrity);
 const FILES = new Map(SEALED.map((entry) => [new URL(entry.url, scope).href, entry]));
 const OTHER_BUILD = "Suspending" in WebAssembly ? /\/ort[^/]*\.(asyncify|webgpu)\./ : /\/ort[^/]*\.jspi\./;
 const NEEDED = SEALED.filter(({ url }) => !OTHER_BUILD.test(url));
+/** No first reply needs these. They wait until the page asks, which the key below then records in the cache. */
+const LATER = /^runtime\/later\/|^(?:reader\.js|licenses\.txt)$/;
+const LATER_ASKED = new URL("later-asked", scope).href;
 
 const keyOf = ({ url, integrity }: Entry) => `${new URL(url, scope)}?${encodeURIComponent(integrity)}`;
 
@@ -35,7 +38,8 @@ async function download(entry: Entry): Promise<Response> {
 
 async function missing(): Promise<Entry[]> {
   const keys = new Set((await (await caches.open(CACHE)).keys()).map(({ url }) => url));
-  return NEEDED.filter((entry) => !keys.has(keyOf(entry)));
+  const waits = (entry: Entry) => LATER.test(entry.url) && !keys.has(LATER_ASKED);
+  return NEEDED.filter((entry) => !keys.has(keyOf(entry)) && !waits(entry));
 }
 
 async function fill(): Promise<void> {
@@ -49,7 +53,7 @@ async function fill(): Promise<void> {
 
 async function dropOldFiles(): Promise<void> {
   const cache = await caches.open(CACHE);
-  const current = new Set(SEALED.map(keyOf));
+  const current = new Set([...SEALED.map(keyOf), LATER_ASKED]);
   for (const { url } of await cache.keys()) if (!current.has(url)) await cache.delete(url);
 }
 
@@ -61,6 +65,10 @@ async function respond(entry: Entry, request: Request): Promise<Response> {
 const ANSWERS: Record<Question, () => Promise<boolean>> = {
   stored: async () => (await missing()).length === 0,
   repair: () => fill().then(() => true),
+  async store_later() {
+    await (await caches.open(CACHE)).put(LATER_ASKED, new Response());
+    return true;
+  },
   async take_over() {
     if ((await self.clients.matchAll({ type: "window", includeUncontrolled: true })).filter(isTab).length > 1)
       return false;

@@ -1,6 +1,7 @@
 /** Deleting, exporting and importing chats; and the page's start. */
 
 import type { ChatExport, ChatFile } from "../generated/protocol";
+import { documents } from "./chat/attachments";
 import { ask, on, onAny, onRestart, send } from "./connection";
 import { draftOf, drafts } from "./drafts/draft";
 import { failureOf } from "./errors/wording";
@@ -12,12 +13,23 @@ import { dismissToasts, showToast } from "./toasts";
 /** Their refusals are shown above the message box. */
 const REQUESTS_FOR_REPLIES = ["chat_send", "chat_regenerate", "chat_continue"];
 
+/** The deleted chats that had documents, which Undo must bring back too. */
+const heldDocuments = new Set<string>();
+
 export async function deleteChat(chat: string, byKeyboard: boolean): Promise<void> {
   // Deleting ends the chat's reply, which a queued message would take as its turn.
   draftOf(chat).queued.value = null;
   const answer = await ask({ type: "chat_delete", data: { chat } }, "chat_deleted");
   if (answer.status !== "chat_deleted") return;
   draftOf(chat).erase();
+  const held = [
+    ...(answer.documents ?? []),
+    ...draftOf(chat).attachments.value.flatMap((file) => file.document ?? []),
+  ];
+  if (held.length) {
+    heldDocuments.add(chat);
+    documents().then(({ release }) => release(held, chat));
+  }
   showToast({ kind: "deleted", chat, title: answer.title, byKeyboard });
   if (chat === chatInView.value) goTo(null);
 }
@@ -26,6 +38,7 @@ export function restoreChat(chat: string): void {
   dismissToasts((toast) => toast.kind === "deleted" && toast.chat === chat);
   send({ type: "chat_restore", data: { chat } });
   draftOf(chat).restore();
+  if (heldDocuments.delete(chat)) documents().then(({ restore }) => restore(chat));
   goTo(chat);
 }
 

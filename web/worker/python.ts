@@ -27,9 +27,20 @@ export async function startPython(): Promise<Python> {
   });
 
   async function install(group: Group): Promise<void> {
+    if (runtime.groups[group][0].includes("/later/")) return unpack(runtime.groups[group]);
     await pyodide.loadPackage(runtime.groups.installer.map(siteUrl));
     const wheels = JSON.stringify(runtime.groups[group].map(siteUrl));
     await pyodide.runPythonAsync(`import micropip; await micropip.install(${wheels}, deps=False)`);
+  }
+
+  /** These wheels need nothing but unpacking, which spares the wait for micropip. */
+  async function unpack(paths: string[]): Promise<void> {
+    for (const response of await Promise.all(paths.map((path) => fetch(siteUrl(path))))) {
+      if (!response.ok) throw new Error(`${response.url}: HTTP ${response.status}`);
+      const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");
+      pyodide.unpackArchive(await response.arrayBuffer(), "zip", { extractDir });
+    }
+    pyodide.runPython("import importlib; importlib.invalidate_caches()");
   }
 
   const installed = new Map<Group, Promise<void>>();

@@ -1,9 +1,18 @@
 // dist/sandbox.js: runs one code block. It is started from a blob, in a frame that can fetch nothing, so all
 // that Python needs arrives in the one message.
 import type { loadPyodide } from "pyodide";
+import chart from "../../py_worker/tabthink/sandbox/chart.py?raw";
+import surroundings from "../../py_worker/tabthink/sandbox/surroundings.py?raw";
 import script from "../../py_worker/tabthink/script.py?raw";
 import type { Job, Report } from "../shell/run/messages";
 import { onFatal } from "./fatal";
+
+const PREPARE = `
+import site
+place_files((name, data.to_bytes()) for name, data in files())
+figures = Figures(draw, chart)
+sys.meta_path[:0] = [Unpacker(compiled, site.getsitepackages()[0]), figures]
+`;
 
 const address = (bytes: ArrayBuffer, type = "text/javascript") =>
   URL.createObjectURL(new Blob([bytes], { type }));
@@ -25,15 +34,22 @@ async function run(job: Job, report: (report: Report) => void): Promise<void> {
     pyodide.FS.writeFile(`/lib/${at}.zip`, new Uint8Array(bytes), { canOwn: true });
     pyodide.runPython(`import sys; sys.path.append("/lib/${at}.zip")`);
   });
+  const compiled = job.compiled.map((bytes, at) => {
+    pyodide.FS.writeFile(`/lib/compiled-${at}.zip`, new Uint8Array(bytes), { canOwn: true });
+    return `/lib/compiled-${at}.zip`;
+  });
   const globals = pyodide.toPy({
     code: job.code,
+    compiled,
+    files: () => job.files,
+    draw: (text: string) => report({ kind: "figure", text }),
     show: (text: string) => report({ kind: "output", text }),
     on_cut: () => report({ kind: "cut" }),
   });
-  pyodide.runPython(script, { globals });
+  for (const source of [script, surroundings, chart, PREPARE]) pyodide.runPython(source, { globals });
   report({ kind: "started" });
   // Only a call that may suspend lets the code use `asyncio.run`.
-  const error = await pyodide.runPythonAsync("run(code, show, on_cut)", { globals });
+  const error = await pyodide.runPythonAsync("run(code, show, on_cut, figures.flush)", { globals });
   report(error ? { kind: "failed", text: error } : { kind: "finished" });
 }
 

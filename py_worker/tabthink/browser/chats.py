@@ -19,7 +19,7 @@ from tabthink.worker import Worker
 
 
 def attach(worker: Worker) -> None:
-    chats = StoredChats(worker, BrowserStore(), BrowserTabs(), BrowserUploads())
+    chats = StoredChats(worker, BrowserStore(), BrowserTabs(), BrowserUploads(), BrowserDocuments())
     worker.judge = Judge(BrowserChecker())
     ChatChecks(chats.coordinator, worker.judge)
 
@@ -71,6 +71,27 @@ class BrowserStore:
     async def search(self, terms: Sequence[str]) -> dict[str, str]:
         with _storage():
             return cast(dict[str, str], json.loads(await host.chats.search(json.dumps(terms))))
+
+
+class BrowserDocuments:
+    async def load_code(self) -> None:
+        try:
+            await host.require("documents")
+        except JsException as error:
+            message, advice = "The code for files could not be loaded.", "If you are offline, connect once."
+            raise TabthinkError("documents_unavailable", message, advice, details=str(error)) from None
+
+    async def read(self, document: str) -> Json | None:
+        with _storage():
+            return cast(Json | None, json.loads(await host.documents.read(document)))
+
+    async def files(self, document: str, room: int) -> dict[str, str]:
+        with _storage():
+            return cast(dict[str, str], json.loads(await host.documents.files(document, room)))
+
+    async def add(self, attachment: Json, document: Json, files: dict[str, str]) -> None:
+        with _storage():
+            await host.documents.add(*map(json.dumps, (attachment, document, files)))
 
 
 class BrowserTabs:

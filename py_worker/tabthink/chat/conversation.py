@@ -2,6 +2,7 @@
 
 import os
 import time
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from tabthink.errors import TabthinkError
@@ -23,6 +24,10 @@ def new_id() -> str:
 def one_line(text: str, length: int) -> str:
     line = " ".join(text.split(maxsplit=length))
     return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def documents_in(messages: Iterable[ChatMessage]) -> list[str]:
+    return sorted({file.document for each in messages for file in each.attachments or [] if file.document})
 
 
 @dataclass(slots=True)

@@ -9,6 +9,7 @@ from tabthink.chat.conversation import Conversation
 from tabthink.chat.fences import blocks_of
 from tabthink.chat.history import full_text
 from tabthink.chat.portable import portable
+from tabthink.chat.ports import Json
 from tabthink.chat.records import VERSION
 from tabthink.protocol.codec import encode
 from tabthink.protocol.conversation import ChatMessage, Presets
@@ -22,7 +23,9 @@ def file_stem(conversation: Conversation) -> str:
     return "-".join(re.findall(r"\w+", conversation.head.title.lower()))[:60] or "chat"
 
 
-def to_json(conversations: Sequence[Conversation], presets: Presets | None = None) -> str:
+def to_json(
+    conversations: Sequence[Conversation], presets: Presets | None = None, documents: Sequence[Json] = ()
+) -> str:
     """Every branch, with all that is stored about it but Python's checks, which an import makes anew."""
     chats = [
         {**encode(each.head), "messages": [encode(replace(message, check=None)) for message in each.messages]}
@@ -31,6 +34,7 @@ def to_json(conversations: Sequence[Conversation], presets: Presets | None = Non
     export = {"format": FORMAT, "version": VERSION, "chats": chats} | (
         {"presets": encode(presets)} if presets else {}
     )
+    export |= {"documents": documents} if documents else {}
     return json.dumps(export, ensure_ascii=False) + "\n"
 
 

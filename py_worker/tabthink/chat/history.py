@@ -18,14 +18,20 @@ def fenced(text: str) -> str:
     return "\n".join([fence, text.rstrip("\n"), fence])
 
 
-def full_text(message: ChatMessage) -> str:
-    """The attached files, each under its name, and then what was written."""
-    files = [f"{file.name}:\n{fenced(file.text)}" for file in message.attachments or []]
+def full_text(message: ChatMessage, *, documents: bool = True) -> str:
+    """The attached files, each under its name, and then what was written. A stored document is only named."""
+    files = [
+        f"[file: {file.name}]" if file.document and not file.text else f"{file.name}:\n{fenced(file.text)}"
+        for file in message.attachments or []
+        if documents or not file.document
+    ]
     return "\n\n".join(part for part in [*files, message.content] if part)
 
 
 def check_size(message: ChatMessage) -> None:
-    size = len(message.content) + sum(len(file.text) for file in message.attachments or [])
+    size = len(message.content) + sum(
+        len(file.text) for file in message.attachments or [] if not file.document
+    )
     if size > MESSAGE_LIMIT:
         raise TabthinkError(
             "prompt_too_long",
@@ -43,9 +49,9 @@ def turns(path: Sequence[ChatMessage]) -> list[ChatMessage]:
 def request_for(
     settings: ChatSettings, path: Sequence[ChatMessage], begun: ChatMessage | None = None
 ) -> Request:
-    """Asks for the reply that follows `path`, going on from the text of `begun`."""
+    """Asks for the reply that follows `path`, going on from the text of `begun`. Documents are added later."""
     messages = [Message("system", settings.system)] if settings.system.strip() else []
-    messages += [Message(message.role, full_text(message)) for message in turns(path)]
+    messages += [Message(message.role, full_text(message, documents=False)) for message in turns(path)]
     options = replace(settings.options, rescue=settings.options.rescue is not False)
     if begun is None or not (begun.reasoning or begun.content):
         return Request(messages, options)

@@ -1,5 +1,6 @@
 """A chat as a Jupyter notebook."""
 
+import base64
 import json
 import re
 import textwrap
@@ -12,10 +13,13 @@ from tabthink.chat.fences import Block, blocks_of
 from tabthink.chat.history import full_text
 from tabthink.chat.portable import portable
 from tabthink.chat.ports import Json
-from tabthink.protocol.conversation import ChatMessage
+from tabthink.protocol.conversation import ChatMessage, CodeRun
 
 #: The same names as have a Run button.
 _PYTHON = re.compile(r"(?:py|python|sympy)3?", re.IGNORECASE)
+_FIGURE = re.compile(
+    r"data:(image/png|image/svg\+xml);base64,((?:[A-Za-z0-9+/]{4})*+(?:[A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?)"
+)
 _METADATA = {
     "kernelspec": {"name": "python3", "display_name": "Python 3", "language": "python"},
     "language_info": {"name": "python"},
@@ -23,7 +27,7 @@ _METADATA = {
 
 
 def to_notebook(conversations: Sequence[Conversation]) -> str:
-    """The branch in use, in nbformat 4.5. The Python blocks of answers become cells that have not been run."""
+    """The branch in use, in nbformat 4.5. The Python blocks of answers become cells, with any kept output."""
     cells: list[Json] = []
     for conversation in conversations:
         cells += _markdown(title_of(conversation))
@@ -48,8 +52,25 @@ def _cells(message: ChatMessage) -> Iterator[Json]:
         prose = []
         for block in blocks:
             code = textwrap.dedent("\n".join(block.lines[1:-1])).rstrip()
-            yield _cell("code", code) | {"execution_count": None, "outputs": []}
+            runs = [run for run in message.runs or [] if textwrap.dedent(run.code).rstrip() == code]
+            outputs = [output for run in runs[-1:] for output in _outputs(run)]
+            yield _cell("code", code) | {"execution_count": None, "outputs": outputs}
     yield from _markdown(prose + ending_of(message))
+
+
+def _outputs(run: CodeRun) -> Iterator[Json]:
+    if run.output:
+        yield {"output_type": "stream", "name": "stdout", "text": run.output.splitlines(keepends=True)}
+    for found in filter(None, map(_FIGURE.fullmatch, run.figures)):
+        kind, data = found.groups()
+        # A notebook holds SVG as text.
+        content = data if kind == "image/png" else base64.b64decode(data).decode("utf-8", "replace")
+        yield {"output_type": "display_data", "metadata": {}, "data": {kind: content}}
+    if lines := run.error.splitlines():
+        name, _, value = next(
+            (line for line in lines[::-1] if re.match(r"[\w.]+(?::|$)", line)), ""
+        ).partition(": ")
+        yield {"output_type": "error", "ename": name, "evalue": value, "traceback": lines}
 
 
 def _markdown(blocks: list[str]) -> list[Json]:

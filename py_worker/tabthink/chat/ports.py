@@ -35,6 +35,21 @@ class Store(Protocol):
         """The chats whose text has all the lower-case `terms`, each with the text around a match."""
 
 
+class DocumentStore(Protocol):
+    """Where attached documents last, apart from the chats. It fails as a Store does."""
+
+    async def load_code(self) -> None:
+        """Makes `tabthink.documents` importable."""
+
+    async def read(self, document: str) -> Json | None: ...
+
+    async def files(self, document: str, room: int) -> dict[str, str]:
+        """Those of its files for Run that fit in `room` bytes, in base64."""
+
+    async def add(self, attachment: Json, document: Json, files: dict[str, str]) -> None:
+        """Leaves a document that is stored already as it is."""
+
+
 class Tabs(Protocol):
     """The other tabs of this site."""
 

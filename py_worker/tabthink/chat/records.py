@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from tabthink.chat.conversation import Conversation
+from tabthink.chat.conversation import Conversation, documents_in
 from tabthink.chat.ports import Record
 from tabthink.errors import TabthinkError
 from tabthink.protocol.codec import decode, encode
@@ -18,8 +18,15 @@ def to_record(
 ) -> Record:
     """The head with the `changed` messages, or all. With `indexed`, the text for searching too."""
     messages = conversation.messages if changed is None else [conversation.get(key) for key in changed]
+    # The page keeps a stored document for as long as a head names it.
+    held = {"documents": documents} if (documents := documents_in(conversation.messages)) else {}
     return {
-        "head": {"version": VERSION, **encode(conversation.head), **({} if indexed else {UNINDEXED: True})},
+        "head": {
+            "version": VERSION,
+            **encode(conversation.head),
+            **held,
+            **({} if indexed else {UNINDEXED: True}),
+        },
         "messages": encode(messages),
         "text": _searched_text(conversation) if indexed else None,
     }

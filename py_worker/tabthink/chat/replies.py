@@ -6,7 +6,7 @@ from tabthink.chat.conversation import now
 from tabthink.chat.coordinator import Coordinator
 from tabthink.chat.holder import HeldChat
 from tabthink.chat.pacer import Pacer
-from tabthink.chat.reply import Reply
+from tabthink.chat.reply import Prepare, Reply
 from tabthink.chat.writing import Writing
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
@@ -41,7 +41,13 @@ class Replies:
         if (writing := self._coordinator.replies.get(chat)) is not None:
             writing.stop()
 
-    def start(self, held: HeldChat, asked: list[tuple[ChatMessage, Request]], judge: Judge | None) -> None:
+    def start(
+        self,
+        held: HeldChat,
+        asked: list[tuple[ChatMessage, Request]],
+        judge: Judge | None,
+        prepare: Prepare | None,
+    ) -> None:
         """Starts to write a reply, or attempts of one round. They hold the chat until they end."""
         coordinator, conversation = self._coordinator, held.conversation
         chat = conversation.head.id
@@ -89,5 +95,5 @@ class Replies:
         coordinator.replies[chat] = writing
         coordinator.view.show(chat, conversation)
         for reply in replies:
-            coordinator.spawn(reply.write(self._slot))
+            coordinator.spawn(reply.write(self._slot, prepare))
         coordinator.spawn(finish())

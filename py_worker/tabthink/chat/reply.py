@@ -1,7 +1,7 @@
 """One reply of a stored chat, from its start to its end."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
@@ -14,6 +14,7 @@ from tabthink.model.reply import (
     Corrected,
     Delta,
     Finished,
+    Message,
     Piece,
     Prefix,
     Replier,
@@ -34,6 +35,9 @@ from tabthink.protocol.generation import Phase
 
 #: UTF-8 bytes of reasoning and answer together.
 SIZE_LIMIT = 2 * 1024 * 1024
+
+#: Adds a chat's documents to its messages, and calls its last argument as that comes further.
+Prepare = Callable[[Replier, list[Message], Control, Callable[[], None]], Awaitable[list[Message]]]
 
 
 def failure_of(error: TabthinkError) -> ChatFailure:
@@ -70,10 +74,12 @@ class Reply:
         self._thought_at: float | None = None
         self._text = Accumulator.after(Prefix(message.reasoning or "", message.content))
         message.state, message.failure = "queued", None
-        self._marker = Marker(
-            message, [each.content for each in request.messages if each.role != "assistant"]
-        )
-        message.check = self._marker.check
+        self._start_marks()
+
+    def _start_marks(self) -> None:
+        prompts = [each.content for each in self._request.messages if each.role != "assistant"]
+        self._marker = Marker(self.message, prompts)
+        self.message.check = self._marker.check
         for phase in PHASES:
             self._marker.read(phase)
 
@@ -82,19 +88,28 @@ class Reply:
         if self.message.state == "queued":
             self._end("interrupted")
 
-    async def write(self, slot: Slot) -> None:
+    async def write(self, slot: Slot, prepare: Prepare | None = None) -> None:
         """Runs beside other replies. It waits only while the model is being replaced or measured."""
         try:
             async with slot.turn.shared():
                 if not self.ended.is_set():
-                    await self._read(slot.require())
+                    await self._read(slot.require(), prepare)
         except Exception as error:
             self._end("error", error)
         self._end("cut")
 
-    async def _read(self, replier: Replier) -> None:
+    async def _read(self, replier: Replier, prepare: Prepare | None) -> None:
         self.message.state, self.message.model = "running", replier.name
         self._on_change()
+        if prepare:
+            self._request.messages = await prepare(
+                replier, self._request.messages, self.control, self._on_change
+            )
+            if self.control.stop:
+                self._end(self.control.stop)
+                return
+            self._start_marks()
+            self._on_change()
         async with aclosing(replier.generate(self._request, self.control)) as pieces:
             async for piece in pieces:
                 self._take(piece)

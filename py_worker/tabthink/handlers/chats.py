@@ -4,10 +4,11 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
 
-from tabthink.chat.conversation import Conversation
+from tabthink.chat.conversation import Conversation, documents_in
 from tabthink.chat.coordinator import Coordinator
+from tabthink.chat.documents import ChatDocuments, MemoryDocuments
 from tabthink.chat.holder import HEAD
-from tabthink.chat.ports import Store, Tabs, Uploads
+from tabthink.chat.ports import DocumentStore, Store, Tabs, Uploads
 from tabthink.chat.replies import Replies
 from tabthink.errors import TabthinkError
 from tabthink.handlers.chats_files import ChatFiles
@@ -25,18 +26,27 @@ UNDO_DEPTH = 100
 class StoredChats:
     """Registers every `chat_` command."""
 
-    def __init__(self, worker: Worker, store: Store, tabs: Tabs, uploads: Uploads) -> None:
+    def __init__(
+        self,
+        worker: Worker,
+        store: Store,
+        tabs: Tabs,
+        uploads: Uploads,
+        documents: DocumentStore | None = None,
+    ) -> None:
         self.coordinator = Coordinator(
             store, tabs, worker.post, partial(worker.spawn, command="chat_background")
         )
+        documents = documents or MemoryDocuments()
         self._worker = worker
         self._replies = Replies(self.coordinator, worker.slot, explain)
         self._deleted: dict[str, Conversation] = {}
-        writing = ChatReplies(self.coordinator, self._replies, worker)
-        files = ChatFiles(self.coordinator, uploads)
+        writing = ChatReplies(self.coordinator, self._replies, worker, ChatDocuments(documents))
+        files = ChatFiles(self.coordinator, uploads, documents)
         self._in_order(chats.ChatOpen, lambda command: self.coordinator.open(command.chat))
         self._in_order(chats.ChatSelect, self._select)
         self._in_order(chats.ChatChange, self._change)
+        self._in_order(chats.ChatKeepRun, self._keep_run)
         self._in_order(chats.ChatDelete, self._delete)
         self._in_order(chats.ChatRestore, self._restore)
         self._in_order(chats.ChatSend, writing.send)
@@ -80,6 +90,12 @@ class StoredChats:
                 held.conversation.head.settings = command.settings
             held.changed.add(HEAD)
 
+    async def _keep_run(self, command: chats.ChatKeepRun) -> None:
+        async with self.coordinator.editing(command.chat) as held:
+            message = held.conversation.get(command.message)
+            message.runs = [*(run for run in message.runs or [] if run.code != command.run.code), command.run]
+            held.changed.add(message.id)
+
     async def _delete(self, command: chats.ChatDelete) -> None:
         coordinator, chat = self.coordinator, command.chat
         self._replies.stop(chat)
@@ -92,7 +108,8 @@ class StoredChats:
         self._deleted[chat] = held.conversation
         if len(self._deleted) > UNDO_DEPTH:
             del self._deleted[next(iter(self._deleted))]
-        coordinator.post(answer(chats.ChatDeleted(chat, held.conversation.head.title)))
+        documents = documents_in(held.conversation.messages) or None
+        coordinator.post(answer(chats.ChatDeleted(chat, held.conversation.head.title, documents)))
         coordinator.view.show(chat, None)
         coordinator.spawn(coordinator.listing.refresh())
 

@@ -6,9 +6,9 @@ import time
 from collections import Counter
 from functools import partial
 
-from tabthink.chat.conversation import Conversation
+from tabthink.chat.conversation import Conversation, documents_in
 from tabthink.chat.coordinator import Coordinator
-from tabthink.chat.ports import Record, Uploads
+from tabthink.chat.ports import DocumentStore, Json, Record, Uploads
 from tabthink.chat.records import to_record
 from tabthink.errors import TabthinkError
 from tabthink.protocol.chats import ChatExport, ChatFile, ChatImport, ChatImported, ChatSkipped
@@ -17,7 +17,8 @@ from tabthink.protocol.message import answer
 
 
 class ChatFiles:
-    def __init__(self, coordinator: Coordinator, uploads: Uploads) -> None:
+    def __init__(self, coordinator: Coordinator, uploads: Uploads, documents: DocumentStore) -> None:
+        self._documents = documents
         self._coordinator = coordinator
         self._uploads = uploads
         self._importing = asyncio.Lock()
@@ -33,14 +34,43 @@ class ChatFiles:
         else:
             conversations = [await self._coordinator.holder.require(command.chat)]
             stem = exports.file_stem(conversations[0])
+        documents = await self._packed(conversations) if command.format == "json" else []
         write, suffix, media_type = {
-            "json": (partial(exports.to_json, presets=command.presets), "json", "application/json"),
+            "json": (
+                partial(exports.to_json, presets=command.presets, documents=documents),
+                "json",
+                "application/json",
+            ),
             "markdown": (partial(exports.to_markdown), "md", "text/markdown"),
             "notebook": (partial(notebook.to_notebook), "ipynb", "application/x-ipynb+json"),
         }[command.format]
         self._coordinator.post(
             answer(ChatFile(f"{stem}.{suffix}", media_type, write(conversations), skipped or None))
         )
+
+    async def _packed(self, conversations: list[Conversation]) -> list[Json]:
+        if not (held := documents_in(message for each in conversations for message in each.messages)):
+            return []
+        await self._documents.load_code()
+        from tabthink.documents.travel import pack
+
+        return await pack(self._documents, held)
+
+    async def _store_documents(self, given: list[object], held: set[str]) -> list[ChatSkipped]:
+        """Stores those of an export's documents that its chats hold, and gives those that are damaged."""
+        await self._documents.load_code()
+        from tabthink.documents.travel import unpack
+
+        skipped = []
+        for each in given:
+            try:
+                packed = unpack(each)
+            except TabthinkError as error:
+                skipped.append(ChatSkipped("documents", ChatFailure.of(error)))
+                continue
+            if packed.document.id in held:
+                await self._documents.add(*packed.stored)
+        return skipped
 
     async def _all(self) -> tuple[list[Conversation], list[ChatSkipped]]:
         holder = self._coordinator.holder
@@ -68,7 +98,9 @@ class ChatFiles:
             places = _Places(coordinator, stored)
             records: dict[str, Record] = {}
             read: list[tuple[int, str]] = []
+            held: set[str] = set()
             for conversation in reader.conversations():
+                held.update(documents_in(conversation.messages))
                 head = conversation.head
                 head.id = await places.id_for(conversation)
                 if head.id not in stored:
@@ -76,6 +108,8 @@ class ChatFiles:
                 read.append((head.updated, head.id))
                 # A running reply goes on between chats.
                 await asyncio.sleep(0)
+            if reader.documents:
+                reader.skipped += await self._store_documents(reader.documents, held)
             await coordinator.store.write(list(records.values()))
         newest = max(read, key=lambda each: (each[1] in records, each[0]))[1]
         coordinator.tabs.tell(newest, True)

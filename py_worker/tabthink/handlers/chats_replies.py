@@ -4,6 +4,7 @@ from tabthink.attempts.best import nth_attempt
 from tabthink.chat import rounds
 from tabthink.chat.conversation import Conversation, now
 from tabthink.chat.coordinator import Coordinator
+from tabthink.chat.documents import ChatDocuments
 from tabthink.chat.history import check_size, request_for, turns
 from tabthink.chat.holder import HeldChat
 from tabthink.chat.replies import Replies
@@ -20,7 +21,10 @@ CONTINUABLE = ("length", "interrupted", "timeout", "cut", "error")
 class ChatReplies:
     """Whatever can be refused is refused before the chat is changed."""
 
-    def __init__(self, coordinator: Coordinator, replies: Replies, worker: Worker) -> None:
+    def __init__(
+        self, coordinator: Coordinator, replies: Replies, worker: Worker, documents: ChatDocuments
+    ) -> None:
+        self._documents = documents
         self._coordinator = coordinator
         self._replies = replies
         self._worker = worker
@@ -123,7 +127,9 @@ class ChatReplies:
             if not thinks:
                 request.options.thinking_budget = 0
             asked.append((reply, request))
-        self._replies.start(held, asked, self._worker.judge)
+        prepare = self._documents.preparation(path, replies)
+        # A document may change what a question means, so no answer is judged.
+        self._replies.start(held, asked, None if prepare else self._worker.judge, prepare)
 
     def _fitting(self, request: Request) -> Request:
         if not request.messages:

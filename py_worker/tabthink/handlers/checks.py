@@ -2,7 +2,7 @@
 
 import asyncio
 
-from tabthink.chat.conversation import Conversation
+from tabthink.chat.conversation import Conversation, documents_in
 from tabthink.chat.coordinator import Coordinator
 from tabthink.chat.history import full_text, turns
 from tabthink.chat.marks import PHASES, RULES, Marker
@@ -63,6 +63,9 @@ class ChatChecks:
         await asyncio.sleep(0)
         system, path = conversation.head.settings.system, conversation.path(message.parent)
         check = message.check
+        # A document may change what a question means. Only marks made beside its passages stand.
+        if documents_in(path):
+            return check if check and check.rules == RULES else ReplyCheck(RULES)
         if check is None or check.rules != RULES:
             prompts = [system, *(full_text(each) for each in path if each.role != "assistant")]
             check = await _marked(message, prompts)

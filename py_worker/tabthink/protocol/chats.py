@@ -9,6 +9,7 @@ from tabthink.protocol.conversation import (
     ChatHead,
     ChatMessage,
     ChatSettings,
+    CodeRun,
     Presets,
     ReplyStats,
 )
@@ -121,6 +122,16 @@ class ChatChange(Command):
     chat: str
     title: str | None = None
     settings: ChatSettings | None = None
+
+
+@dataclass(slots=True)
+class ChatKeepRun(Command):
+    """Keeps what a code block of `message` gave, in place of its earlier run."""
+
+    type = "chat_keep_run"
+    chat: str
+    message: int
+    run: CodeRun
 
 
 @dataclass(slots=True)
@@ -273,6 +284,8 @@ class ChatDeleted(Event):
     status = "chat_deleted"
     chat: str
     title: str
+    #: The ids of the stored documents that it held.
+    documents: list[str] | None = None
 
 
 @dataclass(slots=True)

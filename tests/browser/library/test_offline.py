@@ -17,7 +17,7 @@ FETCH_ALL = """paths => Promise.all(paths.map(path => fetch(path).then(({ ok }) 
 def test_a_sub_path_answers_after_both_servers_stop_and_the_browser_restarts(
     browser_type, browser_type_launch_args, models, tmp_path
 ):
-    wheels = [path.relative_to(DIST).as_posix() for path in DIST.rglob("*.whl")]
+    wheels = [path.relative_to(DIST).as_posix() for path in DIST.rglob("*.whl") if "later" not in path.parts]
     assert any("sympy" in path for path in wheels)
 
     def launch():

@@ -2,12 +2,13 @@ import { computed } from "@preact/signals";
 import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { EffortChoice } from "../attempts/EffortChoice";
 import { send } from "../connection";
-import { type Draft, draftOf } from "../drafts/draft";
+import { draftOf } from "../drafts/draft";
 import { canAsk, sendDraft } from "../drafts/sending";
 import { missing, snapshot, writing } from "../state";
 import { GrowingBox } from "../ui/GrowingBox";
 import { Icon, IconButton } from "../ui/Icon";
-import { attach } from "./attachments";
+import { DraftFiles, documentViews } from "./Attached";
+import { attach, type Problem } from "./attachments";
 import { ComposerNotices } from "./ComposerNotices";
 import { ContextMeter } from "./ContextMeter";
 import { focusComposer, offerComposer } from "./focus";
@@ -22,12 +23,16 @@ export function Composer({ chat }: { chat: string | null }) {
   const box = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
   const draft = draftOf(chat);
-  const [fileProblems, setFileProblems] = useState<string[]>([]);
+  const [fileProblems, setFileProblems] = useState<Problem[]>([]);
+  const [browsing, setBrowsing] = useState(false);
+  const Library = browsing && documentViews()?.Library;
   useLayoutEffect(() => setFileProblems([]), [chat]);
   useFileDrop(take);
 
-  async function take(files: File[]) {
-    setFileProblems(await attach(draft, files));
+  async function take(files: File[], folders?: FileSystemEntry[]) {
+    setFileProblems([]);
+    const problems = await attach(draft, files, folders);
+    setFileProblems((earlier) => [...earlier, ...problems]);
   }
 
   function submit() {
@@ -49,8 +54,9 @@ export function Composer({ chat }: { chat: string | null }) {
   return (
     <div class="column composer-area">
       <ComposerNotices draft={draft} fileProblems={fileProblems} />
+      {Library && <Library draft={draft} onFiles={take} onClose={() => setBrowsing(false)} />}
       <div class="composer">
-        <Attached draft={draft} />
+        <DraftFiles draft={draft} />
         <GrowingBox
           box={box}
           id="composer"
@@ -74,12 +80,19 @@ export function Composer({ chat }: { chat: string | null }) {
             type="file"
             multiple
             hidden
+            aria-label={t.attachInput}
             onChange={({ currentTarget }) => {
               take([...(currentTarget.files ?? [])]);
               currentTarget.value = "";
             }}
           />
           {!thinking.value && <EffortChoice />}
+          <IconButton
+            icon="folder"
+            label={t.library}
+            disabled={missing.value}
+            onClick={() => setBrowsing(true)}
+          />
           <ContextMeter draft={draft} />
           <span class="spacer" />
           {thinking.value && (
@@ -117,37 +130,19 @@ export function Composer({ chat }: { chat: string | null }) {
   );
 }
 
-function Attached({ draft }: { draft: Draft }) {
-  const attachments = draft.attachments.value;
-  if (!attachments.length) return null;
-  return (
-    <div class="row attached">
-      {attachments.map((file) => (
-        <span class="chip">
-          <Icon name="file" />
-          <span>{file.name}</span>
-          <IconButton
-            icon="close"
-            label={t.detach(file.name)}
-            onClick={() => {
-              draft.change({ attachments: attachments.filter((other) => other !== file) });
-              focusComposer();
-            }}
-          />
-        </span>
-      ))}
-    </div>
-  );
-}
-
 /** Takes files dropped anywhere on the page. The browser would leave the page for them, and cut a reply. */
-function useFileDrop(take: (files: File[]) => void): void {
+function useFileDrop(take: (files: File[], folders: FileSystemEntry[]) => void): void {
   useEffect(() => {
     const listening = new AbortController();
     const onDrag = (event: DragEvent) => {
       if (!event.dataTransfer?.types.includes("Files")) return;
       event.preventDefault();
-      if (event.type === "drop") take([...event.dataTransfer.files]);
+      if (event.type !== "drop") return;
+      const items = [...event.dataTransfer.items].map((item) => [item, item.webkitGetAsEntry()] as const);
+      take(
+        items.flatMap(([item, entry]) => (entry?.isDirectory ? [] : (item.getAsFile() ?? []))),
+        items.flatMap(([, entry]) => (entry?.isDirectory ? entry : [])),
+      );
     };
     addEventListener("dragover", onDrag, { signal: listening.signal });
     addEventListener("drop", onDrag, { signal: listening.signal });

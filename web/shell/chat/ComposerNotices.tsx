@@ -1,23 +1,42 @@
+import { computed } from "@preact/signals";
 import { type Draft, draftOf } from "../drafts/draft";
 import { settingsInView } from "../drafts/sending";
+import { translated } from "../errors/wording";
 import { FailureText } from "../FailureText";
 import { modelReady } from "../models";
 import { goTo } from "../navigation";
 import { ServerNotice } from "../server";
-import { elsewhere, missing, usage, vanished, writing } from "../state";
+import { elsewhere, missing, snapshot, usage, vanished, writing } from "../state";
+import { isReading, type Problem } from "./attachments";
 import { t } from "./strings";
 
+const PROBLEMS_SHOWN = 5;
+
+const holdsFiles = computed(() => snapshot.value?.steps.some((step) => step.message.attachments) ?? false);
+
 /** What stands above the message box: where the draft will go, what it waits for, and what is wrong with it. */
-export function ComposerNotices({ draft, fileProblems }: { draft: Draft; fileProblems: string[] }) {
+export function ComposerNotices({ draft, fileProblems }: { draft: Draft; fileProblems: Problem[] }) {
   const failure = draft.refusal.value ?? usage.value?.failure;
   const [unkept, lost] = [draft.unkept.value, draft.lostFiles.value];
-  const problems = [...fileProblems, unkept && t.unkept[unkept], lost.length && t.lostFiles(lost)].filter(
-    Boolean,
-  );
-  const waitsFor = modelReady.value ? writing.value && t.waitsForReply : t.waitsForModel;
+  const problems = [
+    ...fileProblems
+      .slice(0, PROBLEMS_SHOWN)
+      .map((each) => (typeof each === "string" ? each : (translated(each) ?? each.text))),
+    fileProblems.length > PROBLEMS_SHOWN && t.moreProblems(fileProblems.length - PROBLEMS_SHOWN),
+    unkept && t.unkept[unkept],
+    lost.length && t.lostFiles(lost),
+  ].filter(Boolean);
+  const waitsFor = isReading(draft)
+    ? t.waitsForFiles
+    : modelReady.value
+      ? writing.value && t.waitsForReply
+      : t.waitsForModel;
   return (
     <div class="composer-notices">
-      <ServerNotice correcting={settingsInView.value?.options.correct_arithmetic === true} />
+      <ServerNotice
+        files={draft.attachments.value.length > 0 || holdsFiles.value}
+        correcting={settingsInView.value?.options.correct_arithmetic === true}
+      />
       <div role="status">
         {elsewhere.value && <p class="notice">{t.elsewhere}</p>}
         {draft.queued.value && waitsFor && <p class="notice">{waitsFor}</p>}

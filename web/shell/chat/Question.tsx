@@ -3,7 +3,8 @@ import { draftOf } from "../drafts/draft";
 import { sendEdit } from "../drafts/sending";
 import { CopyButton } from "../ui/CopyButton";
 import { GrowingBox } from "../ui/GrowingBox";
-import { Icon, IconButton } from "../ui/Icon";
+import { IconButton } from "../ui/Icon";
+import { SentFile } from "./Attached";
 import { focusComposer } from "./focus";
 import { t } from "./strings";
 import type { StepProps } from "./Transcript";
@@ -32,16 +33,8 @@ export function Question(props: StepProps) {
 
   return (
     <article ref={article} class={`message ${message.role}`} aria-label={t.speakers[message.role]}>
-      {message.attachments?.map(({ name, text }) => (
-        <details class="attachment">
-          <summary class="chip">
-            <Icon name="file" />
-            <span>{name}</span>
-            <small>{t.lines(text.trimEnd().split("\n").length)}</small>
-          </summary>
-          {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
-          <pre tabIndex={0}>{text}</pre>
-        </details>
+      {message.attachments?.map((file) => (
+        <SentFile file={file} />
       ))}
       {editing ? (
         <Editor {...props} onCancel={() => edit()} />

@@ -5,10 +5,12 @@ import { Findings } from "../checks/Findings";
 import { slipsIn } from "../checks/Slip";
 import { type Asking, askForReply } from "../drafts/sending";
 import { Markdown } from "../markdown/Markdown";
+import { KeptRuns, RunsOf } from "../run/Running";
 import { ServerSilence } from "../server";
 import { activity, unfinished } from "../state";
 import { CopyButton } from "../ui/CopyButton";
 import { Icon, IconButton, type IconName } from "../ui/Icon";
+import { documentViews } from "./Attached";
 import { offerComposer } from "./focus";
 import { ReplyNotes } from "./ReplyNotes";
 import { t } from "./strings";
@@ -22,6 +24,7 @@ export function Reply(props: StepProps) {
   const { chat, step, last, canAsk, away } = props;
   const { message } = step;
   const live = unfinished(message);
+  const Sources = message.sources && documentViews()?.Sources;
   const thought = message.reasoning?.trim();
 
   function ask(type: Asking) {
@@ -41,7 +44,16 @@ export function Reply(props: StepProps) {
     <article class="message assistant" aria-label={t.speakers.assistant} aria-busy={live}>
       {thought && <Thinking key={`thought ${message.id}`} message={message} away={away} />}
       {message.content && (
-        <Markdown key={message.id} text={message.content} open={live} slips={slipsIn(message, "answering")} />
+        <RunsOf.Provider value={message.id}>
+          <KeptRuns.Provider value={message.runs}>
+            <Markdown
+              key={message.id}
+              text={message.content}
+              open={live}
+              slips={slipsIn(message, "answering")}
+            />
+          </KeptRuns.Provider>
+        </RunsOf.Provider>
       )}
       {message.state === "queued" && <Queued chat={chat} />}
       {message.state === "running" && !thought && !message.content && (
@@ -53,6 +65,7 @@ export function Reply(props: StepProps) {
       {message.state === "running" && !props.readOnly && (
         <ServerSilence written={(message.reasoning?.length ?? 0) + message.content.length} />
       )}
+      {Sources && message.sources && <Sources sources={message.sources} live={live} />}
       <ReplyNotes message={message} />
       {step.tally && <Tally chat={chat} tally={step.tally} shown={message.id} readOnly={props.readOnly} />}
       <Findings chat={chat} message={message} last={last} />

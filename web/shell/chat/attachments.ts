@@ -1,32 +1,40 @@
-import type { Attachment } from "../../generated/protocol";
+/** Files on their way into a draft. All that reads and shows them loads with the first one. */
+
+import { signal } from "@preact/signals";
+import type { ChatFailure } from "../../generated/protocol";
 import type { Draft } from "../drafts/draft";
 import { t } from "./strings";
 
-/** Twice what the largest context holds. */
-const SIZE_LIMIT_KB = 256;
-const COUNT_LIMIT = 10;
-
-/** Adds the files that can be added to a chat's draft, and says what is wrong with the others. */
-export async function attach(draft: Draft, files: File[]): Promise<string[]> {
-  const problems: string[] = [];
-  for (const file of files) {
-    const read = await attachmentOf(file);
-    const attachments = draft.attachments.value;
-    if (attachments.length >= COUNT_LIMIT) return [...problems, t.tooMany(COUNT_LIMIT)];
-    if (typeof read === "string") problems.push(read);
-    else draft.change({ attachments: [...attachments, read] });
-  }
-  return problems;
+/** A file that is waiting to be read, or being read. */
+export interface Reading {
+  draft: Draft;
+  name: string;
+  file: File;
+  /** Pages or sheets. */
+  progress?: { done: number; total: number };
 }
 
-async function attachmentOf(file: File): Promise<Attachment | string> {
-  if (file.size > SIZE_LIMIT_KB * 1024) return t.tooLarge(file.name, SIZE_LIMIT_KB);
-  // Unlike Blob.text, a FileReader heeds the byte-order mark of UTF-16, which Windows programs write.
-  const reader = new FileReader();
-  reader.readAsText(file);
-  await new Promise((resolve) => reader.addEventListener("loadend", resolve));
-  const text = reader.result;
-  if (typeof text !== "string") return t.unreadable(file.name);
-  if (text.includes("\0") || text.includes("\uFFFD")) return t.notText(file.name);
-  return { name: file.name, text: text.replace(/\r\n?/g, "\n") };
+export type Problem = string | ChatFailure;
+
+export const readings = signal<Reading[]>([]);
+export const isReading = (draft: Draft): boolean => readings.value.some((each) => each.draft === draft);
+
+export const documents = () => import("../documents");
+
+/** Adds the files that can be read to a chat's draft, and says what is wrong with the others. */
+export async function attach(
+  draft: Draft,
+  files: File[],
+  folders: FileSystemEntry[] = [],
+): Promise<Problem[]> {
+  // At once, so that a message which is sent now waits for them.
+  const added = files.map((file) => ({ draft, file, name: file.name }));
+  readings.value = [...readings.value, ...added];
+  try {
+    return await (await documents()).readAll(draft, added, folders);
+  } catch {
+    draft.queued.value = null;
+    readings.value = readings.value.filter((each) => !files.includes(each.file));
+    return [t.noReader];
+  }
 }

@@ -3,6 +3,7 @@
 import { batch, computed, effect } from "@preact/signals";
 import type { Attachment, ChatSend, ChatSettings, Command } from "../../generated/protocol";
 import { effort } from "../attempts/effort";
+import { isReading } from "../chat/attachments";
 import { ask, send } from "../connection";
 import { failureOf } from "../errors/wording";
 import { modelReady } from "../models";
@@ -64,7 +65,7 @@ function queue(chat: Chat, parent: number | undefined): void {
   draft.queued.value = place;
   effect(function (this: { dispose(): void }) {
     if (draft.queued.value !== place) return this.dispose();
-    if (!modelReady.value || writesIn(chat) || draft.asking.value) return;
+    if (!modelReady.value || writesIn(chat) || draft.asking.value || isReading(draft)) return;
     this.dispose();
     draft.queued.value = null;
     const sent = draft.message;

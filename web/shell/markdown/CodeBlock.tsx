@@ -46,7 +46,7 @@ export function CodeBlock({ code, info, open }: Props) {
           {colouredCode !== code && <Text text={code} />}
         </code>
       </pre>
-      {run && <RunResult run={run} />}
+      {run && <RunResult run={run} onAgain={toggleRun} />}
     </div>
   );
 }

@@ -9,6 +9,9 @@ export const siteStored = signal(false);
 export const updateWaiting = signal(false);
 
 let registration: ServiceWorkerRegistration | undefined;
+let laterWanted = false;
+/** Someone who loads a model and asks nothing may be about to go offline. */
+const IDLE_MS = 120_000;
 
 function ask(worker: ServiceWorker | null | undefined, question: Question): Promise<boolean> {
   if (!worker) return Promise.resolve(false);
@@ -21,8 +24,16 @@ function ask(worker: ServiceWorker | null | undefined, question: Question): Prom
 
 async function look(): Promise<void> {
   updateWaiting.value = Boolean(registration?.waiting && registration.active);
+  if (laterWanted) await ask(registration?.active, "store_later");
   siteStored.value = await ask(registration?.active, "stored");
   if (!siteStored.value) siteStored.value = await ask(registration?.active, "repair");
+}
+
+/** Stores what reads documents, and numpy, which the first reply must not wait for. */
+export function storeLater(): void {
+  if (laterWanted) return;
+  laterWanted = true;
+  void look();
 }
 
 async function register(): Promise<void> {
@@ -44,5 +55,7 @@ export async function update(): Promise<boolean> {
 
 // Not before Python has started: storing the site must not slow the first start.
 on("checked", register);
+on("chat_activity", ({ running, queued }) => running.length + queued.length || storeLater());
+on("ready", () => setTimeout(storeLater, IDLE_MS));
 addEventListener("online", register);
 document.addEventListener("visibilitychange", () => document.hidden || look());

@@ -11,7 +11,12 @@ export interface Job {
   stdlib: ArrayBuffer;
   lock: string;
   wheels: ArrayBuffer[];
+  /** Wheels with compiled parts, which must be unpacked. */
+  compiled: ArrayBuffer[];
+  /** For the working folder, by name. */
+  files: [string, ArrayBuffer][];
 }
 
 export type Report =
-  { kind: "started" | "cut" | "finished" } | { kind: "output" | "failed" | "crashed"; text: string };
+  | { kind: "started" | "cut" | "finished" }
+  | { kind: "output" | "figure" | "failed" | "crashed"; text: string };

@@ -3,7 +3,7 @@ import { strings } from "../language";
 export const t = strings(
   {
     run: "Run",
-    hint: "Runs here, with the standard library and SymPy, and with no access to the network or your chats",
+    hint: "Runs here, with SymPy, numpy and this chat's files, and with no access to the network or your chats",
     stop: "Stop",
     stopCode: "Stop the code",
     states: (seconds: number) => ({
@@ -18,12 +18,16 @@ export const t = strings(
     }),
     silent: "Finished, and printed nothing",
     cut: "The rest of the output is left out.",
+    figure: (count: number) => `Figure ${count}, drawn by the code`,
+    look: (name: string, host: string) => `Look for ${name} at ${host}`,
+    get: (name: string, size: string, host: string) => `Download ${name} (${size} MB) from ${host}`,
+    unfetched: (name: string, host: string) => `${host} did not answer, or did not send the genuine ${name}.`,
     fix: "Ask the model to fix it",
     request: (error: string) => `I ran your code, and it failed:\n\n${error}\n\nPlease fix it.`,
   },
   {
     run: "运行",
-    hint: "在本机运行，可用标准库和 SymPy，无法访问网络和你的对话",
+    hint: "在本机运行，可用 SymPy、numpy 和本对话的文件，无法访问网络和你的对话",
     stop: "停止",
     stopCode: "停止运行代码",
     states: (seconds) => ({
@@ -38,6 +42,10 @@ export const t = strings(
     }),
     silent: "运行完毕，没有输出",
     cut: "其余输出已省略。",
+    figure: (count) => `代码绘制的图 ${count}`,
+    look: (name, host) => `在 ${host} 查找 ${name}`,
+    get: (name, size, host) => `从 ${host} 下载 ${name}（${size} MB）`,
+    unfetched: (name, host) => `${host} 没有响应，或发来的 ${name} 未通过校验。`,
     fix: "请模型修正",
     request: (error) => `我运行了你的代码，出现以下错误：\n\n${error}\n\n请修正。`,
   },

@@ -57,7 +57,7 @@ export function ServerBadge() {
 }
 
 /** Stands above the message box for as long as what is typed there leaves the tab. */
-export function ServerNotice({ correcting }: { correcting: boolean }) {
+export function ServerNotice({ correcting, files }: { correcting: boolean; files: boolean }) {
   const server = chosen.value;
   if (!server) return null;
   return (
@@ -65,6 +65,7 @@ export function ServerNotice({ correcting }: { correcting: boolean }) {
       <Icon name="globe" />
       <p role="status">
         {(leaving.value ? t.leaving : server.locked ? t.locked : t.inUse)(hostOf(server))}
+        {files && t.passages}
         {correcting && t.noCorrection}
       </p>
       {leaving.value ? (

@@ -22,6 +22,8 @@ export const t = strings(
     takesOver: "The server takes over once this has ended:",
     silent: (host: string) =>
       `${host} is sending nothing. It may be busy or starting its model. You can wait, or stop the reply.`,
+    passages:
+      " Passages from your files are sent there too, and whole files if they are short or you ask for a summary.",
     noCorrection: " Arithmetic is not corrected on a server; wrong results are still marked.",
     badge: "Server",
     inUse: (host: string) => `Your messages go to ${host}, which writes the replies.`,
@@ -53,6 +55,7 @@ export const t = strings(
     connecting: "正在连接…",
     takesOver: "以下任务结束后将改用服务器：",
     silent: (host) => `${host} 没有发来任何内容，可能正忙或正在启动模型。你可以继续等待，也可以停止回复。`,
+    passages: "文件中的段落也会发送到该服务器；文件较短或你要求总结时，将发送全文。",
     noCorrection: "使用服务器时无法更正计算，但算错的地方仍会被标出。",
     badge: "服务器",
     inUse: (host) => `你的消息会发送到 ${host}，并由它生成回复。`,

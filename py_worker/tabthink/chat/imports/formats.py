@@ -32,12 +32,13 @@ _Entry = tuple[object, Callable[[], Conversation | None]]
 
 
 class ChatReader:
-    """Reads one file. `skipped` and `presets` are complete once its conversations have been read."""
+    """Reads one file. `skipped`, `presets` and `documents` are complete once its conversations have been read."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self.skipped: list[ChatSkipped] = []
         self.presets: Presets | None = None
+        self.documents: list[object] = []
 
     def conversations(self) -> Iterator[Conversation]:
         """At least one chat. A fault of the whole file may come after many, so store none until the end."""
@@ -90,6 +91,7 @@ class ChatReader:
         version = shaped(int, export.get("version"), "version")
         for chat in shaped(list[object], export.get("chats"), "chats"):
             yield chat, partial(_read_own, chat, version)
+        self.documents += shaped(list[object], export.get("documents") or [], "documents")
         if export.get("presets") is not None:
             try:
                 self.presets = shaped(Presets, export["presets"], "presets")

@@ -80,7 +80,13 @@ def text_of(content: str | list[object]) -> str:
 def fingerprint(conversation: Conversation) -> str:
     """Equal for chats that say the same, whenever they were read."""
     said = [
-        (each.parent, each.role, each.content, each.reasoning, [file.text for file in each.attachments or []])
+        (
+            each.parent,
+            each.role,
+            each.content,
+            each.reasoning,
+            [file.document or file.text for file in each.attachments or []],
+        )
         for each in conversation.messages
     ]
     head = conversation.head

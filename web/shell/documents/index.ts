@@ -1,0 +1,7 @@
+import "./documents.css";
+
+export { Library } from "./Library";
+export { addToDraft, cancel, readAll } from "./reading";
+export { release, restore } from "./release";
+export { Sources } from "./Sources";
+export { Viewer } from "./Viewer";

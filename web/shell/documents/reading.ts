@@ -1,0 +1,124 @@
+/** Has files read, one at a time, by a worker that lives only while it has work. */
+
+import { batch } from "@preact/signals";
+import type { Attachment } from "../../generated/protocol";
+import type { ReaderReport } from "../../worker/reader";
+import { type Problem, type Reading, readings } from "../chat/attachments";
+import type { Draft } from "../drafts/draft";
+import { storeLater } from "../models/offline";
+import { t } from "./strings";
+
+const COUNT_LIMIT = 200;
+const IDLE_MS = 20_000;
+/** Hidden files, and the locks that Office leaves beside an open file. */
+const UNSEEN = /(?:^|\/)(?:\.|~\$)/;
+
+let worker: Worker | null = null;
+let idle = 0;
+let last: Promise<unknown> = Promise.resolve();
+let current: { file: File; abandon(): void } | null = null;
+
+export async function readAll(
+  draft: Draft,
+  chosen: Reading[],
+  folders: FileSystemEntry[],
+): Promise<Problem[]> {
+  const dropped = (await Promise.all(folders.map((folder) => within(draft, folder)))).flat();
+  const all = [...chosen, ...dropped].flatMap((reading) => {
+    const path = reading.file.webkitRelativePath.replace(/^[^/]*\//, "");
+    return UNSEEN.test(path) ? [] : { ...reading, name: path || reading.name };
+  });
+  const others = readings.value.filter((each) => !chosen.includes(each));
+  const count =
+    all.length + draft.attachments.value.length + others.filter((each) => each.draft === draft).length;
+  if (count > COUNT_LIMIT) {
+    draft.queued.value = null;
+    readings.value = others;
+    return [t.tooMany(COUNT_LIMIT)];
+  }
+  readings.value = [...others, ...all];
+  const outcomes = all.map((reading) => {
+    const outcome = last.then(() => read(reading));
+    last = outcome.catch(() => {});
+    return outcome;
+  });
+  const problems = (await Promise.all(outcomes)).flatMap((problem) => problem ?? []);
+  storeLater();
+  return problems;
+}
+
+/** A message that waits for the file goes on waiting. */
+export function addToDraft(draft: Draft, attachment: Attachment): void {
+  const [queued, attachments] = [draft.queued.value, draft.attachments.value];
+  if (attachments.some((each) => each.document === attachment.document)) return;
+  batch(() => {
+    draft.change({ attachments: [...attachments, attachment] });
+    draft.queued.value = queued;
+  });
+}
+
+/** Cancels all the draft's files that are not yet read. */
+export function cancel(draft: Draft): void {
+  const running = readings.value.some((each) => each.draft === draft && each.file === current?.file);
+  draft.queued.value = null;
+  readings.value = readings.value.filter((each) => each.draft !== draft);
+  if (running) current?.abandon();
+}
+
+async function read({ draft, name, file }: Reading): Promise<Problem | undefined> {
+  if (!readings.value.some((each) => each.file === file)) return;
+  const report = await reportOn(name, file);
+  return batch(() => {
+    readings.value = readings.value.filter((each) => each.file !== file);
+    if (!report) return;
+    if ("attachment" in report) return void addToDraft(draft, report.attachment);
+    // It must not go without the file that it asks about.
+    draft.queued.value = null;
+    return "failure" in report ? report.failure : t.faults(name)[report.fault];
+  });
+}
+
+function reportOn(name: string, file: File): Promise<Exclude<ReaderReport, { done: number }> | null> {
+  clearTimeout(idle);
+  worker ??= new Worker(new URL("../../worker/reader.ts", import.meta.url), { type: "module" });
+  const reader = worker;
+  const close = () => {
+    reader.terminate();
+    worker = null;
+  };
+  return new Promise((resolve) => {
+    const end: typeof resolve = (report) => {
+      current = null;
+      // After a fault, Python may be beyond use.
+      if (!report || "fault" in report) close();
+      else idle = setTimeout(close, IDLE_MS);
+      resolve(report);
+    };
+    current = { file, abandon: () => end(null) };
+    reader.onerror = () => end({ fault: "unstarted" });
+    reader.onmessage = ({ data }: MessageEvent<ReaderReport>) => {
+      if (!("done" in data)) return end(data);
+      readings.value = readings.value.map((each) =>
+        each.file === file ? { ...each, progress: data } : each,
+      );
+    };
+    reader.postMessage({ name, file });
+  });
+}
+
+/** The files under a dropped folder, by their paths within it. */
+async function within(draft: Draft, entry: FileSystemEntry): Promise<Reading[]> {
+  const name = entry.fullPath.replace(/^\/[^/]*\/?/, "");
+  if (UNSEEN.test(name)) return [];
+  if (entry.isFile)
+    return [
+      { draft, name, file: await new Promise((...ends) => (entry as FileSystemFileEntry).file(...ends)) },
+    ];
+  const [reader, found] = [(entry as FileSystemDirectoryEntry).createReader(), [] as Reading[]];
+  while (found.length <= COUNT_LIMIT) {
+    const entries = await new Promise<FileSystemEntry[]>((...ends) => reader.readEntries(...ends));
+    if (!entries.length) break;
+    for (const inner of entries) if (found.length <= COUNT_LIMIT) found.push(...(await within(draft, inner)));
+  }
+  return found;
+}

@@ -1,0 +1,28 @@
+// The documents' database, apart from the chats'. The page, the reader and the worker all use it.
+import { type DBSchema, type IDBPDatabase, openDB } from "idb";
+import type { Attachment } from "../generated/protocol";
+
+export interface Stored {
+  /** What a message holds of it. */
+  attachment: Attachment & { document: string };
+  /** A Document, as JSON. Blobs are read only when asked for. */
+  json: Blob;
+  /** What Run finds in its working folder, by name. */
+  files: [string, Blob][];
+}
+
+interface Schema extends DBSchema {
+  documents: { key: string; value: Stored };
+}
+
+async function using<T>(work: (database: IDBPDatabase<Schema>) => Promise<T>): Promise<T> {
+  const database = await openDB<Schema>("tabthink-documents", 1, {
+    upgrade: (made) => made.createObjectStore("documents", { keyPath: "attachment.document" }),
+  });
+  return work(database).finally(() => database.close());
+}
+
+export const get = (id: string) => using((database) => database.get("documents", id));
+export const all = () => using((database) => database.getAll("documents"));
+export const put = (stored: Stored) => using((database) => database.put("documents", stored));
+export const remove = (id: string) => using((database) => database.delete("documents", id));
