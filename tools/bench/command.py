@@ -32,7 +32,7 @@ QUESTIONS = [
 
 
 #: Benchmarks that need no GPU, each a module beside this one.
-SUITES = ("shell", "drawing", "marks", "checking", "coverage", "native", "accuracy")
+SUITES = ("shell", "drawing", "marks", "checking", "coverage", "native", "accuracy", "documents", "reading")
 
 
 def main(arguments: list[str]) -> None:
