@@ -31,7 +31,7 @@ GROUPS = {
     "text": ["charset-normalizer==3.5.3"],
     "pdf": ["pypdfium2==5.16.0"],
     "docx": ["mammoth==1.13.1", "cobble==0.1.4"],
-    "xlsx": ["openpyxl==3.1.5", "et-xmlfile==2.0.0"],
+    "xlsx": ["openpyxl==3.1.5", "et_xmlfile==2.0.0"],
     "numpy": ["numpy==2.6.0rc1"],
 }
 #: These go under `later/`, which the service worker stores only after the first reply.
