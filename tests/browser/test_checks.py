@@ -24,7 +24,7 @@ SCRIPTS = {
     "": "Hm.</think>Hello",
 }
 #: Makes the scripted engine give the page what it was last fed.
-SPY = '\nconst spy = new BroadcastChannel("spy"); spy.onmessage = () => spy.postMessage(text);'
+SPY = '\nconst spy = new BroadcastChannel("spy"); spy.onmessage = () => spy.postMessage(slots.get(0).text);'
 FED = """() => new Promise(resolve => {
     const spy = new BroadcastChannel("spy");
     spy.onmessage = ({ data }) => resolve(data);
