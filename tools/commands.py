@@ -32,7 +32,7 @@ def run(argv: list[str]) -> int:
     commands.add_parser("test", help="lint, build and run the tests; further arguments go to pytest")
     models = commands.add_parser("models", help="write test models, as DIR/local/NAME")
     models.add_argument("folder", type=Path, metavar="DIR")
-    models.add_argument("names", nargs="*", metavar="NAME", help="tiny-r1, smollm2-135m, or r1-twin")
+    models.add_argument("names", nargs="*", metavar="NAME", help="by default tiny-r1 and smollm2-135m")
     commands.add_parser("bench", help="measure Tabthink beside Transformers.js", add_help=False)
     options, rest = parser.parse_known_args(argv)
     if rest and options.command not in ("test", "bench"):

@@ -80,6 +80,13 @@ class Span:
     offset: int
     length: int
     widen: bool = False
+    #: They are signed 4-bit numbers, and are read with 8 added to each.
+    signed: bool = False
+    #: Unless 0, the bytes lie in so many equal runs, `stride` apart. These are the rows of a matrix with elements
+    #: of `element` bytes, and are read as its columns.
+    runs: int = 0
+    stride: int = 0
+    element: int = 0
 
 
 @dataclass(slots=True)
@@ -89,12 +96,45 @@ class CacheTensor:
 
 
 @dataclass(slots=True)
+class State:
+    """Carried from pass to pass like the cache, but it cannot be cut back. It starts as zeros of `shape`."""
+
+    past: str
+    present: str
+    type: Literal["float16", "float32"]
+    shape: list[int]
+
+
+@dataclass(slots=True)
+class Conversion:
+    """A matrix [outputs, inputs] that is changed as it loads, into a form that the CPU multiplies faster.
+
+    As float32 it is the external file `name`. As int8 that file is [inputs, outputs], and `name.scales` has a
+    float32 for each output.
+    """
+
+    name: str
+    into: Literal["float32", "int8"]
+    inputs: int
+    outputs: int
+    #: 0 if `values` are float32 already.
+    bits: int
+    block_size: int
+    #: Keys of `Plan.data`; "" for those that it lacks.
+    values: str
+    scales: str
+    zero_points: str
+
+
+@dataclass(slots=True)
 class Feed:
     """A weight that the engine itself uploads, and gives to the graph as an input."""
 
     name: str
     type: Literal["uint8", "float16", "float32"]
     shape: list[int]
+    #: Its key in `Plan.data`. Feeds of different shapes may share one.
+    data: str
 
 
 @dataclass(slots=True)
@@ -158,9 +198,11 @@ class Plan:
     context: int
     #: The inputs besides the cache, with their types.
     inputs: dict[str, Literal["int32", "int64"]] = field(default_factory=dict)
-    #: With a `step`, all of `data` is fed, so that the graph and the kernels share it.
+    #: With a `step`, the engine uploads all of `data` and feeds it, so that the graph and the kernels share it.
     feeds: list[Feed] = field(default_factory=list)
     step: StepPlan | None = None
+    states: list[State] = field(default_factory=list)
+    conversions: list[Conversion] = field(default_factory=list)
 
 
 @dataclass(slots=True)

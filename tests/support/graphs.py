@@ -12,6 +12,10 @@ def filled(name, *, narrow=False):
     model = skeleton(name)
     if narrow:
         _narrow(model)
+    # This lets a runtime round activations to 8 bits, which would hide small faults.
+    for attribute in (a for node in nodes(model, "MatMulNBits") for a in node.attribute):
+        if attribute.name == "accuracy_level":
+            attribute.i = 0
     return fill(model, random_weights(model, focus=1.5))
 
 

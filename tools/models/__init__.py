@@ -4,14 +4,21 @@ import shutil
 import sys
 import tempfile
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-from tools.models import r1, smollm2
+from tools.models import qwen3, r1, smollm2
 
 RECIPES: dict[str, Callable[[Path], None]] = {
     "tiny-r1": r1.write_tiny,
-    "smollm2-135m": smollm2.write,
+    "smollm2-135m": partial(
+        smollm2.write, size="135M", graphs={"q4": "smollm2-135m-q4", "q4f16": "smollm2-135m-q4f16"}
+    ),
+    "smollm2-135m-tied": partial(smollm2.write, size="135M", graphs={"q4f16": "smollm2-135m-tied"}),
+    "smollm2-135m-hub-tie": partial(smollm2.write, size="135M", graphs={"q4f16": "smollm2-135m-hub-tie"}),
+    "smollm2-1.7b": partial(smollm2.write, size="1.7B", graphs={"q4f16": "smollm2-1.7b-q4f16"}),
     "r1-twin": r1.write_twin,
+    "qwen3-twin": qwen3.write_twin,
 }
 
 

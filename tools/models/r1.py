@@ -1,6 +1,7 @@
 """tiny-r1 and r1-twin: DeepSeek-R1-Distill-Qwen's shape and traps, with random weights."""
 
 import json
+from collections.abc import Mapping
 from pathlib import Path
 
 import onnx
@@ -24,12 +25,15 @@ def template(*, opens_think: bool = True, strips_reasoning: bool = True) -> str:
     )
 
 
-def write_text_files(folder: Path, graph: onnx.ModelProto, *, words: int, added: int) -> None:
+def write_text_files(
+    folder: Path, graph: onnx.ModelProto, *, words: int, added: int, config: Mapping[str, object] = {}
+) -> None:
     """The tokenizer and configs. As in R1's, both configs name a begin token that is not the real one."""
     tokenizer = vocabulary.tokenizer(words, added)
     shapes = {tensor.name: tensor.dims for tensor in graph.graph.initializer}
     logits, hidden = shapes["model.embed_tokens.weight"]
-    cache = graph.graph.input[3].type.tensor_type.shape.dim
+    cache = graph.graph.input[-1].type.tensor_type.shape.dim
+    down = next(node for node in graph.graph.node if "down_proj" in node.name)
     files = {
         "tokenizer.json": tokenizer,
         "tokenizer_config.json": {
@@ -54,12 +58,14 @@ def write_text_files(folder: Path, graph: onnx.ModelProto, *, words: int, added:
             "bos_token_id": words,
             "eos_token_id": words,
             "hidden_size": hidden,
+            "intermediate_size": onnx.helper.get_node_attr_value(down, "K"),
             "num_attention_heads": hidden // cache[3].dim_value,
             "num_key_value_heads": cache[1].dim_value,
             "num_hidden_layers": (len(graph.graph.output) - 1) // 2,
             "max_position_embeddings": shapes["cos_cache"][0],
             "vocab_size": logits,
             "transformers.js_config": {"dtype": "q4f16", "kv_cache_dtype": {"q4f16": "float16"}},
+            **config,
         },
     }
     for name, content in files.items():

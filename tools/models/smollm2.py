@@ -1,9 +1,9 @@
-"""smollm2-135m: the trained weights of HuggingFaceTB/SmolLM2-135M-Instruct (Apache 2.0) in two graphs."""
+"""HuggingFaceTB's trained SmolLM2 models (Apache 2.0), in the exporter's graphs."""
 
 import json
 import re
 import shutil
-from functools import cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -13,14 +13,14 @@ from huggingface_hub import hf_hub_download
 
 from tools.models.weights import Array, fill, quantise, skeleton
 
-REPOSITORY = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
-
-def write(folder: Path) -> None:
+def write(folder: Path, size: str, graphs: dict[str, str]) -> None:
+    """`graphs` names the skeleton for each precision."""
+    repository = f"HuggingFaceTB/SmolLM2-{size}-Instruct"
     for name in ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json"):
-        shutil.copyfile(hf_hub_download(REPOSITORY, name), folder / name)
+        shutil.copyfile(hf_hub_download(repository, name), folder / name)
     stored = dict(
-        safetensors.deserialize(Path(hf_hub_download(REPOSITORY, "model.safetensors")).read_bytes())
+        safetensors.deserialize(Path(hf_hub_download(repository, "model.safetensors")).read_bytes())
     )
 
     def trained(name: str) -> Array:
@@ -28,7 +28,7 @@ def write(folder: Path) -> None:
         halves = np.frombuffer(stored[name]["data"], np.uint16)
         return (halves.astype(np.uint32) << 16).view(np.float32).reshape(stored[name]["shape"])
 
-    @cache
+    @lru_cache(256)
     def quantised(layer: str) -> tuple[Array, Array]:
         layer = layer.replace(".attn.", ".self_attn.").replace("lm_head", "model.embed_tokens")
         parts = [layer.replace("qkv", letter) for letter in "qkv"] if "qkv" in layer else [layer]
@@ -40,6 +40,5 @@ def write(folder: Path) -> None:
         return trained("model.norm.weight" if "final_norm" in name else name)
 
     theta = json.loads((folder / "config.json").read_bytes())["rope_theta"]
-    for dtype in ("q4", "q4f16"):
-        model = fill(skeleton(f"smollm2-135m-{dtype}"), source, rope_theta=theta)
-        onnx.save(model, folder / f"onnx/model_{dtype}.onnx")
+    for dtype, graph in graphs.items():
+        onnx.save(fill(skeleton(graph), source, rope_theta=theta), folder / f"onnx/model_{dtype}.onnx")

@@ -58,6 +58,8 @@ async function perform(request: Request, buffers?: Uint8Array<ArrayBuffer>[]): P
     case "step":
       for (const [index, { draw }] of request.rows.entries()) draw.mask = buffers?.[index];
       return engine.step(request.rows);
+    case "logits":
+      return { result: Array.from(await engine.takeLogits(1)) };
     case "compare_samplers":
       return { result: await sampler.compare(request.draws, opened.vocabulary) };
     case "sample_on_cpu":

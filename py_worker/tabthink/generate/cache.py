@@ -43,7 +43,7 @@ def pages_for(positions: int) -> int:
 def pages_within(size: int, plan: Plan) -> int:
     """The pages that fit in `size` bytes; but always enough for one full context."""
     position = len(plan.cache) * plan.kv_heads * plan.head_size * (2 if plan.cache_type == "float16" else 4)
-    return max(size // (PAGE * position), pages_for(plan.context) + 1)
+    return max(size // (PAGE * max(position, 1)), pages_for(plan.context) + 1)
 
 
 class Cache:

@@ -140,6 +140,7 @@ OPERATORS: dict[str, Callable[..., Array]] = {
     "Mul": _each(operator.mul),
     "Not": _each(operator.not_),
     "Range": lambda *bounds: vector(range(*(bound.items[0] for bound in bounds))[:MAX_ITEMS]),
+    "ReduceMax": lambda x, keepdims=1: Array([1] * len(x.shape) * keepdims, [max(x.items)]),
     "ReduceSum": _sum_last,
     "Reshape": _reshape,
     "Shape": lambda x, start=0, end=None: vector(x.shape[start:end]),

@@ -3,45 +3,33 @@
 import math
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from tabthink.graph.decoder import Linear, Rotary, Weight
 from tabthink.graph.flow import NotUnderstood
-from tabthink.graph.schema import FLOAT, FLOAT16, INT32, Model, Proto, add_node, place_outside
+from tabthink.graph.schema import FLOAT, FLOAT16, FORMATS, INT64, Model, Proto, add_node, place_outside
 from tabthink.graph.signature import PRECISIONS
-from tabthink.ports import Feed, Span
+from tabthink.graph.weights import Weight
+from tabthink.ports import Conversion, Feed, Span
 
 
-def rows(weight: Weight, start: int, stop: int) -> Weight:
-    """A slice along the first axis."""
-    width, stop = weight.span.length // weight.shape[0], min(stop, weight.shape[0])
-    span = replace(weight.span, offset=weight.span.offset + start * width, length=(stop - start) * width)
-    return Weight(weight.type, (stop - start, *weight.shape[1:]), span)
-
-
-@dataclass(slots=True)
-class Matrix:
-    """The names of a quantised matrix's tensors; "" for those it lacks."""
-
-    quants: str
-    scales: str
-    zero_points: str
-    bias: str
+class Unsuited(Exception):
+    """Our kernels do not take this decoder, though the fast graph does."""
 
 
 class Builder:
     """Floating-point values all have the type `precision`. With `fed`, weights are inputs, not external data."""
 
     def __init__(self, precision: int, *, fed: bool) -> None:
-        self.precision = precision
-        self._fed = fed
+        self.precision, self.fed = precision, fed
         self.feeds: list[Feed] = []
         self.data: dict[str, list[Span]] = {}
+        self.conversions: list[Conversion] = []
         self.model = Model(ir_version=10)
         self.model.opset_import.add(domain="", version=21)
         self.model.opset_import.add(domain="com.microsoft", version=1)
         self._graph = self.model.graph
         self._graph.name = "tabthink"
+        self._keys: dict[str, str] = {}
         self._weights: dict[str, str] = {}
 
     def input(self, name: str, kind: int, shape: Sequence[int | str]) -> str:
@@ -56,59 +44,75 @@ class Builder:
         """A name for an output of the next node."""
         return f"v{len(self._graph.node)}"
 
-    def node(self, kind: str, inputs: Sequence[str], outputs: Sequence[str] = (), **attributes: float) -> str:
-        """Adds a node, and returns its first output."""
-        return add_node(self._graph, kind, inputs, outputs or [self.name()], attributes)
+    def node(
+        self, kind: str, inputs: Sequence[str], outputs: Sequence[str] = (), **attributes: float | list[int]
+    ) -> str:
+        """Adds a node, and returns its first output. "" stands for an input that is left out."""
+        given = list(inputs)
+        while not given[-1]:
+            given.pop()
+        return add_node(self._graph, kind, given, outputs or [self.name()], attributes)
 
-    def index(self, value: int, kind: int = INT32) -> str:
-        """A constant of one whole number."""
+    def rename_last(self, name: str) -> None:
+        """Names the last node's output."""
+        self._graph.node[-1].output[0] = name
+
+    def numbers(self, *values: float, kind: int = INT64) -> str:
         name = f"c{len(self._graph.initializer)}"
-        raw = struct.pack("<i" if kind == INT32 else "<q", value)
-        self._graph.initializer.add(name=name, data_type=kind, dims=[1], raw_data=raw)
+        raw = struct.pack(f"<{len(values)}{FORMATS[kind]}", *values)
+        self._graph.initializer.add(name=name, data_type=kind, dims=[len(values)], raw_data=raw)
         return name
 
-    def weight(self, *parts: Weight, shape: Sequence[int] | None = None) -> str:
-        """The parts, joined end to end. One size in `shape` may be -1."""
-        key = repr((parts, shape))
-        if key not in self._weights:
-            self._weights[key] = self._add_weight(parts, shape or parts[0].shape)
-        return self._weights[key]
+    def stored(self, *parts: Weight | None) -> str:
+        """The key in `data` of the parts, joined end to end; "" if there are none."""
+        present = [part for part in parts if part]
+        if not present:
+            return ""
+        kind = present[0].type
+        if any(part.type != kind for part in present):
+            raise NotUnderstood("weights that belong together differ in type")
+        spans = _joined([replace(p.span, widen=kind == FLOAT16 and self.precision == FLOAT) for p in present])
+        # Kernels have one type for all floats, and the GPU takes data four bytes at a time.
+        if self.fed and ((kind, self.precision) == (FLOAT, FLOAT16) or any(s.length % 4 for s in spans[:-1])):
+            raise Unsuited
+        key = self._keys.setdefault(repr(spans), f"w{len(self._keys)}")
+        self.data[key] = spans
+        return key
 
-    def matrix(self, linears: Sequence[Linear]) -> Matrix:
-        """Matrices of one form, stacked."""
-        count = sum(linear.outputs for linear in linears)
-        block_bytes = linears[0].block_size * linears[0].bits // 8
-        zero_points = [linear.zero_points for linear in linears if linear.zero_points]
-        biases = [linear.bias for linear in linears if linear.bias]
-        return Matrix(
-            self.weight(*(linear.quants for linear in linears), shape=(count, -1, block_bytes)),
-            self.weight(*(linear.scales for linear in linears), shape=(count, -1)),
-            self.weight(*zero_points, shape=(count, -1)) if zero_points else "",
-            self.weight(*biases, shape=(count,)) if biases else "",
-        )
+    def weight(self, *parts: Weight | None) -> str:
+        """The parts, stacked, as a value of the graph; "" if there are none."""
+        if not (key := self.stored(*parts)):
+            return ""
+        present = [part for part in parts if part]
+        shape = [sum(part.shape[0] for part in present), *present[0].shape[1:]]
+        if (name := f"{key}.{len(shape)}d.{shape[0]}") not in self._weights:
+            kind = FLOAT if self.data[key][0].widen else present[0].type
+            if self.fed:
+                self.feeds.append(Feed(name, PRECISIONS.get(kind, "uint8"), shape, key))
+                self.input(name, kind, shape)
+            else:
+                self.external(name, kind, shape, key)
+            narrow = (kind, self.precision) == (FLOAT, FLOAT16)
+            self._weights[name] = self.node("Cast", [name], to=FLOAT16) if narrow else name
+        return self._weights[name]
 
-    def tables(self, rotary: Rotary, context: int) -> list[str]:
-        """The cosines and sines, without the rows past the context."""
-        return [self.weight(rows(table, 0, context)) for table in (rotary.cos, rotary.sin)]
+    def external(self, name: str, kind: int, shape: Sequence[int], file: str = "") -> str:
+        """A tensor that is the whole of an external file, by default of the same name."""
+        tensor = self._graph.initializer.add(name=name, data_type=kind, dims=shape)
+        place_outside(tensor, file or name, math.prod(shape) * {FLOAT: 4, FLOAT16: 2}.get(kind, 1))
+        return name
 
-    def _add_weight(self, parts: Sequence[Weight], shape: Sequence[int]) -> str:
-        kind = parts[0].type
-        if any(part.type != kind for part in parts):
-            raise NotUnderstood("the attention weights differ in type")
-        widen = kind == FLOAT16 and self.precision == FLOAT
-        count = sum(math.prod(part.shape) for part in parts)
-        name = f"w{len(self.data)}"
-        self.data[name] = [replace(part.span, widen=widen) for part in parts]
-        kind, sizes = (
-            FLOAT if widen else kind,
-            [count // -math.prod(shape) if size == -1 else size for size in shape],
-        )
-        if self._fed:
-            self.feeds.append(Feed(name, PRECISIONS.get(kind, "uint8"), sizes))
-            return self.input(name, kind, sizes)
-        tensor = self._graph.initializer.add(name=name, data_type=kind, dims=sizes)
-        place_outside(tensor, name, sum(part.span.length for part in parts) * (2 if widen else 1))
-        return self.node("Cast", [name], to=FLOAT16) if kind == FLOAT and self.precision == FLOAT16 else name
+
+def _joined(spans: list[Span]) -> list[Span]:
+    """With neighbours in a file made one."""
+    joined = spans[:1]
+    for span in spans[1:]:
+        last = joined[-1]
+        if span == replace(last, offset=last.offset + last.length // (last.runs or 1), length=span.length):
+            joined[-1] = replace(last, length=last.length + span.length)
+        else:
+            joined.append(span)
+    return joined
 
 
 def _describe(value: Proto, kind: int, shape: Sequence[int | str]) -> None:

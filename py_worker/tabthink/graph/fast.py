@@ -1,147 +1,180 @@
 """The fast graph: grouped-query attention over a fixed cache updated in place, and only the logits that are wanted."""
 
-from tabthink.graph.builder import Builder, rows
-from tabthink.graph.decoder import Attention, Decoder, Layer, Linear, Norm, Weight, stackable
-from tabthink.graph.schema import FLOAT, FLOAT16, INT32, INT64
+from collections.abc import Sequence
+from contextlib import suppress
+
+from tabthink.graph.builder import Builder, Unsuited
+from tabthink.graph.cpu import choose_forms
+from tabthink.graph.flow import NotUnderstood
+from tabthink.graph.operations import Add, Attend, Decoder, Embed, Gated, HeadNorm, Linear, Norm, Operation
+from tabthink.graph.products import Into, look_up, multiply, parts
+from tabthink.graph.schema import FLOAT, INT32
 from tabthink.graph.signature import PRECISIONS
-from tabthink.graph.step import decode_step, suits_kernels
+from tabthink.graph.step import decode_step
+from tabthink.graph.weights import Scaling, stackable
 from tabthink.ports import CacheTensor, Plan
 
 
 def fast_graph(
-    decoder: Decoder, *, context: int, widen: bool, max_buffer: int | None, kernels: bool
+    decoder: Decoder, *, context: int, widen: bool, max_buffer: int | None, kernels: bool, memory: int = 0
 ) -> tuple[bytes, Plan]:
     """Its inputs are int32: `ids` [batch, n]; `end` [batch], the last one's position; `total` [1], the highest
     end + 1; and `last`, the indices among the n whose logits are wanted. With a batch, n is 1.
     """
-    precision = FLOAT if widen else decoder.head.scales.type
-    kernels = kernels and suits_kernels(decoder, precision)
-    build = Builder(precision, fed=kernels)
-    context = min(context, *(layer.attention.rotary.cos.shape[0] for layer in decoder.layers))
-    ids = build.input("ids", INT32, ["batch", "tokens"])
-    build.input("end", INT32, ["batch"])
-    build.input("total", INT32, [1])
-    build.input("last", INT32, ["wanted"])
-    build.output("logits", ["batch", "wanted", decoder.head.outputs])
-
-    cache: list[CacheTensor] = []
-    vocabulary, width = decoder.embedding.shape
-    embedding_rows = max_buffer // (width * (2 if precision == FLOAT16 else 4)) if max_buffer else vocabulary
-    stream, branch = _embed(build, decoder.embedding, ids, embedding_rows), ""
-    for index, layer in enumerate(decoder.layers):
-        pair = [CacheTensor(f"past.{index}.{part}", f"present.{index}.{part}") for part in ("key", "value")]
-        for tensor in pair:
-            build.input(tensor.past, build.precision, ["batch", decoder.kv_heads, "past", decoder.head_size])
-            build.output(tensor.present, ["batch", decoder.kv_heads, "present", decoder.head_size])
-        cache += pair
-        normed, stream = _add_and_norm(build, stream, branch, layer.attention_norm)
-        attended = _attend(build, normed, layer.attention, pair, kv_heads=decoder.kv_heads, context=context)
-        if layer is decoder.layers[-1]:
-            # The cache is complete, and from here on only the wanted positions matter.
-            stream, attended = (build.node("Gather", [value, "last"], axis=1) for value in (stream, attended))
-        branch = _project(build, attended, [layer.attention.output])
-        normed, stream = _add_and_norm(build, stream, branch, layer.mlp_norm)
-        branch = _project(build, _gate(build, normed, layer, stacked=kernels), [layer.down])
-    normed, _ = _add_and_norm(build, stream, branch, decoder.final_norm)
-    _project(build, normed, [decoder.head], "logits")
-
-    plan = Plan(
-        path="fast",
-        data=build.data,
-        cache=cache,
-        cache_type=PRECISIONS[precision],
-        logits_type=PRECISIONS[precision],
-        kv_heads=decoder.kv_heads,
-        head_size=decoder.head_size,
-        vocabulary=decoder.head.outputs,
-        context=context,
-        inputs=dict.fromkeys(("ids", "end", "total", "last"), "int32"),
-        feeds=build.feeds,
-    )
+    precision = FLOAT if widen or memory else decoder.head.precision
+    attentions = [operation for operation in decoder.operations if isinstance(operation, Attend)]
+    context = min(context, *(attention.rotary.cos.shape[0] for attention in attentions))
+    # Exporters copy a config's window even where the model never uses it. One that holds the context changes nothing.
+    if (window := min(attention.window or context for attention in attentions)) < context:
+        raise NotUnderstood(
+            f"its attention has a window of {window:,} tokens, which is less than the context"
+        )
     if kernels:
-        plan.step = decode_step(decoder, build, plan, embedding_rows)
+        with suppress(Unsuited):
+            build = Builder(precision, fed=True)
+            plan = _Writer(build, decoder, context, max_buffer, {}).write()
+            plan.step = decode_step(decoder, build, plan, max_buffer)
+            return build.model.SerializeToString(), plan
+    build = Builder(precision, fed=False)
+    plan = _Writer(build, decoder, context, max_buffer, choose_forms(decoder, memory)).write()
     return build.model.SerializeToString(), plan
 
 
-def _embed(build: Builder, table: Weight, ids: str, count: int) -> str:
-    """Looks `ids` up in the table, cut into parts of `count` rows for a device that cannot hold it whole."""
-    if count >= table.shape[0]:
-        return build.node("Gather", [build.weight(table), ids])
-    size, zero = build.index(count), build.index(0)
-    here = build.node("Less", [ids, size])
-    first = build.node(
-        "Gather", [build.weight(rows(table, 0, count)), build.node("Where", [here, ids, zero])]
-    )
-    later = build.node("Where", [here, zero, build.node("Sub", [ids, size])])
-    rest = _embed(build, rows(table, count, table.shape[0]), later, count)
-    column = build.node("Unsqueeze", [ids, build.index(2, INT64)])
-    return build.node("Where", [build.node("Less", [column, size]), first, rest])
+class _Writer:
+    """Writes an operation's nodes when its value is first needed, so that its reader can merge it with others."""
 
+    def __init__(
+        self,
+        build: Builder,
+        decoder: Decoder,
+        context: int,
+        max_buffer: int | None,
+        forms: dict[Linear, Into],
+    ) -> None:
+        self._build, self._decoder, self._context = build, decoder, context
+        self._max_buffer, self._forms = max_buffer, forms
+        self._values: dict[Operation, str] = {}
+        #: Values for every position, once `_values` are for the wanted ones only.
+        self._complete: dict[Operation, str] = {}
+        self._cache: list[CacheTensor] = []
 
-def _add_and_norm(build: Builder, stream: str, branch: str, norm: Norm) -> tuple[str, str]:
-    """The normalised sum, and the sum."""
-    weight = build.weight(norm.weight)
-    if not branch:
-        return build.node(
-            "SimplifiedLayerNormalization", [stream, weight], epsilon=norm.epsilon, axis=-1
-        ), stream
-    outputs = [build.name(), "", "", build.name() + ".sum"]
-    build.node("SkipSimplifiedLayerNormalization", [stream, branch, weight], outputs, epsilon=norm.epsilon)
-    return outputs[0], outputs[3]
-
-
-def _gate(build: Builder, source: str, layer: Layer, *, stacked: bool) -> str:
-    """SiLU of the gate, times up. Our kernels read the two as one matrix; apart, ONNX Runtime fuses all of it."""
-    if stacked:
-        gate, up = build.name() + ".gate", build.name() + ".up"
-        build.node(
-            "Split", [_project(build, source, [layer.gate, layer.up])], [gate, up], axis=2, num_outputs=2
+    def write(self) -> Plan:
+        build, decoder = self._build, self._decoder
+        for name, shape in (("ids", ["batch", "tokens"]), ("end", ["batch"]), ("last", ["wanted"])):
+            build.input(name, INT32, shape)
+        build.input("total", INT32, [1])
+        attentions = [operation for operation in decoder.operations if isinstance(operation, Attend)]
+        for attention in attentions:
+            self._value(attention)
+        # The cache is complete, and from here on only the wanted positions matter.
+        self._complete, self._values = self._values, {}
+        self._value(decoder.operations[-1])
+        build.rename_last(build.output("logits", ["batch", "wanted", decoder.head.outputs]))
+        return Plan(
+            path="fast",
+            data=build.data,
+            cache=self._cache,
+            cache_type=PRECISIONS[build.precision],
+            logits_type=PRECISIONS[build.precision],
+            kv_heads=decoder.kv_heads,
+            head_size=decoder.head_size,
+            vocabulary=decoder.head.outputs,
+            context=self._context,
+            inputs=dict.fromkeys(("ids", "end", "total", "last"), "int32"),
+            feeds=build.feeds,
+            conversions=build.conversions,
         )
-    else:
-        gate, up = (_project(build, source, [linear]) for linear in (layer.gate, layer.up))
-    return build.node("Mul", [build.node("Mul", [gate, build.node("Sigmoid", [gate])]), up])
 
+    def _value(self, operation: Operation) -> str:
+        if operation not in self._values:
+            self._values[operation] = self._write(operation)
+        return self._values[operation]
 
-def _project(build: Builder, source: str, linears: list[Linear], output: str = "") -> str:
-    """One product with matrices of the same form, stacked."""
-    first, count = linears[0], sum(linear.outputs for linear in linears)
-    weights = build.matrix(linears)
-    inputs = [source, weights.quants, weights.scales, weights.zero_points, "", weights.bias]
-    while not inputs[-1]:
-        inputs.pop()
-    return build.node(
-        "MatMulNBits",
-        inputs,
-        [output] if output else [],
-        K=first.inputs,
-        N=count,
-        bits=first.bits,
-        block_size=first.block_size,
-        accuracy_level=first.accuracy_level,
-    )
+    def _write(self, operation: Operation) -> str:
+        build = self._build
+        if operation in self._complete:
+            return build.node("Gather", [self._complete[operation], "last"], axis=1)
+        match operation:
+            case Embed(table=table):
+                return look_up(build, parts(table, build.precision, self._max_buffer), "ids")
+            case Norm(source=Add() as total) if total not in self._values and total not in self._complete:
+                # The branch goes first: its own norm may give the stream as well.
+                branch, stream = self._value(total.branch), self._value(total.stream)
+                inputs = [stream, branch, build.weight(operation.scaling.weight)]
+                outputs = [build.name(), "", "", build.name() + ".sum"]
+                self._values[total] = outputs[3]
+                return build.node(
+                    "SkipSimplifiedLayerNormalization", inputs, outputs, epsilon=operation.scaling.epsilon
+                )
+            case Norm():
+                return self._norm(self._value(operation.source), operation.scaling)
+            case HeadNorm(source=Linear() as source):
+                heads = build.node(
+                    "Reshape", [self._value(source), build.numbers(0, -1, self._decoder.head_size)]
+                )
+                normed = self._norm(heads, operation.scaling)
+                return build.node("Reshape", [normed, build.numbers(0, -1, source.matrix.outputs)])
+            case Add():
+                return build.node("Add", [self._value(operation.branch), self._value(operation.stream)])
+            case Linear():
+                source_value, into = self._value(operation.source), self._forms.get(operation)
+                cut = parts(operation.matrix, build.precision, self._max_buffer)
+                products = [multiply(build, source_value, [part], into) for part in cut]
+                return build.node("Concat", products, axis=2) if len(cut) > 1 else products[0]
+            case Gated():
+                # Our kernels read the two as one matrix; apart, ONNX Runtime fuses all of this.
+                if build.fed:
+                    self._together([operation.gate, operation.up], split=True)
+                gate, up = self._value(operation.gate), self._value(operation.up)
+                return build.node("Mul", [build.node("Mul", [gate, build.node("Sigmoid", [gate])]), up])
+            case Attend():
+                return self._attend(operation)
+        raise TypeError(f"The fast graph has no {type(operation).__name__} in this place.")
 
+    def _norm(self, source: str, scaling: Scaling) -> str:
+        inputs = [source, self._build.weight(scaling.weight)]
+        return self._build.node("SimplifiedLayerNormalization", inputs, epsilon=scaling.epsilon, axis=-1)
 
-def _attend(
-    build: Builder,
-    source: str,
-    attention: Attention,
-    cache: list[CacheTensor],
-    *,
-    kv_heads: int,
-    context: int,
-) -> str:
-    if stackable(attention.projections):
-        projected = [_project(build, source, attention.projections), "", ""]
-    else:
-        projected = [_project(build, source, [linear]) for linear in attention.projections]
-    tables = build.tables(attention.rotary, context)
-    return build.node(
-        "GroupQueryAttention",
-        [*projected, *(tensor.past for tensor in cache), "end", "total", *tables],
-        [build.name(), *(tensor.present for tensor in cache)],
-        num_heads=attention.heads,
-        kv_num_heads=kv_heads,
-        scale=attention.scale,
-        do_rotary=1,
-        rotary_interleaved=attention.rotary.interleaved,
-    )
+    def _together(self, operations: Sequence[Operation], *, split: bool) -> str:
+        """Computes Linears of one source and form in one product, and returns it; "" if they are not such.
+
+        With `split`, each then has its own value.
+        """
+        build, linears = self._build, [each for each in operations if isinstance(each, Linear)]
+        matrices = [linear.matrix for linear in linears]
+        alike = {(linear.source, self._forms.get(linear)) for linear in linears}
+        if len(linears) < len(operations) or len(alike) > 1 or not stackable(matrices):
+            return ""
+        source, into = alike.pop()
+        product = multiply(build, self._value(source), matrices, into)
+        if split:
+            names = [f"{build.name()}.{index}" for index in range(len(linears))]
+            build.node("Split", [product, build.numbers(*(m.outputs for m in matrices))], names, axis=2)
+            self._values.update(zip(linears, names, strict=True))
+        return product
+
+    def _attend(self, attention: Attend) -> str:
+        build, decoder, rotary = self._build, self._decoder, attention.rotary
+        sources = [attention.query, attention.key, attention.value]
+        if packed := self._together(sources, split=False):
+            projected = [packed, "", ""]
+        else:
+            self._together([s.source if isinstance(s, HeadNorm) else s for s in sources], split=True)
+            projected = [*map(self._value, sources)]
+        layer = len(self._cache) // 2
+        pair = [CacheTensor(f"past.{layer}.{part}", f"present.{layer}.{part}") for part in ("key", "value")]
+        for tensor in pair:
+            build.input(tensor.past, build.precision, ["batch", decoder.kv_heads, "past", decoder.head_size])
+            build.output(tensor.present, ["batch", decoder.kv_heads, "present", decoder.head_size])
+        self._cache += pair
+        tables = [build.weight(table.rows(0, self._context)) for table in (rotary.cos, rotary.sin)]
+        return build.node(
+            "GroupQueryAttention",
+            [*projected, *(tensor.past for tensor in pair), "end", "total", *tables],
+            [build.name(), *(tensor.present for tensor in pair)],
+            num_heads=attention.heads,
+            kv_num_heads=decoder.kv_heads,
+            scale=attention.scale,
+            do_rotary=1,
+            rotary_interleaved=rotary.interleaved,
+        )

@@ -1,17 +1,30 @@
 """Walks a graph backwards, from a value to the node that makes it."""
 
 from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from graphlib import TopologicalSorter
 from typing import Any
 
-from tabthink.graph.decoder import Weight
 from tabthink.graph.scan import Outline
-from tabthink.graph.schema import FLOAT, FLOAT16, Proto, attributes
+from tabthink.graph.schema import FLOAT, FLOAT16, Proto, attributes, numbers
+from tabthink.graph.weights import Weight
 
 STANDARD_DOMAINS = ("", "ai.onnx", "com.microsoft")
 
 
 class NotUnderstood(Exception):
     """The graph does something that the fast graph would not. The text says what."""
+
+
+@dataclass(slots=True)
+class Columns:
+    """Part of a value's last axis, which must be `width` long."""
+
+    value: str
+    start: int
+    stop: int
+    width: int
 
 
 def label(node: Proto) -> str:
@@ -43,6 +56,12 @@ class Flow:
         self.makers: dict[str, Proto] = {name: node for node in graph.node for name in node.output if name}
         self.tensors: dict[str, Proto] = {tensor.name: tensor for tensor in graph.initializer}
         self.spans = outline.weights
+
+    @cached_property
+    def order(self) -> dict[str, int]:
+        """A value comes after all that it depends on, which not every file's list of nodes ensures."""
+        sorter = TopologicalSorter({name: node.input for name, node in self.makers.items()})
+        return {name: index for index, name in enumerate(sorter.static_order())}
 
     def origin(self, value: str) -> str:
         """The value before any change of precision."""
@@ -79,3 +98,9 @@ class Flow:
         if name not in self.spans:
             raise NotUnderstood(f"`{name}` is not a stored weight")
         return Weight(self.tensors[name].data_type, tuple(self.tensors[name].dims), self.spans[name])
+
+    def constant(self, value: str) -> list[Any]:
+        """The elements of a small tensor that the graph itself holds."""
+        if (name := self.origin(value)) in self.tensors and name not in self.spans:
+            return numbers(self.tensors[name])
+        return numbers(attributes(self.maker(name, "Constant"))["value"])

@@ -1,9 +1,9 @@
 """The kernels in web/worker/engine/kernels, each fitted to its sizes: constants, and how workgroups share the work."""
 
 import math
-from dataclasses import dataclass
 from typing import Literal
 
+from tabthink.graph.weights import Form
 from tabthink.ports import PAGE, Kernel, Layout
 
 #: The inputs that a thread takes at a time.
@@ -18,21 +18,12 @@ _GROUPS = (4, 3, 2, 5, 7, 1)
 Product = Literal["project", "add", "gate", "head"]
 
 
-@dataclass(slots=True, frozen=True)
-class Form:
-    """How a matrix is stored. With `bits` of 0 it is not quantised."""
+def _source(form: Form) -> str:
+    return "quantised" if form.bits else "dense"
 
-    bits: int = 0
-    block_size: int = 0
-    zero_points: bool = False
 
-    @property
-    def source(self) -> str:
-        return "quantised" if self.bits else "dense"
-
-    @property
-    def constants(self) -> dict[str, str]:
-        return _literals(BITS=self.bits, BLOCK=self.block_size, ZERO_POINTS=int(self.zero_points))
+def _constants(form: Form) -> dict[str, str]:
+    return _literals(BITS=form.bits, BLOCK=form.block_size, ZERO_POINTS=int(form.zero_points))
 
 
 def _literals(**values: float) -> dict[str, str]:
@@ -41,8 +32,8 @@ def _literals(**values: float) -> dict[str, str]:
 
 def embedding(form: Form, *, width: int, first: int, tokens: int) -> Kernel:
     """For the part of the table that holds `tokens` tokens from `first` on."""
-    constants = form.constants | _literals(INPUTS=width, FIRST=first, OUTPUTS=tokens)
-    return Kernel("embedding", [form.source, "embed"], "embed", constants, [Layout(1, width // CHUNK)])
+    constants = _constants(form) | _literals(INPUTS=width, FIRST=first, OUTPUTS=tokens)
+    return Kernel("embedding", [_source(form), "embed"], "embed", constants, [Layout(1, width // CHUNK)])
 
 
 def product(
@@ -59,7 +50,7 @@ def product(
     """The outputs go to `first` on in rows of `width`, if they are not the whole row."""
     sizes = _literals(INPUTS=inputs, OUTPUTS=outputs, EPSILON=epsilon, FIRST=first, WIDTH=width or outputs)
     layouts = [_product_layout(rows, inputs, outputs, paired=entry == "gate") for rows in _WIDTHS]
-    return Kernel(part, [form.source, "matrix"], entry, form.constants | sizes, layouts)
+    return Kernel(part, [_source(form), "matrix"], entry, _constants(form) | sizes, layouts)
 
 
 def _product_layout(rows: int, inputs: int, outputs: int, *, paired: bool) -> Layout:

@@ -12,7 +12,7 @@ from tabthink.ports import Plan
 _TABLE_INPUTS = {"RotaryEmbedding": 2, "GroupQueryAttention": 7}
 
 
-def plain_graph(outline: Outline, *, context: int, widen: bool) -> tuple[bytes, Plan]:
+def plain_graph(outline: Outline, *, context: int, widen: bool, head_size: int) -> tuple[bytes, Plan]:
     """Uses the outline up. With `widen`, every float16 in it becomes a float32."""
     graph, data = outline.model.graph, {}
     tables = {
@@ -30,7 +30,7 @@ def plain_graph(outline: Outline, *, context: int, widen: bool) -> tuple[bytes, 
             place_outside(tensor, f"w{index}", span.length * (2 if span.widen else 1))
     if widen:
         _widen(graph)
-    found = signature(graph)
+    found = signature(graph, head_size)
     plan = Plan(
         path="plain",
         data=data,
@@ -42,6 +42,7 @@ def plain_graph(outline: Outline, *, context: int, widen: bool) -> tuple[bytes, 
         vocabulary=found.vocabulary,
         context=context,
         inputs=found.inputs,
+        states=found.states,
     )
     return outline.model.SerializeToString(), plan
 

@@ -1,227 +1,232 @@
-"""Finds the decoder in a graph by following data back from the logits. Names of nodes play no part."""
+"""Binds a family's operations to a graph, following data back from the logits. Names of nodes play no part."""
 
-import math
+from dataclasses import replace
 
-from tabthink.graph.decoder import Attention, Decoder, Layer, Linear, Norm, Rotary
-from tabthink.graph.flow import Flow, NotUnderstood, expect, label, operands, settings
-from tabthink.graph.probe import probes
+from tabthink.graph.attention import AttentionReader, NormedInside
+from tabthink.graph.families import Family, families
+from tabthink.graph.flow import Columns, Flow, NotUnderstood, expect, label, operands, settings
+from tabthink.graph.matrices import read_embedding, read_product
+from tabthink.graph.operations import (
+    Add,
+    Attend,
+    Decoder,
+    Embed,
+    Gated,
+    HeadNorm,
+    Linear,
+    Norm,
+    Operation,
+    in_order,
+    sources,
+)
 from tabthink.graph.scan import Outline
-from tabthink.graph.schema import FLOAT, FLOAT16, Proto
+from tabthink.graph.schema import Proto
 from tabthink.graph.signature import Signature
+from tabthink.graph.weights import Matrix, Scaling
 
 _NORM, _SKIP_NORM = "SimplifiedLayerNormalization", "SkipSimplifiedLayerNormalization"
-_LAYOUT = ("Reshape", "Transpose", "Unsqueeze", "Expand", "Tile")
 
-#: A point of the residual stream, as the values whose sum it is.
-Stream = frozenset[str]
+#: Where an operation's result is in the graph. A pair is the sum of two values, which a graph may compute twice.
+Place = str | tuple[str, str] | Columns | NormedInside
 
 
 def recognise(outline: Outline, signature: Signature) -> Decoder:
-    """Raises NotUnderstood unless every node on the way to the logits is accounted for."""
-    return _Recogniser(Flow(outline), signature).decoder()
+    """Raises NotUnderstood unless some family accounts for every node on the way to the logits."""
+    if signature.states:
+        raise NotUnderstood(f"`{signature.states[0].past}` is other state than keys and values")
+    flow, failures = Flow(outline), []
+    for family in families():
+        binder = _Binder(flow, signature)
+        try:
+            return binder.decoder(family)
+        except NotUnderstood as error:
+            failures.append((len(binder.places), error))
+    # The family that got furthest knows best what is in the way.
+    raise max(failures, key=lambda failure: failure[0])[1]
 
 
-class _Recogniser:
+class _Binder:
     def __init__(self, flow: Flow, signature: Signature) -> None:
         self._flow, self._signature = flow, signature
-        self._presents = {tensor.past: tensor.present for tensor in signature.cache}
-        self._probes = probes(flow, signature)
+        self._attention = AttentionReader(flow, signature)
+        self.places: dict[Operation, Place] = {}
 
-    def decoder(self) -> Decoder:
-        head, normed = self._linear("logits")
-        final_norm, stream = self._norm(normed)
-        layers = []
-        while len(stream) == 2:
-            layer, stream = self._layer(stream)
-            layers.append(layer)
-        gather = self._flow.maker(min(stream), "Gather")
-        settings(gather, axis=0)
-        embedding = self._flow.weight(gather.input[0])
-        expect(
-            gather.input[1] == "input_ids" and embedding.type in (FLOAT, FLOAT16), gather, "is no embedding"
-        )
-        if self._presents:
-            raise NotUnderstood(f"`{min(self._presents)}` belongs to no layer")
-        return Decoder(
-            embedding, layers[::-1], final_norm, head, self._signature.kv_heads, self._signature.head_size
-        )
+    def decoder(self, family: Family) -> Decoder:
+        # A bare Operation stands for the layers that are still to be found.
+        earlier = Operation()
+        later: Operation = Linear(Norm(earlier))
+        head = later
+        self._bind(head, "logits")
+        while isinstance(place := self.places[earlier], tuple):
+            found, earlier = earlier, Operation()
+            layer = family(earlier)
+            self._bind(layer, place)
+            _substitute(later, found, layer)
+            later = layer
+        embed = Embed(read_embedding(self._flow, self._name(place)))
+        _substitute(later, earlier, embed)
+        if self._attention.unclaimed:
+            raise NotUnderstood(f"`{min(self._attention.unclaimed)}` belongs to no layer")
+        assert isinstance(head, Linear)
+        signature = self._signature
+        return Decoder(in_order(head), embed.table, head.matrix, signature.kv_heads, signature.head_size)
 
-    def _layer(self, stream: Stream) -> tuple[Layer, Stream]:
-        residual, branch = self._split(stream)
-        down, product = self._linear(branch)
-        activated, raised = self._pair(self._flow.maker(product, "Mul"), first="Mul")
-        sigmoid, gated = self._pair(self._flow.maker(activated, "Mul"), first="Sigmoid")
-        sigmoid_node = self._flow.maker(sigmoid, "Sigmoid")
-        expect(self._flow.origin(sigmoid_node.input[0]) == gated, sigmoid_node, "is not part of a SiLU")
-        (gate, gate_input), (up, up_input) = self._linear(gated), self._linear(raised)
-        mlp_norm = self._shared_norm([gate_input, up_input], residual)
+    def _bind(self, operation: Operation, place: Place) -> None:
+        if isinstance(place, str):
+            place = self._resolve(place)
+        if operation in self.places:
+            if place != self.places[operation]:
+                raise NotUnderstood(f"{self._describe(place)} is off the residual stream")
+            return
+        read: list[Place]
+        match operation:
+            case Add():
+                if not isinstance(place, tuple):
+                    raise NotUnderstood(f"{self._describe(place)} stands where a residual sum should")
+                read = [*place]
+            case Norm():
+                operation.scaling, source = self._norm(self._name(place))
+                read = [source]
+            case HeadNorm():
+                operation.scaling, source = self._head_norm(place)
+                read = [source]
+            case Linear():
+                operation.matrix, source = self._linear(place)
+                read = [source]
+            case Gated():
+                read = [*self._gated(self._name(place))]
+            case Attend():
+                found = self._attention.read(self._name(place))
+                operation.heads, operation.scale, operation.rotary = found.heads, found.scale, found.rotary
+                operation.window = found.window
+                read = [*found.sources]
+            case _:
+                read = []
+        self.places[operation] = place
+        # The branch goes first, so that a fault is named where it is, and not where it shows.
+        for operand, at in reversed([*zip(sources(operation).values(), read, strict=True)]):
+            self._bind(operand, at)
 
-        residual, branch = self._split(residual)
-        attention, inputs = self._attention(branch)
-        return Layer(self._shared_norm(inputs, residual), attention, mlp_norm, gate, up, down), residual
+    def _resolve(self, value: str) -> Place:
+        flow = self._flow
+        node = flow.makers.get(value := flow.origin(value))
+        if node is not None and node.op_type == _SKIP_NORM and value in node.output[3:]:
+            return self._sum(node)
+        if node is not None and node.op_type == "Add" and not any(map(flow.is_weight, node.input)):
+            return self._sum(flow.maker(value, "Add"))
+        return value
 
-    def _pair(self, node: Proto, *, first: str) -> tuple[str, str]:
-        """A commutative node's two inputs, the one made by `first` ahead."""
-        a, b = map(self._flow.origin, operands(node, 2))
-        return (a, b) if self._flow.kind(a) == first else (b, a)
+    def _sum(self, node: Proto) -> tuple[str, str]:
+        """The stream, then the branch, which is computed from it."""
+        stream, branch = sorted(map(self._flow.origin, node.input[:2]), key=self._flow.order.__getitem__)
+        expect(stream != branch, node, "adds a value to itself")
+        return stream, branch
 
-    def _is_linear(self, value: str) -> bool:
-        kind = self._flow.kind(value)
-        has_bias = kind == "Add" and any(map(self._flow.is_weight, self._flow.maker(value, "Add").input))
-        return kind in ("MatMulNBits", "MatMul") or has_bias
+    def _describe(self, place: Place) -> str:
+        match place:
+            case NormedInside():
+                return "a norm inside attention"
+            case Columns(value=value) | (_, value) | (str() as value):
+                node = self._flow.makers.get(value)
+                return f"`{value}`" if node is None else label(node)
+        raise TypeError(place)
 
-    def _sum(self, node: Proto) -> Stream:
-        stream = frozenset(map(self._flow.origin, node.input[:2]))
-        expect(len(stream) == 2, node, "adds a value to itself")
-        return stream
+    def _name(self, place: Place) -> str:
+        if not isinstance(place, str):
+            raise NotUnderstood(f"{self._describe(place)} is used in a way that no family has")
+        return place
 
-    def _stream(self, value: str) -> Stream:
-        if (kind := self._flow.kind(value)) in ("Add", _SKIP_NORM):
-            return self._sum(self._flow.maker(value, kind, output=3 if kind == _SKIP_NORM else 0))
-        self._flow.maker(value, "Gather")
-        return frozenset([self._flow.origin(value)])
-
-    def _split(self, stream: Stream) -> tuple[Stream, str]:
-        """The stream before a block, and the block's output."""
-        if len(stream) != 2:
-            raise NotUnderstood("the first layer has no attention")
-        earlier, branch = sorted(stream, key=lambda value: (self._is_linear(value), value))
-        return self._stream(earlier), branch
-
-    def _norm(self, value: str) -> tuple[Norm, Stream]:
-        node = self._flow.maker(value, _NORM, _SKIP_NORM)
+    def _norm(self, value: str) -> tuple[Scaling, Place]:
+        node = self._flow.maker(self._before_last_position(value), _NORM, _SKIP_NORM)
         found = settings(node, free=("epsilon", "stash_type"), axis=-1)
         if node.op_type == _NORM:
             source, weight = operands(node, 2)
-            return Norm(self._flow.weight(weight), found.get("epsilon", 1e-5)), self._stream(source)
-        return Norm(self._flow.weight(operands(node, 3)[2]), found.get("epsilon", 1e-12)), self._sum(node)
+            return Scaling(self._flow.weight(weight), found.get("epsilon", 1e-5)), source
+        return Scaling(self._flow.weight(operands(node, 3)[2]), found.get("epsilon", 1e-12)), self._sum(node)
 
-    def _shared_norm(self, values: list[str], stream: Stream) -> Norm:
-        """The one norm of `stream` that all of `values` are."""
-        norm = self._norm(values[0])[0]
-        for value in values:
-            expect(
-                self._norm(value) == (norm, stream), self._flow.makers[value], "is off the residual stream"
-            )
-        return norm
+    def _before_last_position(self, value: str) -> str:
+        """Steps over an exporter's own choice of the last position for the logits."""
+        flow = self._flow
+        if len(self.places) == 1 and flow.kind(value) == "Unsqueeze":
+            picked, axes = operands(flow.maker(value, "Unsqueeze"), 2)
+            source, index = operands(node := flow.maker(picked, "Gather"), 2)
+            last = settings(node, axis=1) and flow.constant(index) == [-1] and flow.constant(axes) == [1]
+            expect(last, node, "picks another position than the last")
+            return source
+        if len(self.places) == 1 and flow.kind(value) == "Slice":
+            source, start, stop, axes = operands(node := flow.maker(value, "Slice"), 4)
+            while flow.kind(start) in ("Unsqueeze", "Reshape"):
+                start = flow.makers[flow.origin(start)].input[0]
+            asked = flow.origin(flow.maker(start, "Neg").input[0]) == "num_logits_to_keep"
+            last = asked and flow.constant(axes) == [1] and flow.constant(stop)[0] >= 2**31 - 1
+            expect(last, node, "picks other positions than the last")
+            return source
+        return value
 
-    def _linear(self, value: str) -> tuple[Linear, str]:
-        flow, added = self._flow, ""
-        if flow.kind(value) == "Add":
-            value, added = self._pair(flow.maker(value, "Add"), first="MatMulNBits")
-        node = flow.maker(value, "MatMulNBits")
-        found = settings(node, free=("K", "N", "bits", "block_size", "accuracy_level"))
-        source, quants, scales, zero_points, groups, own = operands(node, 6)
-        expect(not groups and not (own and added), node, "has reordered groups or two biases")
-        bias = flow.weight(own or added) if own or added else None
-        expect(bias is None or bias.shape == (found["N"],), node, "has a bias of another shape")
-        linear = Linear(
-            inputs=found["K"],
-            outputs=found["N"],
-            bits=found.get("bits", 4),
-            block_size=found["block_size"],
-            accuracy_level=found.get("accuracy_level", 0),
-            quants=flow.weight(quants),
-            scales=flow.weight(scales),
-            zero_points=flow.weight(zero_points) if zero_points else None,
-            bias=bias,
+    def _head_norm(self, place: Place) -> tuple[Scaling, Place]:
+        flow, size = self._flow, self._signature.head_size
+        if isinstance(place, NormedInside):
+            return place.scaling, place.source
+        if not isinstance(place, Columns) or place.stop - place.start != place.width:
+            raise NotUnderstood(f"{self._describe(place)} stands where a norm of heads should")
+        normed, outer = operands(node := flow.maker(place.value, "Reshape"), 2)
+        scaling, heads = self._norm(normed)
+        source, inner = operands(flow.maker(self._name(heads), "Reshape"), 2)
+        by_head = flow.constant(inner) in ([0, -1, size], [0, 0, -1, size]) and scaling.weight.shape == (
+            size,
         )
-        return linear, flow.origin(source)
-
-    def _attention(self, value: str) -> tuple[Attention, list[str]]:
-        """The attention block that ends in `value`, and the inputs of its projections."""
-        output, attended = self._linear(value)
-        node = self._flow.maker(attended, "MultiHeadAttention", "GroupQueryAttention")
-        read = self._multi_head if node.op_type == "MultiHeadAttention" else self._grouped
-        projected, rotary = read(node)
-        linears, inputs = zip(*map(self._linear, filter(None, projected)), strict=True)
-        found = {item.name: item for item in node.attribute}
-        heads, size, kv_heads = found["num_heads"].i, self._signature.head_size, self._signature.kv_heads
-        widths = [heads * size, kv_heads * size, kv_heads * size]
         expect(
-            [linear.outputs for linear in linears] in (widths, [sum(widths)]),
-            node,
-            "has heads of another size",
+            by_head and flow.constant(outer) == [0, -1, place.width], node, "does not follow a norm of heads"
         )
-        expect(rotary.cos.shape[1:] == (size // 2,), node, "rotates only part of each head")
-        scale = found["scale"].f if "scale" in found else 0.0
-        scale = 0.0 if math.isclose(scale, size**-0.5, rel_tol=1e-6) else scale
-        return Attention(list(linears), rotary, heads, scale, output), list(inputs)
+        return scaling, replace(place, value=source)
 
-    def _multi_head(self, node: Proto) -> tuple[list[str], Rotary]:
-        heads = settings(node, free=("num_heads", "scale", "mask_filter_value"), unidirectional=0)[
-            "num_heads"
-        ]
-        query, key, value, bias, padding, mask = operands(node, 6)
-        expect(mask and not bias and not padding, node, "is masked in an unsupported way")
-        key, value = (self._through_cache(node, shared, heads) for shared in (key, value))
-        expect(
-            all(probe.is_causal_mask(mask, heads) for probe in self._probes), node, "has no plain causal mask"
-        )
-        query, key, rotary = self._rotated(query, key)
-        return [query, key, value], rotary
-
-    def _through_cache(self, attention: Proto, shared: str, heads: int) -> str:
-        """The fresh keys or values that reach attention as `shared`, by way of a cache."""
-        concat = self._flow.maker(self._before_layout(shared), "Concat")
-        past, appended = operands(concat, 2)
-        present, fresh = self._claim(concat, past, concat.output[0]), self._before_layout(appended)
-        if self._flow.kind(fresh) != "RotaryEmbedding":
-            self._linear(fresh)
-        group = heads // self._signature.kv_heads
-        extended = all(probe.extends_cache(present, fresh, shared, group) for probe in self._probes)
-        expect(extended, attention, "reads its cache in an unexpected layout")
-        return fresh
-
-    def _before_layout(self, value: str) -> str:
-        while (kind := self._flow.kind(value)) in _LAYOUT:
-            value = self._flow.maker(value, kind).input[0]
-        return self._flow.origin(value)
-
-    def _claim(self, node: Proto, past: str, made: str) -> str:
-        """Checks that `made` leaves the graph as the next step's `past`, and returns that output."""
-        present = self._presents.pop(self._flow.origin(past), "")
-        expect(present and self._flow.origin(present) == made, node, "does not carry a cache of its own")
-        return present
-
-    def _grouped(self, node: Proto) -> tuple[list[str], Rotary]:
-        found = settings(
-            node,
-            free=("num_heads", "scale", "do_rotary", "rotary_interleaved"),
-            kv_num_heads=self._signature.kv_heads,
-            softcap=0.0,
-            smooth_softmax=0,
-            local_window_size=-1,
-        )
-        query, key, value, past_key, past_value, last, total, cos, sin = operands(node, 9)
-        self._claim(node, past_key, node.output[1])
-        self._claim(node, past_value, node.output[2])
-        for probe in self._probes:
-            lengths = probe.evaluate(last).items + probe.evaluate(total).items
-            expect(
-                lengths == [probe.total - 1, probe.total], node, "is given other lengths than the sequence's"
-            )
-        if found.get("do_rotary"):
-            rotary = Rotary(
-                self._flow.weight(cos), self._flow.weight(sin), found.get("rotary_interleaved", 0)
-            )
+    def _linear(self, place: Place) -> tuple[Matrix, str]:
+        """Several Linears may be rows of one stored matrix."""
+        flow = self._flow
+        value = flow.origin(place.value if isinstance(place, Columns) else self._name(place))
+        if flow.kind(value) == "Split":
+            matrix, source = self._split(value)
         else:
-            query, key, rotary = self._rotated(query, key)
-        return [query, key, value], rotary
+            matrix, source = read_product(flow, value)
+        if isinstance(place, Columns):
+            expect(matrix.outputs == place.width, flow.makers[value], "has heads of another size")
+            matrix = matrix.rows(place.start, place.stop)
+        return matrix, source
 
-    def _rotated(self, query: str, key: str) -> tuple[str, str, Rotary]:
-        """The query and key before their rotation, and that rotation."""
-        (query, rotary), (key, other) = self._rotation(query), self._rotation(key)
-        if rotary != other:
-            raise NotUnderstood(f"{label(self._flow.makers[key])} is rotated otherwise than its query")
-        return query, key, rotary
-
-    def _rotation(self, value: str) -> tuple[str, Rotary]:
-        node = self._flow.maker(value, "RotaryEmbedding")
-        expect(node.domain == "com.microsoft", node, "is of an unsupported version")
-        found = settings(
-            node, free=("interleaved", "num_heads"), scale=1.0, rotary_embedding_dim=0, is_packed_batching=0
+    def _split(self, value: str) -> tuple[Matrix, str]:
+        index = list(self._flow.makers[value].output).index(value)
+        node = self._flow.maker(value, "Split", output=index)
+        expect(
+            settings(node, free=("axis", "num_outputs")).get("axis") in (-1, 2), node, "splits another axis"
         )
-        source, positions, cos, sin = operands(node, 4)
-        expect(all(probe.is_positions(positions) for probe in self._probes), node, "is given other positions")
-        return source, Rotary(self._flow.weight(cos), self._flow.weight(sin), found.get("interleaved", 0))
+        whole, given = operands(node, 2)
+        matrix, source = read_product(self._flow, whole)
+        sizes = (
+            self._flow.constant(given) if given else [matrix.outputs // len(node.output)] * len(node.output)
+        )
+        expect(sum(sizes) == matrix.outputs, node, "splits unevenly")
+        return matrix.rows(sum(sizes[:index]), sum(sizes[: index + 1])), source
+
+    def _gated(self, value: str) -> tuple[str, str]:
+        flow = self._flow
+        activated, up = self._pair(flow.maker(value, "Mul"), "Mul", "QuickGelu")
+        if flow.kind(activated) == "QuickGelu":
+            expect(settings(node := flow.maker(activated, "QuickGelu"), alpha=1.0), node, "is not a SiLU")
+            return node.input[0], up
+        sigmoid, gate = self._pair(flow.maker(activated, "Mul"), "Sigmoid")
+        node = flow.maker(sigmoid, "Sigmoid")
+        expect(flow.origin(node.input[0]) == gate, node, "is not part of a SiLU")
+        return gate, up
+
+    def _pair(self, node: Proto, *first: str) -> tuple[str, str]:
+        """A commutative node's two inputs, with one that a `first` operator makes ahead."""
+        a, b = map(self._flow.origin, operands(node, 2))
+        return (a, b) if self._flow.kind(a) in first else (b, a)
+
+
+def _substitute(last: Operation, old: Operation, new: Operation) -> None:
+    """Makes all that read `old` on the way to `last` read `new`."""
+    for operation in in_order(last):
+        for name, source in sources(operation).items():
+            if source is old:
+                setattr(operation, name, new)

@@ -7,6 +7,8 @@ from tabthink.graph.plain import plain_graph
 from tabthink.graph.recognise import recognise
 from tabthink.graph.scan import scan
 from tabthink.graph.signature import signature
+from tabthink.graph.unfuse import unfuse_head_norms
+from tabthink.nesting import parse_json
 from tabthink.ports import Files, Plan
 
 
@@ -19,18 +21,21 @@ async def rewrite(
     max_buffer: int | None = None,
     plain: bool = False,
     kernels: bool = False,
+    memory: int = 0,
 ) -> tuple[bytes, Plan, str]:
     """The graph, its plan, and what was not understood if that made the path plain.
 
-    With `kernels`, a decoder that suits them also gets a decode step in our own WebGPU kernels.
+    With `kernels`, a decoder that suits them also gets a decode step in our own WebGPU kernels. With
+    `memory`, its matrices are converted for the browser's CPU, as far as so many bytes allow.
     """
     outline = await scan(files, path)
-    found, problem = signature(outline.model.graph), ""
+    head_size = await _configured_head_size(files)
+    found, problem = signature(outline.model.graph, head_size), ""
     if not plain:
         try:
             decoder = recognise(outline, found)
             return *fast_graph(
-                decoder, context=context, widen=widen, max_buffer=max_buffer, kernels=kernels
+                decoder, context=context, widen=widen, max_buffer=max_buffer, kernels=kernels, memory=memory
             ), ""
         except NotUnderstood as error:
             problem = str(error)
@@ -38,4 +43,14 @@ async def rewrite(
             # A graph odd enough to trip the recogniser is not understood either, and may well run as it is.
             problem = f"reading it raised {error!r}"
     generalise_mask(outline, found)
-    return *plain_graph(outline, context=context, widen=widen), problem
+    unfuse_head_norms(outline.model.graph)
+    return *plain_graph(outline, context=context, widen=widen, head_size=head_size), problem
+
+
+async def _configured_head_size(files: Files) -> int:
+    """0 if config.json does not say."""
+    try:
+        config = parse_json(await files.read("config.json")) if files.has("config.json") else {}
+        return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
+    except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
+        return 0

@@ -12,7 +12,7 @@ from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 #: A message of the schema below.
 Proto = Any
 
-FLOAT, UINT8, INT32, INT64, BOOL, FLOAT16 = 1, 2, 6, 7, 9, 10
+FLOAT, UINT8, INT8, INT32, INT64, BOOL, FLOAT16, UINT4, INT4 = 1, 2, 3, 6, 7, 9, 10, 21, 22
 FORMATS = {FLOAT: "f", UINT8: "B", INT32: "i", INT64: "q", BOOL: "?", FLOAT16: "e"}
 EXTERNAL = 1
 
@@ -33,7 +33,14 @@ _MESSAGES = {
     "Shape": "dim:1:Dimension*",
     "Dimension": "dim_value:1:int64 dim_param:2:string",
 }
-_CONTRIBUTED = ("GroupQueryAttention", "MatMulNBits", "SkipSimplifiedLayerNormalization")
+_CONTRIBUTED = (
+    "DynamicQuantizeMatMul",
+    "FusedMatMul",
+    "GatherBlockQuantized",
+    "GroupQueryAttention",
+    "MatMulNBits",
+    "SkipSimplifiedLayerNormalization",
+)
 _ATTRIBUTE_FIELDS = {1: "f", 2: "i", 3: "s", 4: "t", 5: "g", 6: "floats", 7: "ints"}
 
 
@@ -62,14 +69,18 @@ def attributes(node: Proto) -> dict[str, Any]:
 
 
 def add_node(
-    graph: Proto, operator: str, inputs: Sequence[str], outputs: Sequence[str], options: Mapping[str, float]
+    graph: Proto,
+    operator: str,
+    inputs: Sequence[str],
+    outputs: Sequence[str],
+    options: Mapping[str, float | list[int]],
 ) -> str:
     """Returns the node's first output."""
     domain = "com.microsoft" if operator in _CONTRIBUTED else ""
     node = graph.node.add(op_type=operator, domain=domain, name=outputs[0], input=inputs, output=outputs)
     for name, value in options.items():
-        typed = {"type": 1, "f": value} if isinstance(value, float) else {"type": 2, "i": value}
-        node.attribute.add(name=name, **typed)
+        kind = 1 if isinstance(value, float) else 7 if isinstance(value, list) else 2
+        node.attribute.add(name=name, type=kind, **{_ATTRIBUTE_FIELDS[kind]: value})
     return outputs[0]
 
 

@@ -1,137 +1,186 @@
 """One step as launches of our own kernels: six for each layer.
 
-They read the very weights that the fast graph reads, so they need no copy.
+They read the very weights that the fast graph reads, so they need no copy. A kernel does several operations at
+once, so a decoder whose operations do not fall into these groups is Unsuited.
 """
 
 import math
+from collections.abc import Sequence
 
 from tabthink.graph import kernels
-from tabthink.graph.builder import Builder, rows
-from tabthink.graph.decoder import Attention, Decoder, Linear, Norm, stackable
-from tabthink.graph.kernels import Form
-from tabthink.graph.schema import FLOAT
+from tabthink.graph.builder import Builder, Unsuited
+from tabthink.graph.operations import Add, Attend, Decoder, Embed, Gated, HeadNorm, Linear, Norm, Operation
+from tabthink.graph.products import parts
+from tabthink.graph.weights import Matrix, stackable
 from tabthink.ports import MAX_ROWS, PAGE, Kernel, Launch, Plan, StepPlan
 
 
-def suits_kernels(decoder: Decoder, precision: int) -> bool:
-    attentions = [layer.attention for layer in decoder.layers]
-    projections = [linear for attention in attentions for linear in attention.projections]
-    unbiased = [decoder.head, *(attention.output for attention in attentions)]
-    unbiased += [linear for layer in decoder.layers for linear in (layer.gate, layer.up, layer.down)]
-    linears = projections + unbiased
-    floats = [decoder.embedding, decoder.final_norm.weight, *(linear.scales for linear in linears)]
-    floats += [norm.weight for layer in decoder.layers for norm in (layer.attention_norm, layer.mlp_norm)]
-    floats += [table for attention in attentions for table in (attention.rotary.cos, attention.rotary.sin)]
-    floats += [linear.bias for linear in projections if linear.bias]
-    return (
-        decoder.head_size in kernels.HEAD_SIZES
-        and all(
-            (m.bits, m.block_size, m.zero_points, m.inputs % kernels.CHUNK) == (4, 32, None, 0)
-            for m in linears
-        )
-        and not any(linear.bias for linear in unbiased)
-        and all(stackable(attention.projections) for attention in attentions)
-        and all(precision in (FLOAT, weight.type) and weight.span.length % 4 == 0 for weight in floats)
-    )
-
-
-def decode_step(decoder: Decoder, build: Builder, plan: Plan, embedding_rows: int) -> StepPlan:
-    """`build` holds the fast graph, whose names for the weights are used here."""
-    step = _StepBuilder(build, plan)
-    norms = [*(layer.attention_norm for layer in decoder.layers), decoder.final_norm]
-    vocabulary, width = decoder.embedding.shape
-    stream, scaled = step.scratch("stream", width), step.scratch("scaled", width)
-    squares = step.scratch("squares", width // 4)
-    for first in range(0, vocabulary, embedding_rows):
-        part = rows(decoder.embedding, first, first + embedding_rows)
-        step.launch(
-            kernels.embedding(Form(), width=width, first=first, tokens=part.shape[0]),
-            [
-                build.weight(part),
-                "",
-                "",
-                "rows",
-                "picked",
-                build.weight(norms[0].weight),
-                stream,
-                scaled,
-                squares,
-            ],
-        )
-
-    for index, layer in enumerate(decoder.layers):
-        projections = layer.attention.projections
-        count = sum(linear.outputs for linear in projections)
-        bias = build.matrix(projections).bias or step.scratch("zeros", count)
-        projected = step.scratch("projected", count)
-        step.product("query, key, value", "project", scaled, projections, [projected, bias], norms[index])
-        attended = step.attend(projected, layer.attention, index)
-        after = [scaled, build.weight(layer.mlp_norm.weight), stream]
-        step.product("attention output", "add", attended, [layer.attention.output], after)
-        gated = step.scratch("gated", layer.gate.outputs)
-        step.product("gate and up", "gate", scaled, [layer.gate, layer.up], [gated], layer.mlp_norm)
-        after = [scaled, build.weight(norms[index + 1].weight), stream]
-        step.product("down", "add", gated, [layer.down], after)
-    step.product("logits", "head", scaled, [decoder.head], ["logits"], decoder.final_norm)
+def decode_step(decoder: Decoder, build: Builder, plan: Plan, max_buffer: int | None) -> StepPlan:
+    """`build` holds the fast graph, whose weights are used here."""
+    _require(decoder.head_size in kernels.HEAD_SIZES)
+    step = _StepBuilder(build, plan, decoder, max_buffer)
+    for operation in decoder.operations:
+        match operation:
+            case Embed():
+                step.embed(operation)
+            case Add(branch=Linear(source=Attend() as attention) as output):
+                step.add("attention output", operation, output, step.attend(attention))
+            case Add(branch=Linear(source=Gated() as gated) as output):
+                step.add("down", operation, output, step.gate(gated))
+            case Add():
+                raise Unsuited
+    step.logits(decoder.operations[-1])
     return step.made
 
 
+def _require(condition: object) -> None:
+    if not condition:
+        raise Unsuited
+
+
 class _StepBuilder:
-    """The engine provides the buffers `rows`, `picked`, `tables`, `logits`, and `pool.N` for each layer."""
+    """The engine provides the buffers `rows`, `picked`, `tables`, `logits`, and `pool.N` for each layer.
 
-    def __init__(self, build: Builder, plan: Plan) -> None:
-        self._build, self._plan = build, plan
+    Whatever writes the residual stream also does its share of the norm that follows: see matrix.wgsl.
+    """
+
+    def __init__(self, build: Builder, plan: Plan, decoder: Decoder, max_buffer: int | None) -> None:
+        self._build, self._plan, self._max_buffer = build, plan, max_buffer
+        self._norms = {op.source: op for op in decoder.operations if isinstance(op, Norm)}
+        self._layers = [op for op in decoder.operations if isinstance(op, Attend)]
+        #: The operation whose result is in the buffer `stream`.
+        self._stream = decoder.operations[0]
         self.made = StepPlan([], [], {})
+        width = decoder.embedding.inputs
+        for name, floats in (("stream", width), ("scaled", width), ("squares", width // 4)):
+            self._scratch(name, floats)
 
-    def scratch(self, name: str, floats: int) -> str:
-        """A buffer with so many floats for each row."""
-        self.made.scratch[name] = max(self.made.scratch.get(name, 0), 4 * floats * MAX_ROWS)
-        return name
+    def embed(self, operation: Embed) -> None:
+        norm, first = self._next_norm(operation), 0
+        for part in self._parts(operation.table):
+            kernel = kernels.embedding(part.form, width=part.inputs, first=first, tokens=part.outputs)
+            self._launch(
+                kernel, [*self._bound([part]), "rows", "picked", norm, "stream", "scaled", "squares"]
+            )
+            first += part.outputs
 
-    def launch(self, kernel: Kernel, buffers: list[str]) -> None:
-        if kernel not in self.made.kernels:
-            self.made.kernels.append(kernel)
-        self.made.launches.append(Launch(self.made.kernels.index(kernel), buffers))
-
-    def product(
-        self,
-        part: str,
-        entry: kernels.Product,
-        source: str,
-        linears: list[Linear],
-        rest: list[str],
-        norm: Norm | None = None,
-    ) -> None:
-        first, weights = linears[0], self._build.matrix(linears)
-        kernel = kernels.product(
-            part,
-            entry,
-            Form(first.bits, first.block_size, first.zero_points is not None),
-            inputs=first.inputs,
-            outputs=first.outputs if entry == "gate" else sum(linear.outputs for linear in linears),
-            epsilon=norm.epsilon if norm else 0.0,
-        )
+    def attend(self, attention: Attend) -> str:
+        build, plan, heads, rotary = self._build, self._plan, attention.heads, attention.rotary
+        sources = [attention.query, attention.key, attention.value]
+        cosines, sines = (build.stored(table.rows(0, plan.context)) for table in (rotary.cos, rotary.sin))
         # A binding that is never read must still be given some buffer.
-        zero_points = weights.zero_points or weights.quants
-        self.launch(kernel, [weights.quants, weights.scales, zero_points, source, "squares", *rest])
-
-    def attend(self, projected: str, attention: Attention, layer: int) -> str:
-        plan, heads = self._plan, attention.heads
+        head_norms, epsilon = sines, None
+        if isinstance(query := attention.query, HeadNorm) and isinstance(key := attention.key, HeadNorm):
+            _require(query.scaling.epsilon == key.scaling.epsilon)
+            head_norms, epsilon = build.stored(query.scaling.weight, key.scaling.weight), key.scaling.epsilon
+            sources[:2] = query.source, key.source
+        projected = self._project(*self._normed(sources))
         attend, merge = kernels.attention(
             heads=heads,
             kv_heads=plan.kv_heads,
             size=plan.head_size,
             context=plan.context,
             scale=attention.scale or plan.head_size**-0.5,
-            interleaved=attention.rotary.interleaved,
+            interleaved=rotary.interleaved,
+            epsilon=epsilon,
         )
         pages = heads * math.ceil(plan.context / PAGE)
         by_page = [
-            self.scratch("page values", pages * plan.head_size),
-            self.scratch("page weights", pages * 2),
+            self._scratch("page values", pages * plan.head_size),
+            self._scratch("page weights", pages * 2),
         ]
-        cosines, sines = self._build.tables(attention.rotary, plan.context)
-        attended = self.scratch("attended", heads * plan.head_size)
-        self.launch(attend, ["rows", *by_page, projected, cosines, sines, sines, "tables", f"pool.{layer}"])
-        self.launch(merge, ["rows", *by_page, attended])
+        attended, pool = self._scratch("attended", heads * plan.head_size), self._layers.index(attention)
+        self._launch(
+            attend, ["rows", *by_page, projected, cosines, sines, head_norms, "tables", f"pool.{pool}"]
+        )
+        self._launch(merge, ["rows", *by_page, attended])
         return attended
+
+    def gate(self, gated: Gated) -> str:
+        matrices, epsilon = self._normed([gated.gate, gated.up])
+        gate = matrices[0]
+        _require(stackable(matrices) and not gate.bias)
+        kernel = kernels.product(
+            "gate and up", "gate", gate.form, inputs=gate.inputs, outputs=gate.outputs, epsilon=epsilon
+        )
+        self._launch(
+            kernel, [*self._bound(matrices), "scaled", "squares", self._scratch("gated", gate.outputs)]
+        )
+        return "gated"
+
+    def add(self, part: str, total: Add, output: Linear, source: str) -> None:
+        matrix = output.matrix
+        _require(total.stream is self._stream and not matrix.bias and len(self._parts(matrix)) == 1)
+        kernel = kernels.product(part, "add", matrix.form, inputs=matrix.inputs, outputs=matrix.outputs)
+        self._launch(
+            kernel, [*self._bound([matrix]), source, "squares", "scaled", self._next_norm(total), "stream"]
+        )
+        self._stream = total
+
+    def logits(self, head: Operation) -> None:
+        (matrix,), epsilon = self._normed([head])
+        _require(not matrix.bias)
+        self._side_by_side("logits", "head", [[part] for part in self._parts(matrix)], epsilon, "logits")
+
+    def _project(self, matrices: list[Matrix], epsilon: float) -> str:
+        projected = self._scratch("projected", sum(matrix.outputs for matrix in matrices))
+        stacks = [matrices] if stackable(matrices) else [[matrix] for matrix in matrices]
+        self._side_by_side("query, key, value", "project", stacks, epsilon, projected)
+        return projected
+
+    def _side_by_side(
+        self, part: str, entry: kernels.Product, stacks: list[list[Matrix]], epsilon: float, output: str
+    ) -> None:
+        """A launch for each stack of matrices, whose products with the normed stream make a row of `output`."""
+        counts = [sum(matrix.outputs for matrix in stack) for stack in stacks]
+        for index, stack in enumerate(stacks):
+            kernel = kernels.product(
+                part,
+                entry,
+                stack[0].form,
+                inputs=stack[0].inputs,
+                outputs=counts[index],
+                epsilon=epsilon,
+                first=sum(counts[:index]),
+                width=sum(counts),
+            )
+            buffers = [*self._bound(stack), "scaled", "squares", output]
+            if entry == "project":
+                bias = self._build.stored(*(matrix.bias for matrix in stack))
+                buffers.append(bias or self._scratch("zeros", counts[index]))
+            self._launch(kernel, buffers)
+
+    def _normed(self, operations: Sequence[Operation]) -> tuple[list[Matrix], float]:
+        """The matrices of Linears that all read the stream's norm, and that norm's epsilon."""
+        norm = self._norms[self._stream]
+        matrices = [op.matrix for op in operations if isinstance(op, Linear) and op.source is norm]
+        _require(len(matrices) == len(operations))
+        return matrices, norm.scaling.epsilon
+
+    def _next_norm(self, stream: Operation) -> str:
+        _require(stream in self._norms)
+        return self._build.stored(self._norms[stream].scaling.weight)
+
+    def _parts(self, matrix: Matrix) -> list[Matrix]:
+        return parts(matrix, self._build.precision, self._max_buffer)
+
+    def _bound(self, matrices: Sequence[Matrix]) -> list[str]:
+        """The three buffers of matrices of one form, stacked."""
+        stored, form = self._build.stored, matrices[0].form
+        _require(matrices[0].inputs % kernels.CHUNK == 0)
+        values = stored(*(matrix.values for matrix in matrices))
+        if not form.bits:
+            return [values, "", ""]
+        _require(form.bits in (4, 8) and form.block_size in kernels.BLOCK_SIZES)
+        zero_points = stored(*(matrix.zero_points for matrix in matrices))
+        return [values, stored(*(matrix.scales for matrix in matrices)), zero_points or values]
+
+    def _scratch(self, name: str, floats: int) -> str:
+        """A buffer with so many floats for each row."""
+        self.made.scratch[name] = max(self.made.scratch.get(name, 0), 4 * floats * MAX_ROWS)
+        return name
+
+    def _launch(self, kernel: Kernel, buffers: list[str]) -> None:
+        if kernel not in self.made.kernels:
+            self.made.kernels.append(kernel)
+        self.made.launches.append(Launch(self.made.kernels.index(kernel), buffers))

@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from tabthink.generate.sequence import Sequence
 from tabthink.model.config import Config
 from tabthink.model.program import load_program
 from tabthink.model.prompt import Prompt, Prompter
+from tabthink.model.recomputing import RecomputingEngine
 from tabthink.model.setup import Setup, Status
 from tabthink.model.vocabulary import Vocabulary
 from tabthink.ports import Engine, Files, Runtime
@@ -23,6 +25,7 @@ _COUNTED = {"webgpu": 12, "wasm": 7, "cpu": 12}
 _FAST_PATH_FAULTS = ("engine_failed", "not_finite")
 _SHAPE_FAULT = re.compile(r"broadcast|shape", re.IGNORECASE)
 _SMALLEST_RETRY = 1024
+_LEAST_MEMORY = 250_000_000
 
 
 class Launcher:
@@ -30,7 +33,7 @@ class Launcher:
         self._files, self._runtime, self._setup, self._config = files, runtime, replace(setup), config
         self._prompter: Prompter | None = None
         self._asked_context = setup.context
-        self._stepwise = False
+        self._stepwise = self._converted = False
         self.status = Status(
             "plain", "The plain path was asked for." if setup.plain else "", setup.context, [], {}
         )
@@ -62,6 +65,10 @@ class Launcher:
 
     def _make_safer(self, error: TabthinkError) -> bool:
         """Changes the setup for a safer one, if there is one that may help."""
+        if error.code in ("out_of_memory", "engine_failed") and self._converted:
+            halved = self._setup.memory // 2
+            self._setup.memory = halved if error.code == "out_of_memory" and halved >= _LEAST_MEMORY else 0
+            return True
         if error.code == "out_of_memory" and self.status.context > _SMALLEST_RETRY:
             self._setup.context = max(_SMALLEST_RETRY, self.status.context // 2)
             return True
@@ -79,6 +86,7 @@ class Launcher:
         on_stage("Reading the model's graph")
         program = await load_program(self._files, self._runtime, setup)
         status.path, status.context, status.cautions = program.plan.path, program.plan.context, []
+        self._converted = bool(program.plan.conversions)
         if setup.context < self._asked_context:
             message = f"Memory ran out, so the context is {status.context:,} tokens."
             status.cautions.append(
@@ -98,9 +106,13 @@ class Launcher:
         try:
             prompter, engine = await self.prompter(), await opening
             status.notes = engine.notes
+            if forms := Counter(conversion.into for conversion in program.plan.conversions):
+                status.notes["matrices"] = ", ".join(f"{count} as {into}" for into, count in forms.items())
             on_stage("Warming up")
             pace = replace(Pace.of(setup.device, status.path), stepwise=self._stepwise)
-            pipeline = Pipeline(engine, pace, status.context)
+            pipeline = Pipeline(
+                RecomputingEngine(engine) if program.plan.states else engine, pace, status.context
+            )
             await self._warm_up(pipeline, prompter)
         except BaseException:
             opening.add_done_callback(_close_opened)

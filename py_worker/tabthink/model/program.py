@@ -10,7 +10,7 @@ from tabthink.model.setup import Setup
 from tabthink.ports import Files, Plan, Runtime
 from tabthink.protocol.codec import decode, encode
 
-_REWRITER = ("graph",)
+_REWRITER = ("graph", "graph/families")
 
 
 @cache
@@ -18,7 +18,12 @@ def rewriter_version() -> int:
     """A checksum of the code that writes a program, as source or as bytecode. A changed rewriter starts afresh."""
     package = resources.files("tabthink")
     code = [file for file in package.iterdir() if file.name.startswith("ports.")]
-    code += [file for folder in _REWRITER for file in (package / folder).iterdir() if file.is_file()]
+    code += [
+        file
+        for folder in _REWRITER
+        for file in package.joinpath(*folder.split("/")).iterdir()
+        if file.is_file()
+    ]
     return zlib.crc32(b"".join(file.read_bytes() for file in sorted(code, key=lambda file: file.name)))
 
 
@@ -31,7 +36,7 @@ class Program:
 
 
 async def load_program(files: Files, runtime: Runtime, setup: Setup) -> Program:
-    choices = (setup.graph, setup.context, setup.widen, setup.max_buffer, setup.plain, setup.device)
+    choices = (setup.graph, setup.context, setup.widen, setup.max_buffer, setup.plain, setup.device, setup.memory)
     key = f"graph-{rewriter_version():08x}-{zlib.crc32(repr(choices).encode()):08x}"
     if (kept := await files.recall(key)) and (program := _unpack(kept)):
         return program
@@ -46,6 +51,7 @@ async def load_program(files: Files, runtime: Runtime, setup: Setup) -> Program:
         max_buffer=setup.max_buffer,
         plain=setup.plain,
         kernels=setup.device == "webgpu",
+        memory=setup.memory,
     )
     await files.keep(key, zlib.compress(json.dumps([encode(plan), problem]).encode() + b"\n" + graph, 1))
     return Program(graph, plan, problem)

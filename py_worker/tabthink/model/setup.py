@@ -28,6 +28,8 @@ class Setup:
     max_buffer: int | None = None
     #: Take the plain path whatever the graph.
     plain: bool = False
+    #: On wasm, the bytes that the weights may grow to, in forms that are faster there. With 0 they stay as stored.
+    memory: int = 0
 
 
 @dataclass(slots=True)

@@ -25,7 +25,17 @@ class Run:
 
 
 def _read(files: Files, span: Span) -> Array:
-    data = np.memmap(files.locate(span.path), np.uint8, "c", span.offset, span.length)
+    if span.runs:
+        run = span.length // span.runs
+        whole = np.memmap(
+            files.locate(span.path), np.uint8, "r", span.offset, (span.runs - 1) * span.stride + run
+        )
+        shape, strides = (run // span.element, span.runs), (span.element, span.stride)
+        data: Array = np.ndarray(shape, f"u{span.element}", whole, strides=strides).flatten().view(np.uint8)
+    else:
+        data = np.memmap(files.locate(span.path), np.uint8, "c", span.offset, span.length)
+    if span.signed:
+        return data ^ 0x88
     return data.view(np.float16).astype(np.float32).view(np.uint8) if span.widen else data
 
 
@@ -79,11 +89,15 @@ class FastForward:
 
 
 class PlainForward:
-    """Takes one run. A slot's cache is made anew by each pass, so forks can share the old one."""
+    """Takes one run. A slot's cache is made anew by each pass, so forks can share the old one.
+
+    Other state follows the keys and values in a slot's list. It is only right at the position where it was made.
+    """
 
     def __init__(self, session: Any, plan: Plan) -> None:
         self._session, self._plan = session, plan
         self._empty = [np.zeros((1, plan.kv_heads, 0, plan.head_size), plan.cache_type)] * len(plan.cache)
+        self._empty += [np.zeros(state.shape, state.type) for state in plan.states]
         self._caches: dict[int, list[Array]] = {}
 
     def arrange(self, slot: int, source: int, length: int) -> None:
@@ -99,9 +113,11 @@ class PlainForward:
             "num_logits_to_keep": wanted,
         }
         feeds = {name: np.array(values[name], kind) for name, kind in plan.inputs.items()}
-        for tensor, array in zip(plan.cache, self._caches.get(run.slot, self._empty), strict=True):
+        arrays = self._caches[run.slot] if run.position else self._empty
+        for tensor, array in zip(plan.cache, arrays, strict=False):
             feeds[tensor.past] = np.ascontiguousarray(array[:, :, : run.position])
+        feeds.update(zip((state.past for state in plan.states), arrays[len(plan.cache) :], strict=True))
         logits, *self._caches[run.slot] = self._session.run(
-            ["logits", *(tensor.present for tensor in plan.cache)], feeds
+            ["logits", *(tensor.present for tensor in plan.cache), *(s.present for s in plan.states)], feeds
         )
         return np.asarray(logits[:, -wanted:])

@@ -2,64 +2,19 @@
 
 import numpy as np
 import onnx
-import onnxruntime as ort
 import pytest
 from onnx import helper
 
 from tabthink.errors import TabthinkError
 from tabthink.graph.rewrite import rewrite
 from tabthink.native.files import FolderFiles
-from tabthink.native.forward import FastForward, PlainForward, Run, open_session
 from tests.support import graphs
+from tests.support.forward import IDS, Untouched, error, open_forward, worst_error
 from tests.support.graphs import constant, filled, insert, nodes
-
-IDS = [(37 * i + 5) % 500 for i in range(18)]
-OTHER = [*IDS[:6], 400, 401, 402, 403]
-#: (sequence, start, stop): prefill in two chunks, decode, then a rewind with a chunk and a step.
-STEPS = [(IDS, 0, 9), (IDS, 9, 16), (IDS, 16, 17), (IDS, 17, 18), (OTHER, 6, 9), (OTHER, 9, 10)]
 
 
 def tolerance(name):
     return 2e-2 if name.endswith("f16") else 1e-3
-
-
-def error(got, expected):
-    return np.linalg.norm(got.astype("f") - expected) / np.linalg.norm(expected)
-
-
-class Untouched:
-    """The exported graph, run with nothing of ours: each sequence whole, with no cache."""
-
-    def __init__(self, model):
-        self.session = ort.InferenceSession(model.SerializeToString())
-        logits = {id(ids): self.logits(ids) for ids in (IDS, OTHER)}
-        self.expected = [logits[id(ids)][stop - 1] for ids, _, stop in STEPS]
-
-    def logits(self, ids):
-        feeds = {
-            "input_ids": [ids],
-            "attention_mask": [[1] * len(ids)],
-            "position_ids": [list(range(len(ids)))],
-        }
-        inputs = {}
-        for given in self.session.get_inputs():
-            kind = np.float16 if "float16" in given.type else np.float32
-            shape = (1, given.shape[1], 0, given.shape[-1])
-            inputs[given.name] = np.array(feeds[given.name]) if given.name in feeds else np.zeros(shape, kind)
-        return self.session.run(["logits"], inputs)[0][0].astype("f")
-
-
-async def open_forward(model, folder, **options):
-    onnx.save(model, folder / "model.onnx")
-    files = FolderFiles(folder)
-    graph, plan, problem = await rewrite(files, "model.onnx", context=64, **options)
-    forward = (FastForward if plan.path == "fast" else PlainForward)(open_session(files, graph, plan), plan)
-    return lambda ids, position: forward([Run(0, ids, position)])[0, 0], plan, problem
-
-
-def worst_error(forward, untouched):
-    pairs = zip(STEPS, untouched.expected, strict=True)
-    return max(error(forward(ids[start:stop], start), expected) for (ids, start, stop), expected in pairs)
 
 
 @pytest.mark.parametrize(

@@ -14,6 +14,8 @@ import { sizeOf, upload } from "./weights";
 const PREFILL = { extra: { gpu_graph_id: "-1" } };
 const DECODE = { extra: { gpu_graph_id: "0" } };
 
+const uploaded = (plan: Plan) => (plan.step ? Object.entries(plan.data) : []);
+
 export class FixedEngine implements Engine {
   /** Step with our own kernels, and not by ONNX Runtime's graph capture, which takes one row. */
   useKernels = false;
@@ -42,9 +44,8 @@ export class FixedEngine implements Engine {
       this.fetches[present] = this.feeds[past];
     }
     for (const [name, bytes] of Object.entries(plan.step?.scratch ?? {})) this.allocate(name, bytes);
-    for (const { name, type, shape } of plan.feeds) {
-      this.feeds[name] = this.tensor(this.allocate(name, sizeOf(plan.data[name])), type, shape);
-    }
+    for (const [name, spans] of uploaded(plan)) this.allocate(name, sizeOf(spans));
+    for (const { name, type, shape, data } of plan.feeds) this.feeds[name] = this.tensor(data, type, shape);
     this.kernels = plan.step && new StepKernels(gpu, plan.step, plan.cacheType, this.buffers);
     this.pool = new Pool(gpu, plan, this.buffers, (name) => this.kernels?.unbind(name));
   }
@@ -54,7 +55,7 @@ export class FixedEngine implements Engine {
       result: new FixedEngine(opened, gpu, plan, sampler),
     }));
     const engine = await made.result;
-    const weights = plan.feeds.map(({ name }) => ({ buffer: engine.buffer(name), spans: plan.data[name] }));
+    const weights = uploaded(plan).map(([name, spans]) => ({ buffer: engine.buffer(name), spans }));
     // The kernels compile while the weights come in.
     sampler.pipelines(plan.vocabulary);
     await Promise.all([engine.compile(1), engine.pool.compile(), upload(gpu, weights)]);

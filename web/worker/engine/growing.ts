@@ -2,7 +2,7 @@
 // a fixed cache would be copied whole, in and out, for every token.
 import type { Tensor } from "onnxruntime-web";
 import type { Plan, Row } from "../../generated/ports";
-import { storage, watchingMemory } from "./buffers";
+import { download, storage, watchingMemory } from "./buffers";
 import { sampleOnCpu } from "./cpu-sampler";
 import type { GpuSampler } from "./gpu-sampler";
 import { BYTES, floatsOf } from "./half";
@@ -14,8 +14,12 @@ const bytesOf = (tensor: Tensor) => {
   return new Uint8Array(buffer, byteOffset, byteLength);
 };
 
-/** One slot's keys and values, and how to free them. */
+const tensorOf = ({ ort }: Opened, type: keyof typeof BYTES, { buffer }: Uint8Array, dims: number[]) =>
+  new ort.Tensor(type, type === "float16" ? new Uint16Array(buffer) : new Float32Array(buffer), dims);
+
+/** One slot's keys and values, then its other state; and how to free them. */
 interface Cache {
+  length: number;
   tensors: Tensor[];
   free(): void;
 }
@@ -37,7 +41,7 @@ export class GrowingEngine implements Engine {
 
   arrange(slot: number, _pages: number[], source: number, length: number): void {
     const from = this.caches.get(source);
-    if (source !== slot || from?.tensors[0].dims[2] !== length) this.keep(slot, this.shorten(from, length));
+    if (source !== slot || from?.length !== length) this.keep(slot, this.shorten(from, length));
   }
 
   async prefill(slot: number, ids: number[], position: number): Promise<Pending> {
@@ -45,11 +49,13 @@ export class GrowingEngine implements Engine {
     this.arrange(slot, [], slot, position);
     const feeds = this.inputs(ids, position);
     const { tensors: pasts } = this.caches.get(slot) as Cache;
-    for (const [index, { past }] of plan.cache.entries()) feeds[past] = pasts[index];
-    const presents = plan.cache.map(({ present }) => present);
+    const carried = [...plan.cache, ...plan.states];
+    for (const [index, { past }] of carried.entries()) feeds[past] = pasts[index];
+    const presents = carried.map(({ present }) => present);
     const outputs = await this.opened.session.run(feeds, ["logits", ...presents]);
     const tensors = presents.map((name) => outputs[name]);
-    this.keep(slot, { tensors, free: () => tensors.map((tensor) => tensor.dispose()) });
+    const free = () => tensors.map((tensor) => tensor.dispose());
+    this.keep(slot, { length: position + ids.length, tensors, free });
     this.logits?.dispose();
     this.logits = outputs.logits;
     return { result: this.opened.gpu?.queue.onSubmittedWorkDone() };
@@ -65,8 +71,18 @@ export class GrowingEngine implements Engine {
         this.sampler.setRows(rows);
         return this.sampler.sample(logits.gpuBuffer as GPUBuffer, logits.size, rows);
       }
-      return { result: [sampleOnCpu(floatsOf(bytesOf(logits).slice().buffer, this.plan.logitsType), draw)] };
+      return { result: [sampleOnCpu(await this.takeLogits(), draw)] };
     });
+  }
+
+  async takeLogits(): Promise<Float32Array> {
+    const { gpu } = this.opened;
+    const logits = this.logits as Tensor;
+    const size = logits.size * BYTES[this.plan.logitsType];
+    const bytes = gpu
+      ? await download(gpu, logits.gpuBuffer as GPUBuffer, size)
+      : bytesOf(logits).slice().buffer;
+    return floatsOf(bytes, this.plan.logitsType);
   }
 
   private keep(slot: number, cache: Cache): void {
@@ -95,7 +111,7 @@ export class GrowingEngine implements Engine {
     );
   }
 
-  /** A copy of the first `length` positions of each head. */
+  /** A copy of the first `length` positions of each head. Other state starts afresh, so with it `length` is 0. */
   private shorten(cache: Cache | undefined, length: number): Cache {
     const { ort, gpu } = this.opened;
     const { cacheType, kvHeads, headSize } = this.plan;
@@ -120,9 +136,12 @@ export class GrowingEngine implements Engine {
       }
       const bytes = new Uint8Array(kvHeads * length * row);
       for (const { from, to } of copies) bytes.set(bytesOf(tensor).subarray(from, from + length * row), to);
-      const data = cacheType === "float16" ? new Uint16Array(bytes.buffer) : new Float32Array(bytes.buffer);
-      return new ort.Tensor(cacheType, data, dims);
+      return tensorOf(this.opened, cacheType, bytes, dims);
     });
-    return { tensors, free: () => buffers.map((buffer) => buffer.destroy()) };
+    for (const { type, shape } of this.plan.states) {
+      const zeros = new Uint8Array(shape.reduce((bytes, size) => bytes * size, BYTES[type]));
+      tensors.push(tensorOf(this.opened, type, zeros, shape));
+    }
+    return { length, tensors, free: () => buffers.map((buffer) => buffer.destroy()) };
   }
 }

@@ -10,6 +10,8 @@ export type Request = { id?: number } & (
   | { op: "arrange"; slot: number; pages: number[]; source: number; length: number }
   | { op: "prefill"; slot: number; ids: number[]; position: number }
   | { op: "step"; rows: Row[] }
+  // For tests and benchmarks: those of the last step's first row.
+  | { op: "logits" }
   // These two are for WebGPU alone.
   | { op: "compare_samplers"; draws: Draw[] }
   | { op: "sample_on_cpu" }
@@ -35,4 +37,5 @@ export interface Engine {
   arrange(slot: number, pages: number[], source: number, length: number): void;
   prefill(slot: number, ids: number[], position: number): Promise<Pending>;
   step(rows: Row[]): Promise<Pending<Pick[]>>;
+  takeLogits(rows: number): Promise<Float32Array>;
 }

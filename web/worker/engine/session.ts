@@ -3,7 +3,7 @@ import type * as Ort from "onnxruntime-web";
 import type { Plan } from "../../generated/ports";
 import runtime from "../../generated/runtime.json";
 import { siteUrl } from "../site";
-import { joined } from "./weights";
+import { externalFiles } from "./weights";
 
 export interface Opened {
   ort: typeof Ort;
@@ -35,11 +35,7 @@ export async function openSession(
 ): Promise<Opened> {
   const build = device === "wasm" ? "wasm" : "Suspending" in WebAssembly ? "jspi" : "webgpu";
   const ort: typeof Ort = await import(/* @vite-ignore */ siteUrl(`${runtime.ort}ort.${build}.min.mjs`));
-  const externalData = [];
-  if (plan.feeds.length === 0) {
-    for (const [path, spans] of Object.entries(plan.data))
-      externalData.push({ path, data: await joined(spans) });
-  }
+  const externalData = plan.step ? [] : await externalFiles(plan);
   ort.env.wasm.wasmPaths = siteUrl(runtime.ort);
   ort.env.wasm.numThreads = 1;
   ort.env.logLevel = "error";

@@ -1,6 +1,7 @@
 // The weights, from the downloaded files to ONNX Runtime or to the GPU, a piece at a time.
-import type { Span } from "../../generated/ports";
+import type { Plan, Span } from "../../generated/ports";
 import { openFile } from "../opfs";
+import { convert } from "./convert";
 import { widen } from "./half";
 
 const PIECE = 16 << 20;
@@ -14,6 +15,7 @@ async function blobOf({ path, offset, length }: Span): Promise<Blob> {
 }
 
 function piecesOf(span: Span): Span[] {
+  if (span.runs) return [span];
   return Array.from({ length: Math.ceil(span.length / PIECE) }, (_, index) => ({
     ...span,
     offset: span.offset + index * PIECE,
@@ -21,25 +23,65 @@ function piecesOf(span: Span): Span[] {
   }));
 }
 
+/** Reads a few whole runs at a time, and writes them as columns. */
+async function transposed(span: Span): Promise<ArrayBuffer> {
+  const { runs, stride, element } = span;
+  const Elements = element === 2 ? Uint16Array : Uint32Array;
+  const result = new Elements(span.length / element);
+  const [width, step, batch] = [result.length / runs, stride / element, Math.ceil(PIECE / stride)];
+  for (let first = 0; first < runs; first += batch) {
+    const count = Math.min(batch, runs - first);
+    const length = (count - 1) * stride + width * element;
+    const blob = await blobOf({ ...span, offset: span.offset + first * stride, length });
+    const rows = new Elements(await blob.arrayBuffer());
+    for (let column = 0; column < width; column++)
+      for (let row = 0; row < count; row++) result[column * runs + first + row] = rows[row * step + column];
+  }
+  return result.buffer;
+}
+
 async function read(span: Span): Promise<ArrayBuffer> {
-  const bytes = await (await blobOf(span)).arrayBuffer();
+  const bytes = await (span.runs ? transposed(span) : (await blobOf(span)).arrayBuffer());
+  if (span.signed) return new Uint8Array(bytes).map((pair) => pair ^ 0x88).buffer;
   return span.widen ? widen(new Uint16Array(bytes)).buffer : bytes;
 }
 
 export const sizeOf = (spans: Span[]) =>
   spans.reduce((sum, span) => sum + span.length * (span.widen ? 2 : 1), 0);
 
-/** The spans as one Blob, which stays on disk unless it is widened. */
-export async function joined(spans: Span[]): Promise<Blob> {
+/** The spans as one Blob, which stays on disk unless it is changed as it is read. */
+async function joined(spans: Span[]): Promise<Blob> {
   const parts = [];
   for (const span of spans) {
-    if (span.widen) for (const piece of piecesOf(span)) parts.push(new Blob([await read(piece)]));
+    if (span.widen || span.signed || span.runs)
+      for (const piece of piecesOf(span)) parts.push(new Blob([await read(piece)]));
     else parts.push(await blobOf(span));
   }
   return parts.length === 1 ? parts[0] : new Blob(parts);
 }
 
-/** Fills each buffer with its spans, which must be whole multiples of four bytes. */
+/** The graph's external files. Blobs let the browser keep them out of this worker's memory. */
+export async function externalFiles({ data, conversions }: Plan): Promise<{ path: string; data: Blob }[]> {
+  const made = [];
+  for (const [path, spans] of Object.entries(data)) made.push({ path, data: await joined(spans) });
+  const blobs = new Map(made.map(({ path, data }) => [path, data]));
+  for (const conversion of conversions) {
+    const keys = [conversion.values, conversion.scales, conversion.zeroPoints];
+    const sources = await Promise.all(keys.map((key) => (blobs.get(key) ?? new Blob()).arrayBuffer()));
+    for (const [path, bytes] of Object.entries(convert(conversion, sources)))
+      made.push({ path, data: new Blob([bytes]) });
+  }
+  return made;
+}
+
+function padded(bytes: ArrayBuffer): ArrayBuffer {
+  if (bytes.byteLength % 4 === 0) return bytes;
+  const whole = new Uint8Array(Math.ceil(bytes.byteLength / 4) * 4);
+  whole.set(new Uint8Array(bytes));
+  return whole.buffer;
+}
+
+/** Fills each buffer with its spans. All but the last must be whole multiples of four bytes. */
 export async function upload(gpu: GPUDevice, weights: { buffer: GPUBuffer; spans: Span[] }[]): Promise<void> {
   const jobs = weights.flatMap(({ buffer, spans }) =>
     spans.flatMap(piecesOf).map((piece, index, all) => ({ buffer, piece, at: sizeOf(all.slice(0, index)) })),
@@ -50,7 +92,7 @@ export async function upload(gpu: GPUDevice, weights: { buffer: GPUBuffer; spans
   async function reader(): Promise<void> {
     for (const { buffer, piece, at } of queue) {
       const bytes = await read(piece);
-      gpu.queue.writeBuffer(buffer, at, bytes);
+      gpu.queue.writeBuffer(buffer, at, padded(bytes));
       unsettled += bytes.byteLength;
       if (unsettled >= PIECE) {
         unsettled = 0;

@@ -1,0 +1,57 @@
+// Turns a stored matrix into a form that ONNX Runtime multiplies faster on the CPU. graph/cpu.py chooses the form.
+import type { Conversion } from "../../generated/ports";
+
+/** Writes the weights of one output into `row`. */
+type RowReader = (output: number, row: Float32Array) => void;
+
+function rowReader(
+  { inputs, bits, blockSize }: Conversion,
+  [values, scales, zeroPoints]: ArrayBuffer[],
+): RowReader {
+  if (!bits) return (output, row) => row.set(new Float32Array(values, 4 * output * inputs, inputs));
+  const [bytes, factors, zeros] = [
+    new Uint8Array(values),
+    new Float32Array(scales),
+    new Uint8Array(zeroPoints),
+  ];
+  const blocks = Math.ceil(inputs / blockSize);
+  const mask = (1 << bits) - 1;
+  return (output, row) => {
+    const start = (output * blocks * blockSize * bits) / 8;
+    const zeroStart = output * Math.ceil((blocks * bits) / 8);
+    for (let block = 0; block < blocks; block++) {
+      const scale = factors[output * blocks + block];
+      const at = block * bits;
+      const zero = zeros.length ? (zeros[zeroStart + (at >> 3)] >> (at & 7)) & mask : 1 << (bits - 1);
+      const end = Math.min(inputs, (block + 1) * blockSize);
+      for (let input = block * blockSize, bit = input * bits; input < end; input++, bit += bits)
+        row[input] = (((bytes[start + (bit >> 3)] >> (bit & 7)) & mask) - zero) * scale;
+    }
+  };
+}
+
+/** The external files that a conversion makes, from its values, scales and zero points (empty if it has none). */
+export function convert(conversion: Conversion, sources: ArrayBuffer[]): Record<string, ArrayBuffer> {
+  const { name, into, inputs, outputs } = conversion;
+  const readRow = rowReader(conversion, sources);
+  if (into === "float32") {
+    const floats = new Float32Array(outputs * inputs);
+    for (let output = 0; output < outputs; output++) readRow(output, floats.subarray(output * inputs));
+    return { [name]: floats.buffer };
+  }
+  const [row, scales, bytes] = [
+    new Float32Array(inputs),
+    new Float32Array(outputs),
+    new Int8Array(inputs * outputs),
+  ];
+  for (let output = 0; output < outputs; output++) {
+    readRow(output, row);
+    let largest = 0;
+    for (let input = 0; input < inputs; input++) largest = Math.max(largest, Math.abs(row[input]));
+    scales[output] = largest / 127 || 1;
+    const inverse = 1 / scales[output];
+    for (let input = 0; input < inputs; input++)
+      bytes[input * outputs + output] = Math.floor(row[input] * inverse + 0.5);
+  }
+  return { [name]: bytes.buffer, [`${name}.scales`]: scales.buffer };
+}
