@@ -116,6 +116,7 @@ class _Either(Sampler):
     """Draws between the two likeliest tokens, with `chance` for the random number."""
 
     def __init__(self, chance: float) -> None:
+        super().__init__()
         self._chance = chance
 
     def draw(self, position: int) -> Draw:
