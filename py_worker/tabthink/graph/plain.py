@@ -30,7 +30,7 @@ def plain_graph(outline: Outline, *, context: int, widen: bool, head_size: int) 
             place_outside(tensor, f"w{index}", span.length * (2 if span.widen else 1))
     if widen:
         _widen(graph)
-    found = signature(graph, head_size)
+    found = signature(outline.model, head_size)
     plan = Plan(
         path="plain",
         data=data,

@@ -6,9 +6,8 @@ from tabthink.graph.mask import generalise_mask
 from tabthink.graph.plain import plain_graph
 from tabthink.graph.recognise import recognise
 from tabthink.graph.scan import scan
-from tabthink.graph.signature import signature
+from tabthink.graph.signature import configured_head_size, signature
 from tabthink.graph.unfuse import unfuse_head_norms
-from tabthink.nesting import parse_json
 from tabthink.ports import Files, Plan
 
 
@@ -29,8 +28,8 @@ async def rewrite(
     `memory`, its matrices are converted for the browser's CPU, as far as so many bytes allow.
     """
     outline = await scan(files, path)
-    head_size = await _configured_head_size(files)
-    found, problem = signature(outline.model.graph, head_size), ""
+    head_size = await configured_head_size(files)
+    found, problem = signature(outline.model, head_size), ""
     if not plain:
         try:
             decoder = recognise(outline, found)
@@ -45,12 +44,3 @@ async def rewrite(
     generalise_mask(outline, found)
     unfuse_head_norms(outline.model.graph)
     return *plain_graph(outline, context=context, widen=widen, head_size=head_size), problem
-
-
-async def _configured_head_size(files: Files) -> int:
-    """0 if config.json does not say."""
-    try:
-        config = parse_json(await files.read("config.json")) if files.has("config.json") else {}
-        return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
-    except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
-        return 0

@@ -4,12 +4,13 @@ import math
 import posixpath
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
+from typing import Protocol
 
 from google.protobuf.message import DecodeError
 
 from tabthink.errors import TabthinkError
 from tabthink.graph.schema import EXTERNAL, Model, Proto
-from tabthink.ports import Files, Span
+from tabthink.ports import Span
 
 _GRAPH, _INITIALIZER, _VALUE_INFO = 7, 5, 13
 #: float_data and raw_data: both are little-endian elements, back to back.
@@ -20,6 +21,16 @@ _WINDOW = 16_384
 #: Tensors of up to so many elements are shapes and scalars, which a runtime wants inside the graph.
 _SMALL = 16
 MAX_STRUCTURE = 64 << 20
+
+
+class Readable(Protocol):
+    """The part of `ports.Files` that reading a graph needs."""
+
+    def has(self, path: str) -> bool: ...
+
+    def size(self, path: str) -> int: ...
+
+    async def read(self, path: str, offset: int = 0, length: int | None = None) -> bytes: ...
 
 
 @dataclass(slots=True)
@@ -39,7 +50,7 @@ class _Field:
 
 
 class _Reader:
-    def __init__(self, files: Files, path: str) -> None:
+    def __init__(self, files: Readable, path: str) -> None:
         self._files, self._path = files, path
         self._offset, self._window = 0, b""
         self._kept = 0
@@ -82,7 +93,7 @@ def _varint(data: bytes, start: int) -> tuple[int, int]:
     raise DecodeError("it is cut short")
 
 
-async def scan(files: Files, path: str) -> Outline:
+async def scan(files: Readable, path: str) -> Outline:
     outline, reader = Outline(Model(), {}), _Reader(files, path)
     try:
         async for part in reader.fields(0, files.size(path)):
@@ -101,7 +112,7 @@ async def scan(files: Files, path: str) -> Outline:
     return outline
 
 
-async def _scan_tensor(outline: Outline, reader: _Reader, whole: _Field, files: Files, path: str) -> None:
+async def _scan_tensor(outline: Outline, reader: _Reader, whole: _Field, files: Readable, path: str) -> None:
     tensor, span = outline.model.graph.initializer.add(), None
     async for field in reader.fields(whole.body, whole.end):
         if field.number in _DATA:
@@ -118,7 +129,7 @@ async def _scan_tensor(outline: Outline, reader: _Reader, whole: _Field, files: 
         outline.weights[tensor.name] = span
 
 
-def _external_span(tensor: Proto, files: Files, graph: str) -> Span:
+def _external_span(tensor: Proto, files: Readable, graph: str) -> Span:
     entries = {entry.key: entry.value for entry in tensor.external_data}
     path = posixpath.normpath(posixpath.join(posixpath.dirname(graph), entries.get("location", "")))
     if path.startswith(("/", "../")) or not files.has(path):

@@ -18,7 +18,8 @@ EXTERNAL = 1
 
 # name:number:type, with * for a repeated field.
 _MESSAGES = {
-    "Model": "ir_version:1:int64 graph:7:Graph opset_import:8:Opset*",
+    "Model": "ir_version:1:int64 graph:7:Graph opset_import:8:Opset* functions:25:Function*",
+    "Function": "domain:10:string",
     "Opset": "domain:1:string version:2:int64",
     "Graph": "node:1:Node* name:2:string initializer:5:Tensor* input:11:Value* output:12:Value* value_info:13:Value*",
     "Node": "input:1:string* output:2:string* name:3:string op_type:4:string attribute:5:Attribute* domain:7:string",

@@ -6,12 +6,16 @@ from dataclasses import dataclass
 from typing import Literal
 
 from tabthink.errors import TabthinkError
+from tabthink.graph.scan import Readable
 from tabthink.graph.schema import FLOAT, FLOAT16, INT32, INT64, Proto, attributes
+from tabthink.nesting import parse_json
 from tabthink.ports import CacheTensor, State
 
 PRECISIONS: dict[int, Literal["float16", "float32"]] = {FLOAT16: "float16", FLOAT: "float32"}
 _INDEX_TYPES: dict[int, Literal["int32", "int64"]] = {INT32: "int32", INT64: "int64"}
 _KNOWN_INPUTS = ("input_ids", "attention_mask", "position_ids", "num_logits_to_keep")
+#: Where ONNX Runtime has operators of its own.
+_DOMAINS = {"", "ai.onnx", "ai.onnx.ml", "com.microsoft"}
 _PAST = re.compile(r"^past(_key_values)?")
 
 
@@ -32,17 +36,30 @@ def _refuse(cause: str) -> TabthinkError:
     return TabthinkError("bad_model", f"This is not a text model that Tabthink can run: {cause}.")
 
 
-def signature(graph: Proto, head_size: int = 0) -> Signature:
-    """`head_size` is the config's, for a graph that does not show its own."""
+async def configured_head_size(files: Readable) -> int:
+    """0 if config.json does not say."""
+    try:
+        config = parse_json(await files.read("config.json")) if files.has("config.json") else {}
+        return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
+    except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
+        return 0
+
+
+def signature(model: Proto, head_size: int = 0) -> Signature:
+    """Refuses a model that neither path can run. `head_size` is the config's, for a graph that does not show its own."""
+    graph, domains = model.graph, _DOMAINS | {function.domain for function in model.functions}
+    for node in graph.node:
+        if node.domain not in domains:
+            raise _refuse(f"it needs the operator `{node.domain}.{node.op_type}`, which ONNX Runtime lacks")
     constants = {tensor.name for tensor in graph.initializer}
     inputs = {value.name: value.type.tensor_type for value in graph.input if value.name not in constants}
     outputs = {value.name: value.type.tensor_type for value in graph.output}
     pasts = {name: inputs.pop(name) for name in list(inputs) if _PAST.match(name)}
-    if "input_ids" not in inputs or "logits" not in outputs or not pasts:
-        raise _refuse("it must take input_ids and past_key_values, and give logits")
     for name, kind in inputs.items():
         if name not in _KNOWN_INPUTS or kind.elem_type not in _INDEX_TYPES:
             raise _refuse(f"it has the input `{name}`")
+    if "input_ids" not in inputs or "logits" not in outputs or not pasts:
+        raise _refuse("it must take input_ids and past_key_values, and give logits")
     logits = outputs["logits"]
     if any(value.elem_type not in PRECISIONS for value in (logits, *pasts.values())):
         raise _refuse("it computes in neither float16 nor float32")

@@ -1,6 +1,6 @@
 """Lists a model's files: by a hub's API, by asking a static mirror for each, or from a folder."""
 
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from urllib.parse import quote
@@ -11,7 +11,15 @@ from tabthink.library.backoff import Backoff, raise_if_transient
 from tabthink.library.catalog import DEFAULT_HUB
 from tabthink.library.manifest import FOLDER, Manifest, RemoteFile
 from tabthink.library.ports import Network, Transient, Unreachable
-from tabthink.library.selection import GRAPHS, OPTIONAL, REQUIRED, check_chat_model, select_files
+from tabthink.library.selection import (
+    CHECKED,
+    GRAPHS,
+    OPTIONAL,
+    REQUIRED,
+    Selection,
+    check_chat_model,
+    select_files,
+)
 from tabthink.library.sizes import in_words
 from tabthink.nesting import parse_json
 from tabthink.protocol.loading import Dtype, LocalFile
@@ -21,11 +29,16 @@ SMALL_FILE = 16_000_000
 MOST_DATA_FILES = 64
 UNLISTED = -1
 
+Require = Callable[[str], Awaitable[None]]
+
 
 class Repository:
     """One model on one hub."""
 
-    def __init__(self, network: Network, hub: str, model: str, dtypes: Sequence[Dtype]) -> None:
+    def __init__(
+        self, network: Network, hub: str, model: str, dtypes: Sequence[Dtype], require: Require | None = None
+    ) -> None:
+        self._require = require
         self._network = network
         self._hub = hub
         self._host = host_of(hub)
@@ -33,7 +46,7 @@ class Repository:
         self._dtypes = dtypes
 
     async def manifest(self, backoff: Backoff, folder: Sequence[LocalFile] | None = None) -> Manifest:
-        """The files to fetch. Whatever is no chat model is refused here, from its small files alone."""
+        """The files to fetch. Whatever its small files show to be no model that can run is refused here."""
         while True:
             try:
                 commit, files = (None, self._in_folder(folder)) if self._hub == FOLDER else await self._list()
@@ -46,11 +59,25 @@ class Repository:
 
     async def _choose(self, commit: str | None, files: dict[str, RemoteFile]) -> Manifest:
         selection = select_files(self._model, files, self._dtypes)
-        config = await self._read(files["config.json"].url)
-        settings = files.get("tokenizer_config.json")
-        check_chat_model(self._model, config, await self._read(settings.url) if settings else None, files)
-        chosen = [await self._sized(files[path]) for path in selection.paths]
-        return Manifest(self._model, self._hub, selection.dtype, selection.graph, chosen, commit)
+        contents = {path: await self._read(files[path].url) for path in selection.paths if path in CHECKED}
+        check_chat_model(self._model, contents)
+        chosen = {path: await self._sized(files[path]) for path in selection.paths}
+        await self._preview(selection, chosen, contents)
+        return Manifest(self._model, self._hub, selection.dtype, selection.graph, [*chosen.values()], commit)
+
+    async def _preview(
+        self, selection: Selection, files: dict[str, RemoteFile], contents: dict[str, bytes]
+    ) -> None:
+        """Reads the graph, if it is a small file apart from the weights."""
+        graph = files[selection.graph]
+        if not selection.has_external_data or graph.size > SMALL_FILE:
+            return
+        if self._require:
+            await self._require("graph")
+        from tabthink.graph.preview import preview
+
+        sizes = {path: file.size for path, file in files.items()}
+        await preview(graph.path, sizes, contents | {graph.path: await self._read(graph.url)})
 
     async def _sized(self, file: RemoteFile) -> RemoteFile:
         """A caching proxy in front of a hub may list names only."""

@@ -1,7 +1,7 @@
 """Which of a repository's files to use, and whether they make a chat model. For any kind of host."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,8 @@ from tabthink.protocol.loading import Dtype
 
 REQUIRED = ("config.json", "tokenizer.json")
 OPTIONAL = ("generation_config.json", "tokenizer_config.json", "chat_template.jinja")
+#: Those that `check_chat_model` reads.
+CHECKED = ("config.json", "tokenizer_config.json", "chat_template.jinja")
 GRAPHS: dict[Dtype, str] = {
     "q4f16": "model_q4f16.onnx",
     "q4": "model_q4.onnx",
@@ -26,6 +28,10 @@ class Selection:
     #: Every file to fetch: the small ones, then the graph and its external data.
     paths: list[str]
 
+    @property
+    def has_external_data(self) -> bool:
+        return self.paths[-1] != self.graph
+
 
 def select_files(model: str, paths: Collection[str], dtypes: Sequence[Dtype]) -> Selection:
     """Takes the first of `dtypes` that the repository has. Raises `not_a_model` if files are lacking."""
@@ -38,22 +44,23 @@ def select_files(model: str, paths: Collection[str], dtypes: Sequence[Dtype]) ->
             if graph in paths:
                 external = re.compile(re.escape(graph) + r"[._]data(_\d+)?")
                 return Selection(dtype, graph, [*small, graph, *sorted(filter(external.fullmatch, paths))])
+    if any(path.startswith("onnx/decoder_model") for path in paths):
+        raise _refusal(model, "it is exported as several graphs, and only a single one can run")
     raise _lacking(model, " or ".join(f"onnx/{GRAPHS[dtype]}" for dtype in dtypes))
 
 
-def check_chat_model(
-    model: str, config: bytes, tokenizer_config: bytes | None, paths: Collection[str]
-) -> None:
-    """Raises `not_a_model` unless the two files describe a decoder that has a chat template."""
-    settings = _object(model, "config.json", config)
+def check_chat_model(model: str, contents: Mapping[str, bytes]) -> None:
+    """Raises `not_a_model` unless the CHECKED files, of those that it has, describe a decoder with a chat template."""
+    settings = _object(model, "config.json", contents["config.json"])
     kinds = settings.get("architectures")
     if isinstance(kinds, list) and kinds and not str(kinds[0]).endswith(("ForCausalLM", "LMHeadModel")):
         raise _refusal(model, f"it is a {str(kinds[0])[:80]}, not a decoder that writes text")
     if settings.get("is_encoder_decoder"):
         raise _refusal(model, "it has an encoder")
-    if "chat_template.jinja" in paths:
+    if "chat_template.jinja" in contents:
         return
-    if not _object(model, "tokenizer_config.json", tokenizer_config or b"{}").get("chat_template"):
+    tokenizer = _object(model, "tokenizer_config.json", contents.get("tokenizer_config.json", b"{}"))
+    if not tokenizer.get("chat_template"):
         raise _refusal(model, "it has no chat template")
 
 

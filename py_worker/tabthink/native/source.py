@@ -1,6 +1,8 @@
 """Which model to run natively, and where its files are: in a folder, or on the hub."""
 
 import asyncio
+import sys
+import tempfile
 import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
@@ -12,7 +14,7 @@ from tabthink.errors import TabthinkError
 from tabthink.library.address import model_name
 from tabthink.library.catalog import DEFAULT_MODEL
 from tabthink.library.device import Target
-from tabthink.library.selection import OPTIONAL, REQUIRED, Selection, check_chat_model, select_files
+from tabthink.library.selection import CHECKED, OPTIONAL, REQUIRED, Selection, check_chat_model, select_files
 from tabthink.model.model import Model
 from tabthink.model.setup import DEFAULT_CONTEXT, MAX_CONTEXT, MIN_CONTEXT
 from tabthink.native.files import FolderFiles
@@ -68,7 +70,7 @@ class Source:
         # Not the loop's executor, which would keep Ctrl-C waiting for the download.
         threading.Thread(target=prepare, daemon=True).start()
         folder, selection, runtime = await asyncio.wrap_future(ready)
-        setup = CPU.setup(self.name, selection.graph, selection.dtype, self.context)
+        setup = CPU.setup(self.name, selection.graph, self.context)
         return await Model.open(FolderFiles(folder), runtime, setup, on_stage)
 
     def _is_path(self) -> bool:
@@ -113,8 +115,14 @@ def _select(name: str, folder: Path, dtypes: Sequence[Dtype]) -> Selection:
 
 
 def _check(name: str, folder: Path, paths: Sequence[str]) -> None:
-    settings = (folder / "tokenizer_config.json").read_bytes() if "tokenizer_config.json" in paths else None
-    check_chat_model(name, (folder / "config.json").read_bytes(), settings, paths)
+    check_chat_model(name, {path: (folder / path).read_bytes() for path in paths if path in CHECKED})
+
+
+def _preview(selection: Selection, graph: Path, config: Path) -> None:
+    from tabthink.graph.preview import preview
+
+    contents = {selection.graph: graph.read_bytes(), "config.json": config.read_bytes()}
+    asyncio.run(preview(selection.graph, dict.fromkeys(selection.paths, sys.maxsize), contents))
 
 
 def _fetch(name: str, dtypes: Sequence[Dtype]) -> tuple[Path, Selection]:
@@ -132,6 +140,10 @@ def _fetch(name: str, dtypes: Sequence[Dtype]) -> tuple[Path, Selection]:
         for path in small:
             hf_hub_download(name, path, revision=commit)
         _check(name, folder, small)
+        if selection.has_external_data:
+            with tempfile.TemporaryDirectory() as scratch:
+                graph = hf_hub_download(name, selection.graph, revision=commit, local_dir=scratch)
+                _preview(selection, Path(graph), folder / "config.json")
         # The graph comes after its external data, so that a cache which holds it is whole.
         for path in reversed(selection.paths[len(small) :]):
             hf_hub_download(name, path, revision=commit)

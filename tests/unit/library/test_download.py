@@ -10,6 +10,7 @@ from tabthink.library.manifest import Manifest, RemoteFile
 from tabthink.library.meter import Meter
 from tabthink.library.ports import Head
 from tabthink.protocol.loading import LocalFile, Progress
+from tools.models.weights import skeleton
 
 GRAPH = "onnx/model_q4f16.onnx"
 #: Enough failures in a row to use up the retries.
@@ -26,8 +27,9 @@ async def refused(world, **choice):
 @pytest.mark.parametrize(
     "missing", [Head(404, {}), Head(403, {}), Head(200, {"content-type": "text/html"}), None], ids=str
 )
-async def test_a_static_mirror_works_however_it_says_that_a_file_is_missing(world, onnx, layout, missing):
-    world.publish({f"{GRAPH}_data": b"one", f"{GRAPH}_data_1": b"two"}, layout)
+async def test_a_static_mirror_works_however_it_says_that_a_file_is_missing(world, layout, missing):
+    onnx = skeleton("lfm2").SerializeToString()
+    world.publish({GRAPH: onnx, f"{GRAPH}_data": b"one", f"{GRAPH}_data_1": b"two"}, layout)
     world.network.missing = missing
     manifest = await world.obtain()
     assert [file.path for file in manifest.files][-3:] == [GRAPH, f"{GRAPH}_data", f"{GRAPH}_data_1"]
