@@ -38,6 +38,11 @@ def test_every_form_agrees_on_the_cpu(worst):
     assert max(errors.values()) < 2e-2, errors
 
 
+def test_matrices_agree_on_the_cpu_in_8_bits_and_as_stored(worst):
+    assert 1e-2 < worst("qwen3-hub-tie", "wasm", memory=900_000) < 1e-1
+    assert worst("qwen3-tied", "wasm") < 2e-2
+
+
 # Compiling kernels on a software GPU is slow. Between them, these have every form.
 @pytest.mark.parametrize(
     ("name", "max_buffer"),

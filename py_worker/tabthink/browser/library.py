@@ -119,4 +119,5 @@ async def probe() -> Checked:
 
 
 def attach(worker: Worker, runtime: Runtime) -> None:
-    Loader(worker, runtime, Library(FetchNetwork(), OpfsDisk(), WebLocks(), js.location.href), probe)
+    library = Library(FetchNetwork(), OpfsDisk(), WebLocks(), js.location.href, require=runtime.require)
+    Loader(worker, runtime, library, probe)

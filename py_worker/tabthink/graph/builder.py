@@ -63,8 +63,11 @@ class Builder:
         self._graph.initializer.add(name=name, data_type=kind, dims=[len(values)], raw_data=raw)
         return name
 
-    def stored(self, *parts: Weight | None) -> str:
-        """The key in `data` of the parts, joined end to end; "" if there are none."""
+    def stored(self, *parts: Weight | None, reader: str = "") -> str:
+        """The key in `data` of the parts, joined end to end; "" if there are none.
+
+        A `reader` gets a key that the graph does not share, so that the bytes can be dropped once it has read them.
+        """
         present = [part for part in parts if part]
         if not present:
             return ""
@@ -75,7 +78,7 @@ class Builder:
         # Kernels have one type for all floats, and the GPU takes data four bytes at a time.
         if self.fed and ((kind, self.precision) == (FLOAT, FLOAT16) or any(s.length % 4 for s in spans[:-1])):
             raise Unsuited
-        key = self._keys.setdefault(repr(spans), f"w{len(self._keys)}")
+        key = self._keys.setdefault(reader + repr(spans), f"w{len(self._keys)}")
         self.data[key] = spans
         return key
 

@@ -28,7 +28,7 @@ def multiply(build: Builder, source: str, matrices: Sequence[Matrix], into: Into
     bias = build.weight(*(matrix.bias for matrix in matrices))
     if into:
         name, form = f"m{len(build.conversions)}", first.form
-        keys = [build.stored(*weights) for weights in tensors]
+        keys = [build.stored(*weights, reader=name) for weights in tensors]
         build.conversions.append(
             Conversion(name, into, first.inputs, outputs, form.bits, form.block_size, *keys)
         )
@@ -59,7 +59,10 @@ def _converted(build: Builder, source: str, conversion: Conversion) -> str:
     # The runtime rounds all tokens of a pass on one scale. So each is first divided by its own largest value.
     largest = build.node("ReduceMax", [build.node("Abs", [source]), build.numbers(-1)])
     largest = build.node("Add", [largest, build.numbers(1e-20, kind=FLOAT)])
-    matrix = [build.external(name, INT8, [inputs, outputs]), build.external(f"{name}.scales", FLOAT, [outputs])]
+    matrix = [
+        build.external(name, INT8, [inputs, outputs]),
+        build.external(f"{name}.scales", FLOAT, [outputs]),
+    ]
     product = build.node("DynamicQuantizeMatMul", [build.node("Div", [source, largest]), *matrix])
     return build.node("Mul", [product, largest])
 

@@ -85,7 +85,7 @@ class Loader:
             wanted = self._library.resolve(command, await self._probe())
             manifest = await self._library.obtain(wanted, post, self._note_id)
             self._note_id(manifest.id)
-            setup = wanted.target.setup(manifest.model, manifest.graph, manifest.dtype, wanted.context)
+            setup = wanted.target.setup(manifest.model, manifest.graph, wanted.context)
             if slot.turn.locked():
                 post(Loading("Waiting for the model in use to finish", "queued"))
             async with slot.turn:
@@ -123,7 +123,7 @@ class Loader:
         if self._open is None:
             return
         wanted, manifest, status = self._open.wanted, self._open.manifest, self._open.model.status
-        notes = explain_choice(wanted.browser, wanted.choice.device, self._open.setup)
+        notes = explain_choice(wanted.browser, wanted.choice.device, self._open.setup, manifest.dtype)
         if manifest.commit:
             notes["commit"] = manifest.commit
         hashed = any(file.sha256 for file in manifest.files)

@@ -3,13 +3,23 @@
 from dataclasses import dataclass
 
 from tabthink.protocol.generation import Options
-from tabthink.protocol.loading import Dtype
+from tabthink.protocol.loading import Dtype, Use
 
 DEFAULT_HUB = "https://huggingface.co"
 
 
 @dataclass(slots=True, frozen=True)
+class Counts:
+    """How many numbers a model has: in all, in its embedding, and in its cache for each token."""
+
+    weights: int
+    embedding: int
+    cache: int
+
+
+@dataclass(slots=True, frozen=True)
 class Entry:
+    #: Its owner on the hub is who exported it.
     model: str
     title: str
     licence: str
@@ -17,28 +27,56 @@ class Entry:
     sizes: dict[Dtype, int]
     #: The makers' advice.
     sampling: Options
+    good_for: Use
+    counts: Counts
     thinks: bool = False
+    #: Its layers are of a family that the fast path knows.
+    fast: bool = True
     #: This project has run the published file.
     tested: bool = False
 
 
 _QWEN3_THINKING = Options(temperature=0.6, top_p=0.95, top_k=20)
 
+R1 = Entry(
+    "onnx-community/DeepSeek-R1-Distill-Qwen-1.5B-ONNX",
+    "DeepSeek-R1 Distill Qwen 1.5B",
+    "MIT",
+    {"q4f16": 1_369_397_579},
+    Options(temperature=0.6, top_p=0.95),
+    "maths",
+    Counts(1_780_000_000, 151_936 * 1536, 28 * 2 * 256),
+    thinks=True,
+)
+SMALL_QWEN3 = Entry(
+    "onnx-community/Qwen3-0.6B-ONNX",
+    "Qwen3 0.6B",
+    "Apache 2.0",
+    {"q4f16": 570_000_000},
+    _QWEN3_THINKING,
+    "chat",
+    Counts(600_000_000, 151_936 * 1024, 28 * 2 * 1024),
+    thinks=True,
+)
+SMOLLM2 = Entry(
+    "HuggingFaceTB/SmolLM2-360M-Instruct",
+    "SmolLM2 360M",
+    "Apache 2.0",
+    {"q4f16": 273_000_000, "q4": 388_000_000},
+    Options(temperature=0.2, top_p=0.9),
+    "basic",
+    Counts(360_000_000, 49_152 * 960, 32 * 2 * 320),
+)
 CATALOG = (
+    R1,
     Entry(
-        "onnx-community/DeepSeek-R1-Distill-Qwen-1.5B-ONNX",
-        "DeepSeek-R1 Distill Qwen 1.5B",
-        "MIT",
-        {"q4f16": 1_369_397_579},
-        Options(temperature=0.6, top_p=0.95),
-        thinks=True,
-    ),
-    Entry(
-        "onnx-community/Qwen3-0.6B-ONNX",
-        "Qwen3 0.6B",
+        "RASMUS/MiniCPM5-2B-ONNX",
+        "MiniCPM5 2B",
         "Apache 2.0",
-        {"q4f16": 570_000_000},
-        _QWEN3_THINKING,
+        {"q4f16": 1_830_000_000},
+        Options(temperature=1.0, top_p=0.95),
+        "general",
+        Counts(2_520_000_000, 130_560 * 2048, 42 * 2 * 256),
         thinks=True,
     ),
     Entry(
@@ -47,14 +85,9 @@ CATALOG = (
         "Apache 2.0",
         {"q4f16": 1_426_000_000},
         _QWEN3_THINKING,
+        "general",
+        Counts(1_720_000_000, 151_936 * 2048, 28 * 2 * 1024),
         thinks=True,
-    ),
-    Entry(
-        "HuggingFaceTB/SmolLM2-360M-Instruct",
-        "SmolLM2 360M",
-        "Apache 2.0",
-        {"q4f16": 273_000_000, "q4": 388_000_000},
-        Options(temperature=0.2, top_p=0.9),
     ),
     Entry(
         "onnx-community/Llama-3.2-1B-Instruct-ONNX",
@@ -62,11 +95,26 @@ CATALOG = (
         "Llama 3.2 Community License",
         {"q4f16": 1_090_000_000},
         Options(temperature=0.6, top_p=0.9),
+        "chat",
+        Counts(1_240_000_000, 128_256 * 2048, 16 * 2 * 512),
     ),
+    Entry(
+        "LiquidAI/LFM2.5-1.2B-Thinking-ONNX",
+        "LFM2.5 1.2B Thinking",
+        "LFM Open License 1.0",
+        {"q4f16": 760_000_000, "q4": 850_000_000},
+        Options(temperature=0.05, top_k=50),
+        "maths",
+        Counts(1_170_000_000, 65_536 * 2048, 6 * 2 * 512),
+        thinks=True,
+        fast=False,
+    ),
+    SMALL_QWEN3,
+    SMOLLM2,
 )
-DEFAULT_MODEL = CATALOG[0].model
+DEFAULT_MODEL = R1.model
 #: What is offered to a browser without WebGPU.
-CPU_MODEL = CATALOG[3].model
+CPU_MODEL = SMOLLM2.model
 
 
 def entry_of(model: str) -> Entry | None:

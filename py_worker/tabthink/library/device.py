@@ -13,6 +13,10 @@ from tabthink.protocol.loading import BrowserDevice, Checked, Dtype
 SMALL = 800_000_000
 #: WebAssembly has 4 GiB, and the runtime holds the weights twice while it starts.
 WASM_LIMIT = 2_100_000_000
+#: What is assumed where a browser does not say.
+_PHONE_MEMORY, _COMPUTER_MEMORY = 4 << 30, 8 << 30
+#: The most that weights may grow to on wasm. The rest of its 4 GiB is for the cache, and for repacking.
+_WASM_WEIGHTS = 2 << 30
 
 _HOW_TO_GET_WEBGPU = (
     "Use a current Chrome, Edge, Safari or Firefox with hardware acceleration on, "
@@ -25,6 +29,8 @@ class Target:
     device: Device
     f16: bool = False
     max_buffer: int | None = None
+    #: See `Setup.memory`.
+    memory: int = 0
 
     def dtypes(self) -> list[Dtype]:
         """The precisions to look for, best first."""
@@ -33,9 +39,17 @@ class Target:
         # Widened, q4f16 computes as q4 does, from a smaller download.
         return ["q4f16", "q4", "fp16", "fp32"] if self.f16 else ["q4f16", "q4", "fp32", "fp16"]
 
-    def setup(self, model: str, graph: str, dtype: Dtype, context: int = DEFAULT_CONTEXT) -> Setup:
-        widen = dtype in ("q4f16", "fp16") and not self.f16
-        setup = Setup(model, graph, self.device, context, widen=widen, max_buffer=self.max_buffer)
+    def setup(self, model: str, graph: str, context: int = DEFAULT_CONTEXT) -> Setup:
+        # A file's name does not tell its precision: onnxruntime-genai calls every graph model.onnx.
+        setup = Setup(
+            model,
+            graph,
+            self.device,
+            context,
+            widen=not self.f16,
+            max_buffer=self.max_buffer,
+            memory=self.memory,
+        )
         if entry := entry_of(model):
             return replace(setup, sampling=replace(entry.sampling), self_check=True)
         return setup
@@ -63,8 +77,18 @@ def choose_device(browser: Checked, asked: BrowserDevice | None) -> BrowserDevic
     return asked or ("webgpu" if browser.webgpu else "wasm")
 
 
+def spare_memory(browser: Checked) -> int:
+    """The bytes that a tab can take without being ended, or slowing the rest of the device."""
+    if browser.phone:
+        return (browser.memory or _PHONE_MEMORY) // 4
+    return (browser.memory or _COMPUTER_MEMORY) // 2
+
+
 def target_of(browser: Checked, device: BrowserDevice) -> Target:
-    return Target(device, browser.f16, browser.max_buffer) if device == "webgpu" else Target(device)
+    if device == "webgpu":
+        return Target(device, browser.f16, browser.max_buffer)
+    # The runtime holds the weights twice while it starts.
+    return Target(device, memory=min(spare_memory(browser) // 2, _WASM_WEIGHTS))
 
 
 def require_fit(model: str, size: int, browser: Checked, asked: BrowserDevice | None) -> None:
@@ -81,12 +105,14 @@ def require_fit(model: str, size: int, browser: Checked, asked: BrowserDevice | 
         )
 
 
-def explain_choice(browser: Checked, asked: BrowserDevice | None, setup: Setup) -> dict[str, str]:
+def explain_choice(
+    browser: Checked, asked: BrowserDevice | None, setup: Setup, dtype: Dtype
+) -> dict[str, str]:
     """What was chosen and why, for diagnostics."""
     on_gpu = setup.device == "webgpu"
     found = "the browser offers WebGPU" if on_gpu else "the browser offers no WebGPU"
     notes = {"device": f"{setup.device}: {'it was asked for' if asked else found}"}
-    if setup.widen:
+    if setup.widen and dtype in ("q4f16", "fp16"):
         lack = "the adapter has no shader-f16" if on_gpu else "the CPU has no float16"
         notes["precision"] = f"float32 from a float16 file: {lack}"
     return notes

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from tabthink.errors import TabthinkError
 from tabthink.library import backoff
 from tabthink.library.address import host_of, hub_url, model_name
+from tabthink.library.advice import catalog_for, recommend
 from tabthink.library.backoff import Backoff
-from tabthink.library.catalog import CATALOG, DEFAULT_HUB, Entry, entry_of
-from tabthink.library.device import SMALL, Target, choose_device, require_fit, target_of
+from tabthink.library.catalog import DEFAULT_HUB, entry_of
+from tabthink.library.device import Target, choose_device, require_fit, target_of
 from tabthink.library.download import Download
 from tabthink.library.folders import named_apart
-from tabthink.library.hub import Repository
+from tabthink.library.hub import Repository, Require
 from tabthink.library.manifest import FOLDER, Manifest, id_of
 from tabthink.library.meter import Meter
 from tabthink.library.ports import Disk, Locks, Network
@@ -20,7 +21,6 @@ from tabthink.library.store import ROOT, Store, Stored
 from tabthink.model.setup import DEFAULT_CONTEXT, MAX_CONTEXT, MIN_CONTEXT
 from tabthink.protocol.loading import (
     BrowserDevice,
-    CatalogModel,
     Checked,
     Choice,
     Dtype,
@@ -59,8 +59,10 @@ class Library:
         locks: Locks,
         site: str,
         sleep: Callable[[float], Awaitable[None]] = asyncio.sleep,
+        require: Require | None = None,
     ) -> None:
-        """`site` is the URL that a relative hub starts at."""
+        """`site` is the URL that a relative hub starts at. `require` is the runtime's, where packages load on demand."""
+        self._require = require
         self.store = Store(disk)
         self._network = network
         self._locks = locks
@@ -140,15 +142,8 @@ class Library:
             release()
 
     async def models(self, browser: Checked) -> Models:
-        dtypes = target_of(browser, "webgpu" if browser.webgpu else "wasm").dtypes()
-        event = Models(DEFAULT_HUB, await self.store.disk.free())
-        for entry in CATALOG:
-            size = _size_of(entry, dtypes)
-            event.catalog.append(
-                CatalogModel(
-                    entry.model, entry.title, entry.licence, size, entry.thinks, size <= SMALL, entry.tested
-                )
-            )
+        free = await self.store.disk.free()
+        event = Models(DEFAULT_HUB, free, catalog_for(browser), recommended=recommend(browser))
         for stored in await self.store.all():
             it = stored.manifest
             event.stored.append(
@@ -169,7 +164,7 @@ class Library:
     async def _list(self, wanted: Wanted, post: Post) -> Manifest:
         if entry := entry_of(wanted.model):
             wanted.require_fit(min(entry.sizes.values()))
-        repository = Repository(self._network, wanted.hub, wanted.model, wanted.dtypes)
+        repository = Repository(self._network, wanted.hub, wanted.model, wanted.dtypes, self._require)
         manifest = await repository.manifest(
             self._backoff(wanted, backoff.LISTING, post), wanted.choice.files
         )
@@ -189,7 +184,3 @@ class Library:
                 meter.start(stored.manifest, stored.sizes)
             await self._sleep(0.4)
         return release
-
-
-def _size_of(entry: Entry, dtypes: list[Dtype]) -> int:
-    return next(entry.sizes[dtype] for dtype in dtypes if dtype in entry.sizes)

@@ -36,7 +36,15 @@ class Program:
 
 
 async def load_program(files: Files, runtime: Runtime, setup: Setup) -> Program:
-    choices = (setup.graph, setup.context, setup.widen, setup.max_buffer, setup.plain, setup.device, setup.memory)
+    choices = (
+        setup.graph,
+        setup.context,
+        setup.widen,
+        setup.max_buffer,
+        setup.plain,
+        setup.device,
+        setup.memory,
+    )
     key = f"graph-{rewriter_version():08x}-{zlib.crc32(repr(choices).encode()):08x}"
     if (kept := await files.recall(key)) and (program := _unpack(kept)):
         return program

@@ -22,7 +22,7 @@ class Setup:
     sampling: Options = field(default_factory=Options)
     #: The model is known to be able to count, so a path on which it cannot is broken.
     self_check: bool = False
-    #: Compute in float32 from a float16 file, for a device that has no float16.
+    #: Compute in float32 whatever the file holds, for a device that has no float16.
     widen: bool = False
     #: The device's largest buffer in bytes. The fast path splits an embedding that is larger.
     max_buffer: int | None = None

@@ -9,6 +9,7 @@ from tabthink.protocol.message import Command, Event
 
 BrowserDevice = Literal["webgpu", "wasm"]
 Dtype = Literal["q4f16", "q4", "fp16", "fp32"]
+Use = Literal["maths", "general", "chat", "basic"]
 Stage = Literal["listing", "other_tab", "downloading", "retrying", "queued", "opening"]
 
 
@@ -102,6 +103,9 @@ class Checked(Event):
     jspi: bool = False
     #: The page is on HTTPS or loopback. Elsewhere a browser hides WebGPU and storage.
     secure: bool = True
+    #: The device's memory in bytes, roughly. 0 where the browser does not say.
+    memory: int = 0
+    phone: bool = False
 
 
 @dataclass(slots=True)
@@ -205,6 +209,12 @@ class CatalogModel:
     small: bool
     #: This project has run the published file.
     tested: bool
+    good_for: Use = "chat"
+    #: About what it takes on this device with the default context, in bytes; and whether the device can spare that.
+    memory: int = 0
+    fits: bool = True
+    #: Its layers are of a family that the fast path knows.
+    fast: bool = True
 
 
 @dataclass(slots=True)
@@ -227,3 +237,5 @@ class Models(Event):
     free: int
     catalog: list[CatalogModel] = field(default_factory=list)
     stored: list[StoredModel] = field(default_factory=list)
+    #: The catalog's model that suits this device best.
+    recommended: str = ""

@@ -17,14 +17,14 @@ BOTH = ["onnx/model_q4.onnx", "onnx/model_q4f16.onnx"]
         (Target("webgpu", f16=True), BOTH, "q4f16", False),
         (Target("webgpu"), BOTH, "q4f16", True),
         (Target("webgpu", f16=True), BOTH[:1], "q4", False),
-        (Target("wasm"), BOTH, "q4", False),
+        (Target("wasm"), BOTH, "q4", True),
         (Target("wasm"), BOTH[1:], "q4f16", True),
-        (Target("cpu"), ["model.onnx", "model_fp16.onnx"], "fp32", False),
+        (Target("cpu"), ["model.onnx", "model_fp16.onnx"], "fp32", True),
     ],
 )
 def test_the_precision_follows_the_device_and_the_repository(target, graphs, dtype, widen):
     selection = select_files("a/b", SMALL + graphs, target.dtypes())
-    assert (selection.dtype, target.setup("a/b", selection.graph, selection.dtype).widen) == (dtype, widen)
+    assert (selection.dtype, target.setup("a/b", selection.graph).widen) == (dtype, widen)
 
 
 def test_only_the_chosen_graphs_data_is_taken():
@@ -33,7 +33,7 @@ def test_only_the_chosen_graphs_data_is_taken():
 
 
 def test_catalog_models_get_their_sampling_and_the_self_check():
-    known, unknown = (Target("cpu").setup(model, "g", "q4") for model in (DEFAULT_MODEL, "a/b"))
+    known, unknown = (Target("cpu").setup(model, "g") for model in (DEFAULT_MODEL, "a/b"))
     assert (known.self_check, known.sampling.temperature, known.sampling.top_p) == (True, 0.6, 0.95)
     assert (unknown.self_check, unknown.sampling.temperature) == (False, None)
 
@@ -102,3 +102,30 @@ def test_a_page_on_plain_http_is_told_so(world):
 def test_sizes_read_as_a_hub_gives_them():
     sizes = [0, 999, 1500, 999_600, 273_000_000, 1_369_397_579]
     assert list(map(in_words, sizes)) == ["0 bytes", "999 bytes", "1.5 kB", "1.0 MB", "273 MB", "1.4 GB"]
+
+
+@pytest.mark.parametrize(
+    ("browser", "title"),
+    [
+        (Checked(webgpu=True, f16=True), "DeepSeek"),
+        (Checked(webgpu=True, memory=8 << 30), "DeepSeek"),
+        (Checked(webgpu=True, f16=True, memory=2 << 30), "SmolLM2"),
+        (Checked(webgpu=True, f16=True, memory=8 << 30, phone=True), "Qwen3 0.6B"),
+        (Checked(webgpu=True, f16=True, phone=True), "SmolLM2"),
+        (Checked(memory=32 << 30), "SmolLM2"),
+    ],
+)
+async def test_one_model_is_recommended_for_the_device(world, browser, title):
+    listed = await world.library.models(browser)
+    [entry] = [entry for entry in listed.catalog if entry.model == listed.recommended]
+    assert entry.title.startswith(title)
+    assert entry.fits
+    assert listed.catalog[0].model == DEFAULT_MODEL
+
+
+def test_the_cpu_gets_more_for_its_weights_on_a_larger_device(world):
+    def memory(**device):
+        world.browser = Checked(**device)
+        return world.wanted().target.setup("a/b", "g").memory
+
+    assert 0 < memory(phone=True) < memory(memory=4 << 30) < memory(memory=64 << 30) < 3 << 30

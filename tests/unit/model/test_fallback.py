@@ -9,6 +9,7 @@ import pytest
 
 from tabthink.errors import TabthinkError
 from tabthink.graph import rewrite
+from tabthink.graph.operations import Attend
 from tabthink.model.failures import engine_failure
 from tabthink.model.program import rewriter_version
 from tabthink.native import forward
@@ -53,8 +54,9 @@ async def test_a_wrong_rewrite_fails_the_self_check(models, monkeypatch):
 
     def confused(*arguments):
         decoder = real(*arguments)
-        for layer in decoder.layers:
-            layer.attention.rotary.interleaved = 1
+        for operation in decoder.operations:
+            if isinstance(operation, Attend):
+                operation.rotary.interleaved = 1
         return decoder
 
     monkeypatch.setattr(rewrite, "recognise", confused)
@@ -95,6 +97,17 @@ async def test_the_context_halves_until_memory_suffices(models):
     status = (await open_native(models / TINY, Small(), context=4096)).status
     assert (status.path, status.context) == ("fast", 1024)
     assert "Memory ran out" in status.warnings[0]
+
+
+async def test_matrices_stay_as_stored_before_the_context_shrinks(models):
+    class Small(NativeRuntime):
+        async def open_engine(self, files, graph, plan, device):
+            if plan.conversions:
+                raise engine_failure("RangeError: Array buffer allocation failed")
+            return await super().open_engine(files, graph, plan, device)
+
+    status = (await open_native(models / TINY, Small(), memory=500_000_000)).status
+    assert (status.path, status.warnings) == ("fast", [])
 
 
 async def test_a_square_mask_that_is_not_understood_takes_a_long_prompt_by_the_token(models, tmp_path):

@@ -5,6 +5,7 @@ import { server } from "../server/state";
 import { chatInView } from "../state";
 import { Waiting } from "../Waiting";
 import { choose, dismiss, keepModel, load, pause, propose, remove } from "./actions";
+import { Lighter } from "./Catalog";
 import { openingCrashed } from "./choice";
 import { Failure } from "./Failure";
 import { FolderButton } from "./FolderButton";
@@ -40,6 +41,7 @@ export function ModelGate() {
       {model && <h2>{titleOf(model, library)}</h2>}
       {!job && (refused || lacksGpu) && <NoWebGpu state={now} />}
       {!job && offer && <OfferText state={now} offer={offer} />}
+      {!job && <Lighter state={now} />}
       {!job && !offer && !error && (
         <div class="model-progress">
           <p class="muted" role="status">

@@ -6,20 +6,20 @@ import { bytes } from "./words";
 
 /** Says how to get WebGPU, and offers what works without it. */
 export function NoWebGpu({ state: { library, offer, pending } }: { state: State }) {
-  const [smallest] = library?.catalog.toSorted((a, b) => a.size - b.size) ?? [];
+  const small = library?.catalog.find(({ model }) => model === library.recommended);
   const hub = pending?.hub === "folder" ? undefined : pending?.hub;
   return (
     <div class="notice warning model-notice">
       <strong>{t.noWebgpu}</strong>
       <p>{t.getWebgpu}</p>
       <div class="row">
-        {smallest && !offer && (
+        {small && !offer && (
           <button
             type="button"
             class="button"
-            onClick={() => choose({ model: smallest.model, hub, device: undefined })}
+            onClick={() => choose({ model: small.model, hub, device: undefined })}
           >
-            {t.useCpu(smallest.title, bytes(smallest.size))}
+            {t.useCpu(small.title, bytes(small.size))}
           </button>
         )}
         <ServerButton />

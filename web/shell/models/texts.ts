@@ -1,7 +1,8 @@
-import type { Loading } from "../../generated/protocol";
+import type { CatalogModel, Loading } from "../../generated/protocol";
 import { strings } from "../language";
 
 type Stages = Record<Loading["stage"], string>;
+type Uses = Record<CatalogModel["goodFor"], string>;
 
 export const t = strings(
   {
@@ -53,10 +54,21 @@ export const t = strings(
     folder: "from a folder",
     catalog: "Catalog",
     catalogFrom: (host: string) => `From ${host}`,
-    untested: "not run by us",
-    tested: "run by us",
-    untestedNote:
-      "“Not run by us” means that we have not tried the published file. Each is checked as it loads.",
+    untestedNote: "We have not run these published files ourselves. Each is checked as it loads.",
+    goodFor: {
+      maths: "For maths and logic",
+      general: "For general questions, maths and code",
+      chat: "For simple questions and rewording",
+      basic: "For short, simple tasks in English",
+    } as Uses,
+    needs: (size: string, memory: string) => `${size} to download, about ${memory} of memory`,
+    fastPath: "fast path",
+    plainPath: "plain path, slower",
+    exportedBy: (owner: string) => `exported by ${owner}`,
+    recommended: "Recommended for this device",
+    tooLarge: "May not fit in this device’s memory",
+    heavy: (memory: string) => `It takes about ${memory} of memory, which is much for this device.`,
+    useInstead: (title: string, size: string) => `Use ${title} instead (${size})`,
     thinks: "thinks",
     needsGpu: "Needs WebGPU",
     get: "Download",
@@ -141,9 +153,21 @@ export const t = strings(
     folder: "来自文件夹",
     catalog: "模型目录",
     catalogFrom: (host) => `来自 ${host}`,
-    untested: "我们未运行过",
-    tested: "我们已运行过",
-    untestedNote: "“我们未运行过”指我们没有试过发布的文件。每个模型在加载时都会自检。",
+    untestedNote: "我们没有运行过这些发布的文件。每个模型在加载时都会自检。",
+    goodFor: {
+      maths: "适合数学与逻辑",
+      general: "适合一般问题、数学与代码",
+      chat: "适合简单问答与改写",
+      basic: "适合简短的英文任务",
+    },
+    needs: (size, memory) => `下载 ${size}，约占内存 ${memory}`,
+    fastPath: "快速路径",
+    plainPath: "普通路径，较慢",
+    exportedBy: (owner) => `由 ${owner} 导出`,
+    recommended: "推荐用于此设备",
+    tooLarge: "此设备的内存可能不够",
+    heavy: (memory) => `它约占 ${memory} 内存，对此设备来说偏大。`,
+    useInstead: (title, size) => `改用 ${title} · ${size}`,
     thinks: "会思考",
     needsGpu: "需要 WebGPU",
     get: "下载",

@@ -4,6 +4,11 @@ import { openFile } from "../opfs";
 import { convert } from "./convert";
 import { widen } from "./half";
 
+interface ExternalFile {
+  path: string;
+  data: Blob | ArrayBuffer;
+}
+
 const PIECE = 16 << 20;
 const READERS = 4;
 const files = new Map<string, Promise<File>>();
@@ -61,16 +66,19 @@ async function joined(spans: Span[]): Promise<Blob> {
 }
 
 /** The graph's external files. Blobs let the browser keep them out of this worker's memory. */
-export async function externalFiles({ data, conversions }: Plan): Promise<{ path: string; data: Blob }[]> {
-  const made = [];
-  for (const [path, spans] of Object.entries(data)) made.push({ path, data: await joined(spans) });
-  const blobs = new Map(made.map(({ path, data }) => [path, data]));
+export async function externalFiles({ data, conversions }: Plan): Promise<ExternalFile[]> {
+  const made: ExternalFile[] = [];
+  const left = new Map(Object.entries(data));
   for (const conversion of conversions) {
-    const keys = [conversion.values, conversion.scales, conversion.zeroPoints];
-    const sources = await Promise.all(keys.map((key) => (blobs.get(key) ?? new Blob()).arrayBuffer()));
+    const sources = [];
+    for (const key of [conversion.values, conversion.scales, conversion.zeroPoints]) {
+      sources.push(await (await joined(data[key] ?? [])).arrayBuffer());
+      left.delete(key);
+    }
     for (const [path, bytes] of Object.entries(convert(conversion, sources)))
-      made.push({ path, data: new Blob([bytes]) });
+      made.push({ path, data: bytes });
   }
+  for (const [path, spans] of left) made.push({ path, data: await joined(spans) });
   return made;
 }
 

@@ -17,6 +17,8 @@ async function look(): Promise<string> {
       : 0,
     jspi: "Suspending" in WebAssembly,
     secure: isSecureContext,
+    memory: ((navigator as { deviceMemory?: number }).deviceMemory ?? 0) * 2 ** 30,
+    phone: navigator.userAgent.includes("Mobi"),
   };
   return JSON.stringify(found);
 }

@@ -1,0 +1,87 @@
+import type { CatalogModel, Models } from "../../generated/protocol";
+import { choose } from "./actions";
+import type { State } from "./state";
+import { t } from "./texts";
+import { bytes, hostOf, ownerOf } from "./words";
+
+/** The models that are offered by name and not yet stored, with the recommended one first. */
+export function Catalog({ state, library }: { state: State; library: Models }) {
+  const isRecommended = ({ model }: CatalogModel) => model === library.recommended;
+  const entries = library.catalog
+    .filter((entry) => !library.stored.some(({ model, hub }) => model === entry.model && hub === library.hub))
+    .sort((a, b) => Number(isRecommended(b)) - Number(isRecommended(a)));
+  if (!entries.length) return null;
+  return (
+    <section>
+      <div class="model-heading">
+        <h3>{t.catalog}</h3>
+        <span class="muted">{t.catalogFrom(hostOf(library.hub) ?? "")}</span>
+      </div>
+      <ul class="model-list">
+        {entries.map((entry) => (
+          <Row
+            key={entry.model}
+            entry={entry}
+            recommended={isRecommended(entry)}
+            runs={entry.small || Boolean(state.browser?.webgpu)}
+          />
+        ))}
+      </ul>
+      {entries.some(({ tested }) => !tested) && <small>{t.untestedNote}</small>}
+    </section>
+  );
+}
+
+function Row({ entry, recommended, runs }: { entry: CatalogModel; recommended: boolean; runs: boolean }) {
+  const { model, title, size, memory, licence, thinks, fast, fits, goodFor } = entry;
+  const line = (...parts: (string | false)[]) => parts.filter(Boolean).join(" · ");
+  return (
+    <li>
+      <div class="model-label model-entry">
+        <div>
+          <strong>{title}</strong> {recommended && <span class="badge">{t.recommended}</span>}
+          {runs && !recommended && !fits && <span class="badge warning">{t.tooLarge}</span>}
+        </div>
+        <span>{line(t.goodFor[goodFor], thinks && t.thinks)}</span>
+        <small>{line(t.needs(bytes(size), bytes(memory)), fast ? t.fastPath : t.plainPath)}</small>
+        <small>{line(licence, t.exportedBy(ownerOf(model)))}</small>
+      </div>
+      {runs ? (
+        <button
+          type="button"
+          class="button small"
+          aria-label={`${t.get} ${title}`}
+          onClick={() => choose({ model }, { download: true })}
+        >
+          {t.get}
+        </button>
+      ) : (
+        <span class="badge warning">{t.needsGpu}</span>
+      )}
+    </li>
+  );
+}
+
+/** Under the offer of a model that is much for this device: says so, and offers the one that suits it. */
+export function Lighter({ state: { library, offer, browser } }: { state: State }) {
+  const [offered, lighter] = [offer?.model, library?.recommended].map((name) =>
+    library?.catalog.find(({ model }) => model === name),
+  );
+  if (!offered || !lighter || offer?.complete || !browser?.webgpu || offered.size <= lighter.size)
+    return null;
+  if (offered.fits && !browser.phone) return null;
+  return (
+    <div class="notice warning model-notice">
+      <p>{t.heavy(bytes(offered.memory))}</p>
+      <div class="row">
+        <button
+          type="button"
+          class="button"
+          onClick={() => choose({ model: lighter.model, hub: offer?.hub })}
+        >
+          {t.useInstead(lighter.title, bytes(lighter.size))}
+        </button>
+      </div>
+    </div>
+  );
+}
