@@ -120,6 +120,7 @@ def test_without_webgpu_a_server_is_offered_and_only_whole_frames_count(browser_
         page.locator(".notice", has_text="no WebGPU").get_by_role("button", name="Use a server").click()
         expect(page.get_by_label("Server address")).to_have_value(server.url + "/v1")
         assert server.loads == 0
+        assert page.evaluate("crossOriginIsolated")
         chat.button("Use this server").click()
         chat.ready().ask("hi")
         expect(chat.answer).to_have_text("From the server")

@@ -59,7 +59,17 @@ async function dropOldFiles(): Promise<void> {
 
 /** A file is missing only if this browser seemed not to need it, or something has emptied the cache. */
 async function respond(entry: Entry, request: Request): Promise<Response> {
-  return (await caches.match(keyOf(entry), { cacheName: CACHE, ignoreVary: true })) ?? fetch(request);
+  const cached = await caches.match(keyOf(entry), { cacheName: CACHE, ignoreVary: true });
+  return isolated(cached ?? (await fetch(request)));
+}
+
+/** With the headers that let the page use threads, which a static host may be unable to send. */
+function isolated(response: Response): Response {
+  if (!response.ok) return response;
+  const headers = new Headers(response.headers);
+  headers.set("Cross-Origin-Opener-Policy", "same-origin");
+  headers.set("Cross-Origin-Embedder-Policy", "require-corp");
+  return new Response(response.body, { status: response.status, headers });
 }
 
 const ANSWERS: Record<Question, () => Promise<boolean>> = {

@@ -29,6 +29,9 @@ class Site(StaticFiles):
         response = await super().get_response(path, scope)
         # Otherwise a browser guesses, and may mix the files of two releases.
         response.headers["Cache-Control"] = "no-cache"
+        # A page that is cross-origin isolated may use threads.
+        response.headers["Cross-Origin-Opener-Policy"] = "same-origin"
+        response.headers["Cross-Origin-Embedder-Policy"] = "require-corp"
         return response
 
 

@@ -45,6 +45,7 @@ def test_a_sub_path_answers_after_both_servers_stop_and_the_browser_restarts(
         [reply] = [message for message in chat.stored() if message["role"] == "assistant"]
         assert reply["state"] in ("stop", "length")
         assert reply["reasoning"] + reply["content"]
+        assert page.evaluate("crossOriginIsolated")
 
         [answer] = chat.show("\\(\\sqrt{x}\\)\n\n```python\nprint(1)\n```")
         expect(answer.locator(".katex")).to_be_visible()

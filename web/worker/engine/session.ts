@@ -26,6 +26,12 @@ const CAPTURE = {
   "ep.webgpuexecutionprovider.maxNumPendingDispatches": "64",
 };
 
+/** Threads need an isolated page. Above four cores, half of them are taken: the rest tend to be slow or shared. */
+function threadCount(): number {
+  const cores = self.crossOriginIsolated ? navigator.hardwareConcurrency : 1;
+  return Math.min(cores, Math.max(4, cores >> 1), 8);
+}
+
 /** `fail` hears of faults that no call reports: ONNX Runtime only logs a lost device or a GPU out of memory. */
 export async function openSession(
   graph: Uint8Array,
@@ -37,7 +43,7 @@ export async function openSession(
   const ort: typeof Ort = await import(/* @vite-ignore */ siteUrl(`${runtime.ort}ort.${build}.min.mjs`));
   const externalData = plan.step ? [] : await externalFiles(plan);
   ort.env.wasm.wasmPaths = siteUrl(runtime.ort);
-  ort.env.wasm.numThreads = 1;
+  ort.env.wasm.numThreads = device === "wasm" ? threadCount() : 1;
   ort.env.logLevel = "error";
   const vocabulary = plan.vocabulary || 32768;
   const notes: Record<string, string> = {
@@ -46,6 +52,9 @@ export async function openSession(
   };
   const common = { externalData, logSeverityLevel: 3 } as const;
   if (device === "wasm") {
+    notes.threads = self.crossOriginIsolated
+      ? `${threadCount()}`
+      : "1: the page is not cross-origin isolated";
     return {
       ort,
       notes,
