@@ -32,7 +32,18 @@ QUESTIONS = [
 
 
 #: Benchmarks that need no GPU, each a module beside this one.
-SUITES = ("shell", "drawing", "marks", "checking", "coverage", "native", "accuracy", "documents", "reading")
+SUITES = (
+    "shell",
+    "drawing",
+    "marks",
+    "checking",
+    "coverage",
+    "native",
+    "accuracy",
+    "documents",
+    "reading",
+    "perplexity",
+)
 
 
 def main(arguments: list[str]) -> None:
@@ -42,7 +53,7 @@ def main(arguments: list[str]) -> None:
         return call(sys.executable, "-m", f"tools.bench.{arguments[0]}", *arguments[1:])
     parser = argparse.ArgumentParser(
         prog="build.py bench",
-        description="Measures Tabthink beside Transformers.js.",
+        description="Measures Tabthink beside Transformers.js and llama.cpp.",
         epilog=f"Other benchmarks: build.py bench {'|'.join(SUITES)}",
     )
     parser.add_argument(
@@ -84,6 +95,8 @@ def _gather(folder: Path) -> None:
     (folder / "page/peer").mkdir()
     for file in (peer / "dist/transformers.min.js", *runtime.glob("dist/ort-wasm-simd-threaded.asyncify.*")):
         shutil.copy(file, folder / "page/peer")
+    shutil.copy(MODULES / "@wllama/wllama/esm/index.js", folder / "page/peer/wllama.js")
+    shutil.copy(MODULES / "@wllama/wllama/esm/wasm/wllama.wasm", folder / "page/peer")
 
 
 def _write_answers(models: Path) -> None:

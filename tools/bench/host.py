@@ -30,6 +30,12 @@ _VULKAN_FLAGS = (
 class _Handler(StaticHandler):
     server: "Host"
 
+    def end_headers(self) -> None:
+        if self.server.isolated:
+            self.send_header("Cross-Origin-Opener-Policy", "same-origin")
+            self.send_header("Cross-Origin-Embedder-Policy", "require-corp")
+        super().end_headers()
+
     def do_POST(self) -> None:
         self.server.reports.put(json.loads(self.rfile.read(int(self.headers["content-length"]))))
         self.send_response(204)
@@ -38,6 +44,9 @@ class _Handler(StaticHandler):
 
 class Host(StaticServer):
     """Serves `folder/site` with the bench page in it. Tabthink and the peer each keep one browser profile."""
+
+    #: Pages are cross-origin isolated, so they may use threads.
+    isolated = False
 
     def __init__(self, folder: Path, models: Path, browser: str, *, vulkan: bool, timeout: float) -> None:
         super().__init__(

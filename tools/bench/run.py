@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 from tools.bench.host import Figures, Host
+from tools.bench.llama import llama_table, measure_llama
 from tools.bench.table import table
 
 BOTH = ("download", "visit", "speed")
@@ -38,13 +39,18 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
         "--only", nargs="+", choices=BOTH + OURS, default=BOTH + OURS, metavar="SCENARIO", help="%(choices)s"
     )
     parser.add_argument("--no-peer", action="store_true", help="leave Transformers.js out")
+    parser.add_argument("--llama", action="store_true", help="run llama.cpp too, in `speed` and `together`")
+    parser.add_argument("--isolated", action="store_true", help="isolate the pages, which allows threads")
+    parser.add_argument(
+        "--lengths", type=int, nargs="+", choices=(32, 2048), default=[32, 2048], help="of prompts"
+    )
     parser.add_argument(
         "--baseline", type=Path, metavar="DIR", help="another build of the site, to run `app` on too"
     )
     parser.add_argument("--runs", type=int, default=3, help="runs for each median")
     parser.add_argument("--tokens", type=int, default=512, help="new tokens in each run")
     parser.add_argument("--long-tokens", type=int, default=1000, help="the same for replies together")
-    parser.add_argument("--peer-tokens", type=int, default=128, help="the same for Transformers.js")
+    parser.add_argument("--peer-tokens", type=int, default=128, help="the same for the peers")
     parser.add_argument("--replies", type=int, default=200, help="replies in the soak")
     parser.add_argument("--browser", help="the path of Chromium")
     parser.add_argument(
@@ -65,14 +71,16 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
     results: dict[str, Figures] = {
         "ours": {"nativeAnswers": list(expected.values())},
         "peer": {},
+        "llama": {},
         "baseline": {},
         "machine": _machine(browser),
     }
     with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
+        host.isolated = options.isolated
         choice = {"model": options.model, "device": options.device, "dtype": options.dtype}
         common: dict[str, object] = {
             "choice": choice | {"hub": host.url + "/hub"},
-            "lengths": [32, 2048],
+            "lengths": options.lengths,
             "trained": TRAINED,
             "essays": ESSAYS,
             "questions": list(expected),
@@ -87,6 +95,10 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
                     peak = host.run({**common, "scenario": scenario, **extra}, results[side])
                 results[side][f"renderer {scenario}"] = peak
                 options.json.write_text(json.dumps(results, indent=1))
+        if options.llama:
+            settings = common | {"tokens": options.peer_tokens}
+            measure_llama(host, options.models / options.model, settings, options.only, results["llama"])
+            options.json.write_text(json.dumps(results, indent=1))
     if options.baseline:
         with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
             host.use_site(options.baseline)
@@ -96,8 +108,13 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
                 host.run({**common, "scenario": scenario}, results["baseline"])
         options.json.write_text(json.dumps(results, indent=1))
     ours = results["ours"] | {f"baseline {name}": value for name, value in results["baseline"].items()}
-    print(table(ours, results["peer"]), json.dumps(results["machine"]), sep="\n\n")
-    if errors := results["ours"].get("errors", []) + results["peer"].get("errors", []):
+    print(
+        table(ours, results["peer"]),
+        llama_table(ours, results["llama"]),
+        json.dumps(results["machine"]),
+        sep="\n\n",
+    )
+    if errors := [error for side in ("ours", "peer", "llama") for error in results[side].get("errors", [])]:
         sys.exit("\n".join(errors))
 
 

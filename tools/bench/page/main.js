@@ -7,7 +7,9 @@ import { scenarios as together } from "./together.js";
 
 const settings = JSON.parse(decodeURIComponent(location.hash.slice(1)));
 try {
-  await { ...accuracy, ...app, ...bare, ...together }[settings.scenario](settings);
+  const ours = { ...accuracy, ...app, ...bare, ...together };
+  const scenarios = settings.peer === "llama" ? (await import("./llama.js")).scenarios : ours;
+  await scenarios[settings.scenario](settings);
 } catch (error) {
   await report({ errors: [`${settings.scenario}: ${error.stack}`] });
 }
