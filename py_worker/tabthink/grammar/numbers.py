@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 
+from tabthink.grammar.text import either, repeated
+
 #: A float holds so many digits exactly. A side with no bound reaches that far.
 _DIGITS = 15
 
@@ -38,10 +40,16 @@ def numbers(low: Bound | None, high: Bound | None, *, whole: bool) -> list[str]:
 def _magnitudes(low: Bound, high: Bound, whole: bool) -> Iterator[str]:
     # Whole parts from `first` to `last` take any decimals.
     first, last = low.first(0), high.last(0) if whole else math.floor(high.value) - 1
+    free: list[int] = []
     for length in range(len(str(first)), len(str(last)) + 1) if first <= last else ():
         start, end = max(first, 10 ** (length - 1) if length > 1 else 0), min(last, 10**length - 1)
-        fraction = "" if whole or length >= _DIGITS else f' ("." [0-9]{{1,{_DIGITS - length}}})?'
-        yield f"({' | '.join(_digits(str(start), str(end)))}){fraction}"
+        if whole and (start, end) == (10 ** (length - 1), 10**length - 1):
+            free.append(length - 1)
+        else:
+            fraction = "" if whole or length >= _DIGITS else f' ("." [0-9]{{1,{_DIGITS - length}}})?'
+            yield either(_digits(str(start), str(end))) + fraction
+    if free:
+        yield f"[1-9] {repeated('[0-9]', free[0], free[-1])}"
     for edge in () if whole else sorted({math.floor(low.value), math.floor(high.value)}):
         if edge >= 0 and not first <= edge <= last:
             yield from _at_edge(edge, low, high)
@@ -56,8 +64,8 @@ def _at_edge(whole: int, low: Bound, high: Bound) -> Iterator[str]:
             min(high.last(decimals) - whole * unit, unit - 1),
         )
         if start <= end:
-            tails = " | ".join(_digits(f"{start:0{decimals}}", f"{end:0{decimals}}"))
-            yield f'"{whole}." ({tails})' if decimals else f'"{whole}"'
+            tails = either(_digits(f"{start:0{decimals}}", f"{end:0{decimals}}"))
+            yield f'"{whole}." {tails}' if decimals else f'"{whole}"'
 
 
 def _digits(low: str, high: str) -> Iterator[str]:

@@ -8,7 +8,7 @@ from urllib.parse import unquote
 
 from tabthink.errors import bad_schema
 from tabthink.grammar.numbers import Bound, numbers
-from tabthink.grammar.text import FORMATS, any_character, either, literal, matching, repeated
+from tabthink.grammar.text import FORMATS, any_character, either, empty_rules, literal, matching, repeated
 
 Schema = dict[str, Any]
 
@@ -77,7 +77,8 @@ class _Writer:
 
     def grammar(self) -> str:
         self._rules["root"] = self._rule(self._root)
-        return "".join(f"{name} ::= {body}\n" for name, body in self._rules.items())
+        text = "".join(f"{name} ::= {body}\n" for name, body in self._rules.items())
+        return text + empty_rules(text)
 
     def _add(self, body: str) -> str:
         if len(self._rules) > _MAX_RULES:

@@ -64,7 +64,17 @@ def literal(text: str) -> str:
 
 
 def either(options: Iterable[str]) -> str:
-    return f"({' | '.join(options)})"
+    """Each option starts with an empty rule of its own, which `empty_rules` defines.
+
+    XGrammar merges options that start alike, and wrongly: given "a", "ab" and "size", it may allow "abbb".
+    """
+    first, *others = options
+    guarded = (f"_{index} {option}" for index, option in enumerate([first, *others]))
+    return f"({' | '.join(guarded) if others else first})"
+
+
+def empty_rules(grammar: str) -> str:
+    return "".join(f'{name} ::= ""\n' for name in dict.fromkeys(re.findall(r"[( ](_\d+) ", grammar)))
 
 
 def repeated(item: str, least: int, most: int | None) -> str:
@@ -79,12 +89,14 @@ def character(ranges: Ranges) -> str:
     """One character of `ranges`, as it stands inside a JSON string."""
     shared = [(max(low, start), min(high, end)) for low, high in ranges for start, end in _RAW]
     options = [option for low, high in shared if low <= high for option in _utf8(low, high)]
-    for escaped in _ESCAPED:
-        if any(low <= ord(escaped) <= high for low, high in ranges):
-            options.append(literal(json.dumps(escaped)[1:-1]))
+    escaped = [each for each in _ESCAPED if any(low <= ord(each) <= high for low, high in ranges)]
+    if letters := "".join(f"\\u{ord(json.dumps(each)[2]):04x}" for each in escaped):
+        options.append(f'"\\\\" [{letters}]')
     if not options:
         raise ValueError("it asks for a control character")
-    return either(options)
+    # Masks are quicker to make where no option needs a rule of its own.
+    start_apart = len({option.split()[0] for option in options}) == len(options)
+    return f"({' | '.join(options)})" if start_apart else either(options)
 
 
 def any_character() -> str:
@@ -110,7 +122,8 @@ def _utf8(low: int, high: int) -> Iterator[str]:
             yield from itertools.chain(_utf8(low, cut), _utf8(cut + 1, high))
             return
     pairs = zip(chr(low).encode(), chr(high).encode(), strict=True)
-    yield " ".join(f"[\\u{first:04x}-\\u{last:04x}]" for first, last in pairs)
+    # A class with one member is read as a character, not as a byte, so a lone byte is listed twice.
+    yield " ".join(f"[\\u{first:04x}{'-' * (first < last)}\\u{last:04x}]" for first, last in pairs)
 
 
 def _outside(ranges: Ranges) -> Ranges:

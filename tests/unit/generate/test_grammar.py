@@ -22,7 +22,7 @@ def accepts(schema):
         return {"(": "(?:", " ": ""}.get(text, pattern(text) if text in rules else text)
 
     def pattern(name):
-        return "(?:" + re.sub(r'"(?:\\.|[^"])*"|\[.*?]|[a-z]\w*|[( ]', piece, rules[name]) + ")"
+        return "(?:" + re.sub(r'"(?:\\.|[^"])*"|\[.*?]|[a-z_]\w*|[( ]', piece, rules[name]) + ")"
 
     compiled = re.compile(pattern("root"))
     return lambda text: bool(compiled.fullmatch(text.encode(errors="surrogatepass").decode("latin-1")))
