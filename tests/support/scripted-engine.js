@@ -48,11 +48,22 @@ async function pick(slot, text) {
   return { value: [ids.get(rest)] };
 }
 
-function answer({ op, slot, source, length, ids: fed, position, rows }) {
+/** The token that a mask allows, if it allows only one. */
+function forced(mask) {
+  const allowed = table.map((_, id) => id).filter((id) => (mask[id >> 3] >> (id & 7)) & 1);
+  return allowed.length === 1 ? { value: allowed } : {};
+}
+
+async function answer({ op, slot, source, length, ids: fed, position, rows }, masks) {
   if (op === "arrange") feed(slot, source, length, []);
   if (op === "prefill") feed(slot, slot, position, fed);
-  if (op === "step")
-    return pick(rows[0].slot, feed(rows[0].slot, rows[0].slot, rows[0].position, [rows[0].token]));
+  if (op === "step") {
+    const picked = await pick(
+      rows[0].slot,
+      feed(rows[0].slot, rows[0].slot, rows[0].position, [rows[0].token]),
+    );
+    return { ...picked, ...(masks?.[0] && forced(masks[0])) };
+  }
   return {
     value: { open: { start: "" }, grow: true, compare_samplers: [[], []], compile: "it is scripted" }[op],
   };
@@ -62,7 +73,7 @@ let queue = Promise.resolve();
 self.onmessage = ({ data }) => {
   const request = JSON.parse(data.request);
   queue = queue.then(async () => {
-    const answered = await answer(request);
+    const answered = await answer(request, data.buffers);
     if ("id" in request) self.postMessage(JSON.stringify({ id: request.id, ...answered }));
   });
 };

@@ -4,6 +4,7 @@
 
 The engine says the text of the first key that the last user message holds. It finds its place in that text by
 the length of what its cache holds, in bytes and on either side of `</think>`, so Continue and rewinds work.
+It heeds a mask only if that allows a single token.
 tests/support/scripted-engine.js does the same in the browser.
 """
 
@@ -92,11 +93,16 @@ class ScriptedEngine:
         return asyncio.sleep(self.runtime.delay)
 
     def step(self, rows):
-        return self.answer([self.feed(row.slot, [row.token], row.position) for row in rows])
+        return self.answer([self.feed(row.slot, [row.token], row.position) for row in rows], rows)
 
-    async def answer(self, texts):
+    async def answer(self, texts, rows):
         await asyncio.sleep(self.runtime.delay)
-        return [await self.pick(text) for text in texts]
+        masks = [int.from_bytes(row.draw.mask or b"", "little") for row in rows]
+        picks = [await self.pick(text) for text in texts]
+        return [
+            mask.bit_length() - 1 if mask.bit_count() == 1 else pick
+            for mask, pick in zip(masks, picks, strict=True)
+        ]
 
     async def pick(self, text):
         asked, found, said = text.rpartition("<｜Assistant｜>".encode())

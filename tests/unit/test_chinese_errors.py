@@ -7,8 +7,8 @@ import re
 from tools.environment import ROOT
 
 PACKAGE = ROOT / "py_worker/tabthink"
-#: These do not run in the browser.
-NATIVE = ("cli", "native", "server")
+#: These do not run in the browser, or answer only programs.
+NOT_FOR_THE_PAGE = ("cli", "native", "server", "openai", "openai_api.py")
 CHINESE = {
     key: text
     for file in (ROOT / "web/shell/errors/zh-Hans").glob("*.json")
@@ -18,7 +18,7 @@ CHINESE = {
 
 def nodes():
     for file in PACKAGE.rglob("*.py"):
-        if file.relative_to(PACKAGE).parts[0] not in NATIVE:
+        if set(file.relative_to(PACKAGE).parts).isdisjoint(NOT_FOR_THE_PAGE):
             yield from ast.walk(ast.parse(file.read_bytes()))
 
 

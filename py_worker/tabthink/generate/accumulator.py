@@ -3,17 +3,31 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tabthink.model.reply import Corrected, Delta, Finished, Piece, Prefix, Steered, WasThought
+from tabthink.model.reply import (
+    CallDelta,
+    Corrected,
+    Delta,
+    Finished,
+    Piece,
+    Prefix,
+    Steered,
+    ToolCall,
+    WasThought,
+)
 from tabthink.protocol.generation import Phase
 
-PartKind = Literal["thought", "text"]
+PartKind = Literal["thought", "text", "tool_call"]
 _KINDS: dict[Phase, PartKind] = {"thinking": "thought", "answering": "text"}
 
 
 @dataclass(slots=True)
 class Part:
     kind: PartKind
+    #: Of a tool call, its arguments.
     text: str
+    #: Of a tool call.
+    name: str = ""
+    call_id: str = ""
 
 
 @dataclass(slots=True)
@@ -21,6 +35,8 @@ class Accumulator:
     """A reply is a list of parts. `reasoning` and `content` are views of them."""
 
     parts: list[Part] = field(default_factory=list)
+    #: The tool calls that are whole.
+    calls: list[ToolCall] = field(default_factory=list)
     notices: list[Steered] = field(default_factory=list)
     corrections: list[Corrected] = field(default_factory=list)
     tokens: int = 0
@@ -50,6 +66,13 @@ class Accumulator:
                 if not self.parts or self.parts[-1].kind != _KINDS[piece.phase]:
                     self.parts.append(Part(_KINDS[piece.phase], ""))
                 self.parts[-1].text += piece.text
+                self.tokens, self.tps = piece.tokens, piece.tps
+            case CallDelta():
+                if piece.first:
+                    self.parts.append(Part("tool_call", "", piece.name, piece.id))
+                self.parts[-1].text += piece.text
+                if piece.last:
+                    self.calls.append(ToolCall(piece.id, piece.name, self.parts[-1].text))
                 self.tokens, self.tps = piece.tokens, piece.tps
             case Corrected():
                 self.parts[-1].text = self.parts[-1].text.removesuffix(piece.removed)

@@ -5,8 +5,9 @@ from dataclasses import replace
 
 from tabthink.attempts.best import generate
 from tabthink.errors import TabthinkError
-from tabthink.model.events import BARE_LIMIT, events_of, messages_of
-from tabthink.model.reply import Control, Request
+from tabthink.model.events import BARE_LIMIT, events_of
+from tabthink.model.reply import Control
+from tabthink.openai.bare import request_of
 from tabthink.protocol.generation import AnswerNow, Generate, Interrupt, Reset
 from tabthink.worker import Worker
 
@@ -25,17 +26,17 @@ class BareReplies:
 
     async def _generate(self, command: Generate) -> None:
         slot = self._worker.slot
-        messages = messages_of(command.data)
-        if not messages:
+        if not command.data:
             raise TabthinkError("empty_history", "The history is empty.", "Send at least one message.")
+        options = replace(command.options, max_new_tokens=command.options.max_new_tokens or BARE_LIMIT)
+        request = request_of(command.data, options, trim=True, where="data")
         slot.require()
         if self._current is not None and self._current.stop is None:
             raise TabthinkError("busy", "Another reply is being written.", "Wait for it, or interrupt it.")
-        options = replace(command.options, max_new_tokens=command.options.max_new_tokens or BARE_LIMIT)
         control = self._current = Control()
         try:
             async with self._order, slot.turn.shared():
-                pieces = generate(slot.require(), Request(messages, options), control, self._worker.judge)
+                pieces = generate(slot.require(), request, control, self._worker.judge)
                 async for event in events_of(pieces):
                     self._worker.post(event)
         finally:

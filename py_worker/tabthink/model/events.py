@@ -3,20 +3,33 @@
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
+from tabthink.errors import Params, TabthinkError
 from tabthink.generate.accumulator import Accumulator
 from tabthink.model.prompt import CLOSE, OPEN
-from tabthink.model.reply import Corrected, Delta, Finished, Message, Piece, Steered
-from tabthink.protocol.generation import Complete, Correction, Notice, Start, Turn, Update
+from tabthink.model.reply import Corrected, Delta, Finished, Message, Piece, Steered, ToolCall
+from tabthink.protocol.generation import (
+    Complete,
+    Correction,
+    Function,
+    FunctionCall,
+    Notice,
+    Start,
+    Turn,
+    Update,
+)
 from tabthink.protocol.message import Event
 
 BARE_LIMIT = 2048
 
 
-def messages_of(turns: Sequence[Turn]) -> list[Message]:
+def messages_of(turns: Sequence[Turn], where: str = "messages") -> list[Message]:
     """Takes the reasoning off assistant turns that mark where it ends, by index or by tag."""
     messages = []
-    for turn in turns:
-        content = turn.content
+    for index, turn in enumerate(turns):
+        if turn.content is None and not (turn.role == "assistant" and turn.tool_calls):
+            params: Params = {"reason": "field", "field": f"{where}[{index}].content"}
+            raise TabthinkError("bad_message", f"`{params['field']}` is missing.", params=params)
+        content = turn.content or ""
         if turn.role == "assistant" and turn.answer_index and turn.answer_index > 0:
             units = content.encode("utf-16-le", "surrogatepass")
             content = units[2 * turn.answer_index :].decode("utf-16-le", "ignore")
@@ -26,7 +39,15 @@ def messages_of(turns: Sequence[Turn]) -> list[Message]:
             if closed and thought.lstrip().find(OPEN) <= 0:
                 content = answer.lstrip("\n")
         messages.append(Message(turn.role, content))
-    return messages
+    if not any(turn.tool_calls or turn.role == "tool" for turn in turns):
+        return messages
+    from tabthink.model.tools.history import with_calls_linked
+
+    return with_calls_linked(messages, turns, where)
+
+
+def function_call_of(call: ToolCall) -> FunctionCall:
+    return FunctionCall(Function(call.name, call.arguments), call.id)
 
 
 async def events_of(pieces: AsyncGenerator[Piece, None]) -> AsyncGenerator[Event, None]:
@@ -54,4 +75,5 @@ async def events_of(pieces: AsyncGenerator[Piece, None]) -> AsyncGenerator[Event
                         dropped_messages=piece.dropped_messages,
                         consensus=piece.consensus,
                         spent_tokens=piece.spent_tokens or None,
+                        tool_calls=[*map(function_call_of, reply.calls)] or None,
                     )

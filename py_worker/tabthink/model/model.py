@@ -20,6 +20,7 @@ from tabthink.model.launcher import Launcher
 from tabthink.model.prompt import Prompter
 from tabthink.model.reply import Control, Message, Piece, Request, Usage
 from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT, Setup, Status
+from tabthink.model.shape import Shape
 from tabthink.ports import Files, Runtime
 from tabthink.protocol.generation import Options
 
@@ -91,12 +92,19 @@ class Model:
 
     async def prepare(self, request: Request) -> None:
         """Compiles the request's schema. A `bad_schema` is then raised here, and not in mid-reply."""
-        if request.shape:
-            await self._schemas.get(request.shape.source)
+        if shape := self._shape(request):
+            await self._schemas.get(shape.source)
+
+    def _shape(self, request: Request) -> Shape | None:
+        if request.tools is None:
+            return request.shape
+        from tabthink.model.tools.schema import shape_of
+
+        return shape_of(request.tools, self.prompter.dialect)
 
     def submit(self, request: Request, control: Control) -> Sequence:
         """Starts a reply. Raises TabthinkError at once for a prompt that cannot be answered."""
-        shape = request.shape
+        shape, tools = self._shape(request), request.tools.offered if request.tools else ()
         options, context = request.options, self.status.context
         sampler = Sampler.choose(options, *self._defaults)
         hooks: list[Hook] = []
@@ -109,7 +117,9 @@ class Model:
             hooks.append(LoopRescue())
         sequence = Sequence(
             self.prompter,
-            self.prompter.fit(request.messages, context, trim=request.trim, prefix=request.prefix),
+            self.prompter.fit(
+                request.messages, context, trim=request.trim, prefix=request.prefix, tools=tools
+            ),
             sampler.varied() if request.varied else sampler,
             context=context,
             limit=options.max_new_tokens,
@@ -121,9 +131,18 @@ class Model:
         )
         return self.scheduler.submit(sequence)
 
+    def read(self, sequence: Sequence, request: Request) -> AsyncGenerator[Piece, None]:
+        """The pieces of a reply that was submitted, with its tool calls taken out of its text."""
+        pieces = sequence.pieces(joined=request.joined)
+        if request.tools is None:
+            return pieces
+        from tabthink.model.tools.reader import with_calls
+
+        return with_calls(pieces, request.tools, self.prompter.dialect)
+
     async def generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
         await self.prepare(request)
-        async with aclosing(self.submit(request, control).pieces(joined=request.joined)) as pieces:
+        async with aclosing(self.read(self.submit(request, control), request)) as pieces:
             async for piece in pieces:
                 yield piece
 

@@ -3,13 +3,18 @@
 from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING
 
 from tabthink.errors import TabthinkError
 from tabthink.model.config import Config
-from tabthink.model.reply import Message, Prefix
+from tabthink.model.reply import Message, Prefix, Tool
 from tabthink.model.template import Template
 from tabthink.model.vocabulary import CLOSE, OPEN, Vocabulary, unused_character
 from tabthink.protocol.generation import Phase
+
+if TYPE_CHECKING:
+    from tabthink.model.tools.dialect import Dialect
 
 __all__ = ["CLOSE", "OPEN", "Prompt", "Prompter"]
 #: Text with more characters than this for each token of context is not even tokenized.
@@ -39,19 +44,36 @@ class Prompter:
         #: DeepSeek-R1 and its distillations reason badly unless the thought is opened for them.
         self.is_r1 = self.open_id is not None and "<｜Assistant｜>" in vocabulary.ids
 
-    def render(self, messages: Sequence[Message]) -> Prompt:
-        guard = unused_character("".join(message.content for message in messages))
-        shielded = [
-            Message(message.role, self.vocabulary.shield(message.content, guard)) for message in messages
-        ]
-        text = self._template.render(shielded)
+    @cached_property
+    def dialect(self) -> "Dialect":
+        """How the model writes a tool call."""
+        from tabthink.model.tools.dialect import dialect_of
+
+        return dialect_of(self._template)
+
+    def render(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Prompt:
+        if tools or any(message.calls for message in messages):
+            from tabthink.model.tools.prompt import render_with_tools
+
+            text, guard = render_with_tools(self._template, self.dialect, self.vocabulary, messages, tools)
+        else:
+            guard = unused_character("".join(message.content for message in messages))
+            text = self._template.render(
+                [Message(m.role, self.vocabulary.shield(m.content, guard)) for m in messages]
+            )
         if self.is_r1 and not text.rstrip().endswith((OPEN, CLOSE)):
             text += OPEN + "\n"
         thinking = self.open_id is not None and text.rstrip().endswith(OPEN)
         return Prompt(self.vocabulary.encode(text, guard), "thinking" if thinking else "answering")
 
     def fit(
-        self, messages: Sequence[Message], context: int, *, trim: bool = True, prefix: Prefix | None = None
+        self,
+        messages: Sequence[Message],
+        context: int,
+        *,
+        trim: bool = True,
+        prefix: Prefix | None = None,
+        tools: Sequence[Tool] = (),
     ) -> Prompt:
         """Leaves out the oldest turns, never system messages, until there is room to reply after `prefix`."""
         if not messages:
@@ -59,6 +81,7 @@ class Prompter:
         texts = (prefix.reasoning, prefix.answer) if prefix else ()
         far_too_long = sum(map(len, texts)) > context * _CHARACTERS_PER_TOKEN
         begun = context if far_too_long else sum(len(self.vocabulary.encode_text(text)) for text in texts)
+        offer = sum(len(str(tool.declaration)) for tool in tools)
         starts = [0]
         if trim:
             starts += [index for index, message in enumerate(messages) if message.role == "user" and index]
@@ -69,9 +92,9 @@ class Prompter:
                 for index, message in enumerate(messages)
                 if index >= start or message.role == "system"
             ]
-            if sum(len(message.content) for message in kept) > context * _CHARACTERS_PER_TOKEN:
+            if offer + sum(map(_length, kept)) > context * _CHARACTERS_PER_TOKEN:
                 return None
-            prompt = self.render(kept)
+            prompt = self.render(kept, tools)
             prompt.dropped_messages = len(messages) - len(kept)
             return prompt
 
@@ -120,6 +143,10 @@ class Prompter:
             excess = len(reasoning) + len(answer) - free // 2
             reasoning, answer = reasoning[excess:], answer[max(0, excess - len(reasoning)) :]
         return prompt.ids + opening + reasoning + closing + answer
+
+
+def _length(message: Message) -> int:
+    return len(message.content) + sum(len(call.arguments) for call in message.calls)
 
 
 def reply_room(context: int) -> int:

@@ -1,19 +1,63 @@
 """What is asked of a model, and the pieces in which it answers."""
 
 from collections.abc import AsyncGenerator, Sequence
-from dataclasses import dataclass, field
-from typing import Protocol
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 from tabthink.model.shape import Shape
-from tabthink.protocol.generation import Consensus, NoticeKind, Options, Phase, Reason, Role, TokenLogprob
+from tabthink.protocol.generation import Consensus, NoticeKind, Options, Phase, Reason, TokenLogprob, TurnRole
+
+
+@dataclass(slots=True)
+class Tool:
+    name: str
+    description: str
+    #: A JSON Schema of an object.
+    parameters: dict[str, Any]
+
+    @property
+    def declaration(self) -> dict[str, Any]:
+        """As chat templates take it."""
+        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        return {"type": "function", "function": function}
+
+
+@dataclass(slots=True)
+class Tools:
+    offered: list[Tool]
+    #: The answer must be a call.
+    required: bool = False
+    #: One reply may hold several calls.
+    parallel: bool = True
+    #: The name of a tool whose arguments are given as the answer's text, and not as a call.
+    answer: str | None = None
+
+
+@dataclass(slots=True)
+class ToolCall:
+    id: str
+    name: str
+    #: JSON text.
+    arguments: str
 
 
 @dataclass(slots=True)
 class Message:
     """A past turn. An assistant's `content` is its answer alone: past reasoning never reaches the model."""
 
-    role: Role
+    role: TurnRole
     content: str
+    #: The assistant's, which follow its content.
+    calls: list[ToolCall] = field(default_factory=list)
+    #: The one that a tool's result answers.
+    call: ToolCall | None = None
+
+
+def with_instruction(messages: Sequence[Message], text: str) -> list[Message]:
+    """Adds `text` to the system message, or as one."""
+    if messages and messages[0].role == "system":
+        return [replace(messages[0], content=f"{messages[0].content}\n\n{text}".lstrip()), *messages[1:]]
+    return [Message("system", text), *messages]
 
 
 @dataclass(slots=True)
@@ -38,6 +82,8 @@ class Request:
     #: It is one of several attempts, which would all be the same if a greedy model were not made to sample.
     varied: bool = False
     shape: Shape | None = None
+    #: With these, the calls have a shape of their own, and `shape` is not used.
+    tools: Tools | None = None
 
 
 @dataclass(slots=True)
@@ -70,6 +116,21 @@ class Delta:
     tps: float
     #: With the option `logprobs`: of the tokens that make up the text.
     logprobs: list[TokenLogprob] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class CallDelta:
+    """More of a tool call's arguments. A call that was cut short has no `last`."""
+
+    #: Among the calls of the reply.
+    index: int
+    id: str
+    name: str
+    text: str = ""
+    first: bool = False
+    last: bool = False
+    tokens: int = 0
+    tps: float = 0.0
 
 
 @dataclass(slots=True)
@@ -107,7 +168,7 @@ class Finished:
     spent_tokens: int = 0
 
 
-Piece = Pulse | Delta | Steered | Corrected | WasThought | Finished
+Piece = Pulse | Delta | CallDelta | Steered | Corrected | WasThought | Finished
 
 
 class Replier(Protocol):

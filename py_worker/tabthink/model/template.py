@@ -11,7 +11,7 @@ from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Message
+from tabthink.model.reply import Message, Tool
 
 
 class _Generation(Extension):
@@ -44,12 +44,29 @@ class Template:
         except TemplateError as error:
             raise TabthinkError("bad_model", f"The model's chat template cannot be read: {error}") from None
 
-    def render(self, messages: Sequence[Message]) -> str:
+    def render(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> str:
         """The conversation, up to where the assistant's reply begins."""
-        turns = [{"role": message.role, "content": message.content} for message in messages]
+        offer = {"tools": [tool.declaration for tool in tools]} if tools else {}
         try:
-            return self._template.render(messages=turns, add_generation_prompt=True)
-        except TemplateError as error:
+            return self._template.render(offer, messages=[*map(_turn, messages)], add_generation_prompt=True)
+        # A template that takes a call's arguments for text fails with the second.
+        except (TemplateError, TypeError) as error:
             raise TabthinkError(
                 "bad_history", f"The model's chat template refuses this history: {error}"
             ) from None
+
+
+def _turn(message: Message) -> dict[str, Any]:
+    turn: dict[str, Any] = {"role": message.role, "content": message.content}
+    if message.calls:
+        turn["tool_calls"] = [
+            {
+                "id": call.id,
+                "type": "function",
+                "function": {"name": call.name, "arguments": json.loads(call.arguments)},
+            }
+            for call in message.calls
+        ]
+    if message.call:
+        turn |= {"tool_call_id": message.call.id, "name": message.call.name}
+    return turn

@@ -12,16 +12,17 @@ from typing import Any, Self, TypeVar
 from tabthink.attempts.best import generate
 from tabthink.check.judge import Judge
 from tabthink.generate.accumulator import Accumulator, Part
-from tabthink.model.events import messages_of
+from tabthink.model.events import function_call_of
 from tabthink.model.failures import engine_closed
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Delta, Piece, Replier, Request
+from tabthink.model.reply import Control, Delta, Piece, Replier, Request, ToolCall
 from tabthink.model.setup import DEFAULT_CONTEXT
 from tabthink.model.slot import SharedLock
 from tabthink.native.checker import ThreadedChecker
 from tabthink.native.source import Source
+from tabthink.openai.bare import request_of
 from tabthink.protocol.codec import decode, encode
-from tabthink.protocol.generation import Consensus, Options, Reason, Turn
+from tabthink.protocol.generation import BareOptions, Consensus, Reason, Turn
 from tabthink.protocol.loading import Dtype
 
 T = TypeVar("T")
@@ -49,11 +50,19 @@ class Reply:
         self.notices: list[str] = []
         #: How the attempts voted, if there were several.
         self.consensus: Consensus | None = None
+        #: The calls that are whole, each with its `id`, `name`, and `arguments` as JSON text.
+        self.tool_calls: list[ToolCall] = []
         self._read = Accumulator()
         #: The reply in order, each part with its `kind` and `text`.
         self.parts: list[Part] = self._read.parts
         self._control = Control()
         self._pieces: queue.SimpleQueue[Piece | Exception] = queue.SimpleQueue()
+
+    @property
+    def message(self) -> dict[str, Any]:
+        """The reply as a message, to add to the conversation."""
+        calls = encode([*map(function_call_of, self.tool_calls)])
+        return {"role": "assistant", "content": self.answer} | ({"tool_calls": calls} if calls else {})
 
     def __iter__(self) -> Iterator[Delta]:
         """Gives pieces with `text` and `phase`. Leaving the loop early stops the reply."""
@@ -84,6 +93,7 @@ class Reply:
         self.reasoning, self.answer = read.reasoning, read.content
         self.tokens, self.tokens_per_second = read.tokens, read.tps
         self.notices = [notice.text for notice in read.notices]
+        self.tool_calls = read.calls
         if end := read.end:
             self.reason, self.prompt_tokens = end.reason, end.prompt_tokens
             self.dropped_messages, self.consensus = end.dropped_messages, end.consensus
@@ -111,7 +121,7 @@ class LocalModel:
 
     def generate(
         self,
-        messages: str | Sequence[Mapping[str, str]],
+        messages: str | Sequence[Mapping[str, Any]],
         *,
         temperature: float | None = None,
         top_p: float | None = None,
@@ -122,20 +132,48 @@ class LocalModel:
         rescue: bool = False,
         trim: bool = False,
         attempts: int | None = None,
+        min_p: float | None = None,
+        presence_penalty: float | None = None,
+        frequency_penalty: float | None = None,
+        repetition_penalty: float | None = None,
+        logit_bias: Mapping[int, float] | Mapping[str, float] | None = None,
+        logprobs: int | None = None,
+        response_format: dict[str, Any] | None = None,
+        tools: list[dict[str, Any]] | None = None,
+        tool_choice: str | dict[str, Any] | None = None,
+        parallel_tool_calls: bool | None = None,
     ) -> Reply:
         """Starts a reply to one user message, or to a list of `{"role", "content"}`.
 
         With `trim`, the oldest turns are left out of a conversation that is too long; without, it is an error.
         With `attempts`, so many replies are written together, and the one whose final answer most share is given.
+        `response_format`, the tools, and messages with `tool_calls` or of the role `tool`, are as in OpenAI's API.
         """
         if self._model is None:
             raise engine_closed()
         given = [{"role": "user", "content": messages}] if isinstance(messages, str) else list(messages)
         turns = decode(list[Turn], given, "messages")
-        options = Options(
-            temperature, top_p, top_k, seed, max_new_tokens, thinking_budget, rescue, attempts=attempts
-        )
-        request = Request(messages_of(turns), decode(Options, encode(options), code="bad_option"), trim=trim)
+        options = {
+            "temperature": temperature,
+            "top_p": top_p,
+            "top_k": top_k,
+            "seed": seed,
+            "max_new_tokens": max_new_tokens,
+            "thinking_budget": thinking_budget,
+            "rescue": rescue,
+            "attempts": attempts,
+            "min_p": min_p,
+            "presence_penalty": presence_penalty,
+            "frequency_penalty": frequency_penalty,
+            "repetition_penalty": repetition_penalty,
+            "logit_bias": logit_bias and {str(token): bias for token, bias in logit_bias.items()},
+            "logprobs": logprobs,
+            "response_format": response_format,
+            "tools": tools,
+            "tool_choice": tool_choice,
+            "parallel_tool_calls": parallel_tool_calls,
+        }
+        request = request_of(turns, decode(BareOptions, options, code="bad_option"), trim=trim)
         reply = Reply()
         self._replies.add(reply)
         asyncio.run_coroutine_threadsafe(self._write(self._model, request, reply), self._loop)

@@ -1,12 +1,13 @@
 """Bare generation: a reply that is streamed and not stored."""
 
 from dataclasses import dataclass, field
-from typing import ClassVar, Literal
+from typing import Any, ClassVar, Literal
 
 from tabthink.errors import Params, TabthinkError
 from tabthink.protocol.message import Command, Event
 
 Role = Literal["system", "user", "assistant"]
+TurnRole = Literal[Role, "tool"]
 Phase = Literal["thinking", "answering"]
 Reason = Literal["stop", "length", "interrupted", "timeout"]
 NoticeKind = Literal["answer_now", "thinking_budget", "context_full", "loop"]
@@ -74,11 +75,41 @@ class Options:
 
 
 @dataclass(slots=True)
+class BareOptions(Options):
+    """Adds what only a program can use, as it stands in OpenAI's chat completions."""
+
+    response_format: dict[str, Any] | None = None
+    tools: list[dict[str, Any]] | None = None
+    tool_choice: Any | None = None
+    parallel_tool_calls: bool | None = None
+
+
+@dataclass(slots=True)
+class Function:
+    name: str
+    #: JSON text. A past call may give the object itself.
+    arguments: str | dict[str, Any] = ""
+
+
+@dataclass(slots=True)
+class FunctionCall:
+    """A tool call, as OpenAI writes it."""
+
+    function: Function
+    id: str = ""
+    type: Literal["function"] = "function"
+
+
+@dataclass(slots=True)
 class Turn:
-    role: Role
-    content: str
+    role: TurnRole
+    #: Only a turn with `tool_calls` may have none.
+    content: str | None
     #: Where reasoning ends and the answer begins, in UTF-16 units.
     answer_index: int | None = None
+    tool_calls: list[FunctionCall] | None = field(default=None, metadata={"snake_case": True})
+    #: On a tool's result. Without it, results answer the calls in order.
+    tool_call_id: str | None = field(default=None, metadata={"snake_case": True})
 
 
 @dataclass(slots=True)
@@ -86,7 +117,7 @@ class Generate(Command):
     type = "generate"
     flat = True
     data: list[Turn]
-    options: Options = field(default_factory=Options)
+    options: BareOptions = field(default_factory=BareOptions)
 
 
 @dataclass(slots=True)
@@ -178,6 +209,7 @@ class Complete(Event):
     consensus: Consensus | None = None
     #: With several attempts, the tokens of them all.
     spent_tokens: int | None = None
+    tool_calls: list[FunctionCall] | None = None
 
 
 @dataclass(slots=True)

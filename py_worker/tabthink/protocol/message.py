@@ -44,8 +44,8 @@ def answer(event: E) -> E:
 
 
 def wire_name(owner: type, field: Field[Any]) -> str:
-    """Fields are camelCase on the wire, unless their class sets `snake_case`."""
-    if getattr(owner, "snake_case", False):
+    """Fields are camelCase on the wire, unless their class, or their own metadata, sets `snake_case`."""
+    if getattr(owner, "snake_case", False) or field.metadata.get("snake_case"):
         return field.name
     first, *rest = field.name.split("_")
     return first + "".join(word.title() for word in rest)

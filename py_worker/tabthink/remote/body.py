@@ -1,5 +1,6 @@
 """A request as the body of a chat completion."""
 
+from tabthink.errors import TabthinkError
 from tabthink.model.reply import Prefix, Request
 
 _GO_ON = "Continue your last message from exactly where it stopped. Repeat nothing, and add no preface."
@@ -12,6 +13,9 @@ def body_of(request: Request, begun: Prefix, *, model: str, ours: bool, conclude
     A server that is `ours` goes on from the very word. Any other can only be asked to, in a further message.
     """
     options = request.options
+    if name := _not_passed_on(request):
+        advice = "Ask the server itself, or load a model in this tab."
+        raise TabthinkError("bad_option", f"`{name}` is not passed on to a server.", advice)
     messages = [{"role": message.role, "content": message.content} for message in request.messages]
     body: dict[str, object] = {
         "model": model,
@@ -22,6 +26,11 @@ def body_of(request: Request, begun: Prefix, *, model: str, ours: bool, conclude
         "top_p": options.top_p,
         "top_k": options.top_k,
         "seed": options.seed,
+        "min_p": options.min_p,
+        "presence_penalty": options.presence_penalty,
+        "frequency_penalty": options.frequency_penalty,
+        "repetition_penalty": options.repetition_penalty,
+        "logit_bias": options.logit_bias,
         "max_tokens": options.max_new_tokens,
     }
     resumes = bool(begun.reasoning or begun.answer)
@@ -40,3 +49,12 @@ def body_of(request: Request, begun: Prefix, *, model: str, ours: bool, conclude
         messages.append({"role": "assistant", "content": begun.answer or begun.reasoning})
         messages.append({"role": "user", "content": _CONCLUDE if conclude else _GO_ON})
     return {name: value for name, value in body.items() if value is not None}
+
+
+def _not_passed_on(request: Request) -> str | None:
+    asked = {
+        "tools": request.tools or any(message.calls for message in request.messages),
+        "response_format": request.shape,
+        "logprobs": request.options.logprobs is not None,
+    }
+    return next((name for name, value in asked.items() if value), None)

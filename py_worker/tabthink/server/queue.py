@@ -2,20 +2,16 @@
 
 import asyncio
 import logging
-from collections import abc
 from collections.abc import AsyncGenerator, Callable
-from dataclasses import replace
 from typing import Protocol
 
-from tabthink.attempts.best import best_of, nth_attempt
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
-from tabthink.generate.sampling import next_seed
 from tabthink.generate.sequence import Sequence
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Finished, Piece, Request
+from tabthink.model.reply import Control, Finished, Piece
 from tabthink.native.checker import ThreadedChecker
-from tabthink.server.stops import until_stop
+from tabthink.openai.parameters import Parameters
 from tabthink.worker import explain
 
 #: Requests that are taken besides the first.
@@ -41,9 +37,10 @@ class Job:
     The context bounds their number.
     """
 
-    def __init__(self, requests: list[Request], stall: float, judge: Judge) -> None:
-        self.requests, self._judge = requests, judge
-        self.controls = [Control() for _ in requests]
+    def __init__(self, parameters: Parameters, stall: float, judge: Judge) -> None:
+        self._parameters, self._requests, self._judge = parameters, parameters.requests(), judge
+        self._controls = [Control() for _ in self._requests]
+        self._model: Model | None = None
         self.sequences: list[Sequence] = []
         #: Set once the model is loaded and the prompt is known to fit, or once the job has ended.
         self.checked = asyncio.Event()
@@ -55,29 +52,47 @@ class Job:
     def ended(self) -> bool:
         return self.checked.is_set() and all(sequence.ended for sequence in self.sequences)
 
-    def replies(self, stops: abc.Sequence[str] = ()) -> list[AsyncGenerator[Piece, None]]:
-        """Each ends with one Finished, or raises TabthinkError. Attempts give one reply between them."""
-        replies = [self._pieces(index) for index in range(len(self.requests))]
-        if stops:
-            replies = [
-                until_stop(reply, stops, control)
-                for reply, control in zip(replies, self.controls, strict=True)
-            ]
-        return (
-            [best_of(replies, self.requests[0].messages, self._judge)]
-            if self.requests[-1].varied
-            else replies
-        )
+    def start(self, model: Model | TabthinkError) -> None:
+        if isinstance(model, TabthinkError):
+            self.fail(model)
+        elif self._parameters.request.shape or self._parameters.request.tools:
+            self._preparing = asyncio.create_task(self._prepare(model))
+        else:
+            self._submit(model)
+
+    async def _prepare(self, model: Model) -> None:
+        try:
+            await model.prepare(self._parameters.request)
+        except Exception as error:
+            self._refuse(error)
+        self._submit(model)
+
+    def _submit(self, model: Model) -> None:
+        if not self.ended:
+            self._model = model
+            try:
+                self.sequences += map(model.submit, self._requests, self._controls)
+            except Exception as error:
+                self._refuse(error)
+            self.checked.set()
+
+    def _refuse(self, error: Exception) -> None:
+        self.fail(error if isinstance(error, TabthinkError) else _reported(error))
+
+    def choices(self) -> list[AsyncGenerator[Piece, None]]:
+        """Each ends with one Finished, or raises TabthinkError."""
+        replies = [self._pieces(index) for index in range(len(self._requests))]
+        return self._parameters.choices_of(replies, self._controls, self._judge)
 
     async def _pieces(self, index: int) -> AsyncGenerator[Piece, None]:
         await self.checked.wait()
         if self.error:
             raise self.error
-        if not self.sequences:
+        if self._model is None:
             yield Finished("interrupted")
             return
         try:
-            async for piece in self.sequences[index].pieces():
+            async for piece in self._model.read(self.sequences[index], self._requests[index]):
                 if isinstance(piece, Finished) and piece.reason == "timeout":
                     message = f"The model made no progress for {self._stall:g} seconds."
                     raise TabthinkError("timeout", message, "Try again, and it starts afresh.")
@@ -114,25 +129,20 @@ class Queue:
     def context(self) -> int:
         return self._model.status.context if self._model else self._source.context
 
-    def admit(self, request: Request, replies: int = 1) -> Job:
-        """Raises `busy` if the queue is full. With a seed, each further reply takes the next one."""
+    def admit(self, parameters: Parameters) -> Job:
+        """Raises `busy` if the queue is full."""
         if len(self) > self._depth:
             message = f"The model is busy, and its queue of {self._depth} is full."
             raise TabthinkError("busy", message, "Try again in a moment.")
-        if (attempts := request.options.attempts or 1) > 1:
-            requests = [nth_attempt(request, index) for index in range(attempts)]
-        else:
-            seeds = (next_seed(request.options.seed, index) for index in range(replies))
-            requests = [replace(request, options=replace(request.options, seed=seed)) for seed in seeds]
-        job = Job(requests, self._stall, self._judge)
+        job = Job(parameters, self._stall, self._judge)
         self._jobs = [*(job for job in self._jobs if not job.ended), job]
         if self._model:
-            _start(job, self._model)
+            job.start(self._model)
         else:
             # All who wait share one attempt, which goes on if they leave. After a failure the next tries again.
             self._loading = self._loading or asyncio.create_task(self._load())
             self._loading.add_done_callback(
-                lambda load: None if load.cancelled() else _start(job, load.result())
+                lambda load: None if load.cancelled() else job.start(load.result())
             )
         return job
 
@@ -152,17 +162,6 @@ class Queue:
         model.scheduler.stall, status = self._stall, model.status
         log.info(" ".join([f"Ready, on the {status.path} path.", status.reason, *status.warnings]).strip())
         return model
-
-
-def _start(job: Job, model: Model | TabthinkError) -> None:
-    if isinstance(model, TabthinkError):
-        job.fail(model)
-    elif not job.ended:
-        try:
-            job.sequences += map(model.submit, job.requests, job.controls)
-        except Exception as error:
-            job.fail(error if isinstance(error, TabthinkError) else _reported(error))
-        job.checked.set()
 
 
 def _reported(error: Exception) -> TabthinkError:

@@ -9,6 +9,7 @@ from sse_starlette.sse import SendTimeoutError
 from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
+from tabthink.openai.exchange import Frame
 from tabthink.server.queue import Job
 
 #: Seconds between keep-alive comments.
@@ -17,7 +18,6 @@ KEEP_ALIVE = 2.0
 SEND_TIMEOUT = 30.0
 #: Seconds for which the status line waits for the model to load. Proxies give up on a silent connection.
 HEAD_PATIENCE = 20.0
-DONE = "[DONE]"
 
 
 @contextmanager
@@ -43,9 +43,9 @@ async def checked(connection: Request, job: Job) -> None:
 
 
 class Stream(EventSourceResponse):
-    def __init__(self, job: Job, frames: AsyncIterator[ServerSentEvent]) -> None:
+    def __init__(self, job: Job, frames: AsyncIterator[Frame]) -> None:
         super().__init__(
-            frames,
+            (ServerSentEvent(data, event=event, sep="\n") async for data, event in frames),
             headers={"Cache-Control": "no-cache", "X-Accel-Buffering": "no"},
             ping=KEEP_ALIVE,
             ping_message_factory=lambda: ServerSentEvent(comment="keep-alive", sep="\n"),
@@ -62,7 +62,3 @@ class Stream(EventSourceResponse):
                 await super().__call__(scope, receive, send)
         finally:
             self._job.abandon()
-
-
-def frame(data: str, event: str | None = None) -> ServerSentEvent:
-    return ServerSentEvent(data, event=event, sep="\n")

@@ -1,51 +1,15 @@
-"""JSON in and out, and errors in OpenAI's shape, which every route uses."""
+"""JSON bodies and errors over HTTP."""
 
-import json
-import re
 from typing import Any
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
 
 from tabthink.errors import TabthinkError
+from tabthink.openai.wire import dumps, error_body, object_of, status_of
 
 BODY_LIMIT = 1 << 20
-
-#: Any other code is the server's own failure: 500.
-_STATUS = {
-    **dict.fromkeys(("bad_json", "bad_message", "bad_option", "bad_history", "empty_history"), 400),
-    **dict.fromkeys(("prompt_too_long", "unsupported_parameter"), 400),
-    "invalid_api_key": 401,
-    "foreign_host": 403,
-    "foreign_origin": 403,
-    "model_not_found": 404,
-    "not_found": 404,
-    "method_not_allowed": 405,
-    "body_too_large": 413,
-    "busy": 429,
-    "load_failed": 503,
-    "shutting_down": 503,
-    "timeout": 504,
-}
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 429: {"Retry-After": "2"}}
-#: Programs written for OpenAI look for these.
-_OPENAI_CODES = {"prompt_too_long": "context_length_exceeded", "busy": "rate_limit_exceeded"}
-#: What some line readers split at, and what UTF-8 cannot hold.
-_UNSAFE = re.compile("[\x85\u2028\u2029\ud800-\udfff]")
-
-
-def dumps(value: object) -> str:
-    text = json.dumps(value, ensure_ascii=False, separators=(",", ":"))
-    return _UNSAFE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
-
-
-def loads(text: str | bytes) -> Any:
-    """Raises ValueError."""
-    try:
-        # A whole number too long for a float would overflow wherever it is used as one.
-        return json.loads(text, parse_int=lambda digits: int(digits) if len(digits) < 40 else float(digits))
-    except RecursionError:
-        raise ValueError("it is nested too deeply") from None
 
 
 async def read_object(request: Request) -> dict[str, Any]:
@@ -58,34 +22,9 @@ async def read_object(request: Request) -> dict[str, Any]:
             body += chunk
             if len(body) > BODY_LIMIT:
                 raise too_large
-        value = loads(bytes(body))
     except ClientDisconnect:
         raise TabthinkError("bad_json", "The body was cut short.") from None
-    except ValueError as error:
-        raise TabthinkError("bad_json", f"The body is not JSON in UTF-8: {error}.") from None
-    if not isinstance(value, dict):
-        raise TabthinkError("bad_json", "The body must be a JSON object.")
-    return value
-
-
-def unsupported(name: str, advice: str = "Leave it out.") -> TabthinkError:
-    return TabthinkError("unsupported_parameter", f"`{name[:80]}` is not supported.", advice)
-
-
-def status_of(error: TabthinkError) -> int:
-    return _STATUS.get(error.code, 500)
-
-
-def error_body(error: TabthinkError) -> dict[str, object]:
-    status = status_of(error)
-    kind = (
-        "server_error" if status >= 500 else "rate_limit_error" if status == 429 else "invalid_request_error"
-    )
-    # An error about a field opens with its name.
-    named = re.match("`(.+?)`", error.message)
-    param = named[1] if named else "messages" if error.code == "prompt_too_long" else None
-    code = _OPENAI_CODES.get(error.code, error.code)
-    return {"error": {"message": str(error), "type": kind, "param": param, "code": code}}
+    return object_of(bytes(body))
 
 
 def json_response(value: object, status: int = 200) -> Response:

@@ -1,5 +1,8 @@
 """The official client against `/v1`."""
 
+import re
+import runpy
+
 import openai
 import pytest
 from hypothesis import given
@@ -7,10 +10,11 @@ from hypothesis import strategies as st
 
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Control, Delta, Finished
-from tabthink.server.stops import until_stop
+from tabthink.openai.stops import until_stop
 from tests.support.scripted import TINY
 from tests.support.server import ScriptedServer, events, frames, serve_command, user
 from tests.support.sync import wait
+from tools.environment import ROOT
 
 ANSWER = "One, two.\n\ndata: [DONE]\n\nThree 🧮 four"
 SCRIPTS = {"first\nsecond": "</think>Joined", "": f"Count to two.</think>{ANSWER}"}
@@ -43,15 +47,26 @@ def both_ways(server, model=TINY, **given):
     return reasoning, message.content, whole.choices[0].finish_reason, whole.usage
 
 
-def test_smollm2_says_paris_and_a_seed_repeats(models):
+@pytest.fixture(scope="module")
+def trained(models):
     with serve_command("--models", models, "--model", "local/smollm2-135m") as server:
-        (model,) = client_of(server).models.list()
-        ask = {"model": model.id, "messages": user("What is the capital of France?")}
-        _, answer, reason, _ = both_ways(server, **ask, temperature=0)
-        assert "Paris" in answer
-        assert reason == "stop"
-        wild = ask | {"temperature": 2, "max_tokens": 8}
-        assert both_ways(server, **wild, seed=1)[1] != both_ways(server, **wild, seed=2)[1]
+        yield server
+
+
+def test_smollm2_says_paris_and_a_seed_repeats(trained):
+    (model,) = client_of(trained).models.list()
+    ask = {"model": model.id, "messages": user("What is the capital of France?")}
+    _, answer, reason, _ = both_ways(trained, **ask, temperature=0)
+    assert "Paris" in answer
+    assert reason == "stop"
+    wild = ask | {"temperature": 2, "max_tokens": 8}
+    assert both_ways(trained, **wild, seed=1)[1] != both_ways(trained, **wild, seed=2)[1]
+
+
+def test_the_extraction_example(trained, monkeypatch, capsys):
+    monkeypatch.setenv("OPENAI_BASE_URL", trained.url + "/v1")
+    runpy.run_path(ROOT / "examples/extraction.py")
+    assert re.fullmatch(r"Person\(name=.+, age=\d+, city=.+\)\n", capsys.readouterr().out)
 
 
 def test_reasoning_answer_and_usage(server):
@@ -119,11 +134,13 @@ def test_old_turns_are_left_out_only_on_request(server):
     ("given", "param"),
     [
         ({"n": 9}, "n"),
-        ({"tools": [{"type": "function", "function": {"name": "f"}}]}, "tools"),
-        ({"logprobs": True}, "logprobs"),
-        ({"frequency_penalty": 0.5}, "frequency_penalty"),
-        ({"response_format": {"type": "json_object"}}, "response_format"),
-        ({"reasoning_effort": "low"}, "reasoning_effort"),
+        ({"tools": [{"type": "web_search"}]}, "tools[0].type"),
+        ({"functions": [{"name": "f"}]}, "functions"),
+        ({"tool_choice": "required"}, "tool_choice"),
+        ({"top_logprobs": 21}, "top_logprobs"),
+        ({"frequency_penalty": 2.5}, "frequency_penalty"),
+        ({"response_format": {"type": "grammar"}}, "response_format.type"),
+        ({"reasoning_effort": "some"}, "reasoning_effort"),
         ({"correct_arithmetic": True}, "correct_arithmetic"),
         ({"temprature": 1}, "temprature"),
         ({"temperature": -1}, "temperature"),
@@ -137,7 +154,7 @@ def test_old_turns_are_left_out_only_on_request(server):
         ({"messages": []}, "messages"),
         ({"messages": ["hi"]}, "messages[0]"),
         ({"messages": [{"role": "user"}]}, "messages[0].content"),
-        ({"messages": [{"role": "tool", "content": "4"}]}, "messages[0].role"),
+        ({"messages": [{"role": "tool", "content": "4"}]}, "messages[0].tool_call_id"),
         (
             {"messages": user([{"type": "image_url", "image_url": {"url": "x"}}])},
             "messages[0].content[0].type",

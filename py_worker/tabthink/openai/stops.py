@@ -3,13 +3,13 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from dataclasses import replace
 
-from tabthink.model.reply import Control, Delta, Finished, Piece
+from tabthink.model.reply import CallDelta, Control, Delta, Finished, Piece
 
 
 async def until_stop(
     pieces: AsyncIterator[Piece], stops: Sequence[str], control: Control
 ) -> AsyncGenerator[Piece, None]:
-    """Ends the answer before the first stop string to be completed. Reasoning is not searched."""
+    """Ends the answer before the first stop string to be completed. Reasoning and calls are not searched."""
     held: Delta | None = None
     stopped_at: int | None = None
     async for piece in pieces:
@@ -27,10 +27,15 @@ async def until_stop(
                 control.stop, stopped_at, cut = "stop", piece.tokens, min(found)[1]
             else:
                 cut = next(at for at in range(len(text) + 1) if _may_open(text[at:], stops))
-            held = replace(piece, text=text[cut:])
+            if held and held.logprobs:
+                piece = replace(piece, logprobs=held.logprobs + piece.logprobs)
+            held = replace(piece, text=text[cut:], logprobs=[] if cut else piece.logprobs)
             if cut:
                 yield replace(piece, text=text[:cut])
         else:
+            if isinstance(piece, CallDelta) and held and held.text:
+                yield held
+                held = None
             yield piece
 
 

@@ -1,0 +1,71 @@
+"""The body of a request for a response. Nothing is stored, so `input` holds the whole conversation."""
+
+from typing import Any, Literal
+
+from tabthink.model.events import messages_of
+from tabthink.model.reply import Request
+from tabthink.openai.fields import LABELS, Fields
+from tabthink.openai.parameters import Parameters, read_effort, read_options, read_text, require_messages
+from tabthink.openai.tools import constrained
+from tabthink.protocol.generation import Function, FunctionCall, Turn
+
+_ITEMS = ("message", "function_call", "function_call_output", "reasoning")
+_WHOLE_ITEMS = "Nothing is stored, so send each item whole. The AI SDK does so with `store: false`."
+
+
+def read_responses_request(body: dict[str, Any]) -> Parameters:
+    if isinstance(body.get("input"), str):
+        body = body | {"input": [{"role": "user", "content": body["input"]}]}
+    given = Fields(body)
+    reasoning, text = given.inner("reasoning"), given.inner("text")
+    # All else that can be included belongs to hosted tools, or to stored reasoning.
+    logprobs = "message.output_text.logprobs" in given.take("include", list[str], [])
+    options = read_options(
+        given, lengths=("max_output_tokens",), effort=read_effort(reasoning, "effort"), logprobs=logprobs
+    )
+    turns: list[Turn] = []
+    for item in given.each("input"):
+        _add_item(turns, item)
+    require_messages(turns, "input")
+    if instructions := given.take("instructions", str):
+        turns.insert(0, Turn("system", instructions))
+    trim = given.take("truncation", Literal["auto", "disabled"]) == "auto"
+    request = Request(messages_of(_one_system_turn(turns), "input"), options, trim=trim)
+    parameters = Parameters(
+        constrained(request, given, text.optional("format")),
+        model=given.take("model", str),
+        stream=given.take("stream", bool, False),
+    )
+    reasoning.refuse_rest("summary", "generate_summary")
+    text.refuse_rest()
+    given.inner("stream_options").refuse_rest()
+    # `store` is on by default at OpenAI, so clients send it without meaning it. The answer says that it is off.
+    given.refuse_rest(*LABELS, "store")
+    return parameters
+
+
+def _add_item(turns: list[Turn], item: Fields) -> None:
+    kind = item.kind(*_ITEMS, default="message", advice=_WHOLE_ITEMS)
+    if kind == "message":
+        role = item.require("role", Literal["system", "developer", "user", "assistant"])
+        turns.append(Turn("system" if role == "developer" else role, read_text(item, "content")))
+    elif kind == "function_call_output":
+        turns.append(Turn("tool", read_text(item, "output"), tool_call_id=item.require("call_id", str)))
+    elif kind == "function_call":
+        function = Function(item.require("name", str), item.require("arguments", str))
+        if not turns or turns[-1].role != "assistant":
+            turns.append(Turn("assistant", ""))
+        turns[-1].tool_calls = [
+            *(turns[-1].tool_calls or ()),
+            FunctionCall(function, item.require("call_id", str)),
+        ]
+    # Past reasoning never reaches the model.
+    if kind != "reasoning":
+        item.refuse_rest("id", "status", "name", "phase", "parsed_arguments")
+
+
+def _one_system_turn(turns: list[Turn]) -> list[Turn]:
+    """Joins `instructions` to the system messages after it, since some templates read only one."""
+    count = next((index for index, turn in enumerate(turns) if turn.role != "system"), len(turns))
+    joined = "\n\n".join(turn.content or "" for turn in turns[:count])
+    return [Turn("system", joined), *turns[count:]] if count else turns

@@ -1,0 +1,124 @@
+"""`tools`, `tool_choice` and `response_format`, as a request's tools and shape."""
+
+import json
+import re
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+from tabthink.errors import TabthinkError
+from tabthink.model.reply import Request, Tool, Tools, with_instruction
+from tabthink.model.shape import Shape
+from tabthink.openai.fields import Fields
+from tabthink.protocol.codec import decode
+
+MOST_TOOLS = 128
+_NAME = re.compile(r"[\w.:-]{1,128}")
+_NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
+_FUNCTIONS_ONLY = "Only the caller's own functions can be tools."
+
+
+@dataclass(slots=True)
+class _Format:
+    shape: Shape
+    #: What the model is told. A grammar alone would leave it to guess what the fields mean.
+    instruction: str
+
+
+def constrained(request: Request, given: Fields, answer_format: Fields | None) -> Request:
+    """Takes `tools`, `tool_choice` and `parallel_tool_calls` out of `given`.
+
+    Chat completions nest a tool under `function` and a schema under `json_schema`; responses do not. Both are read.
+    """
+    tools, wanted = _read_tools(given), _read_format(answer_format) if answer_format else None
+    if wanted is None or (tools and tools.required):
+        return replace(request, tools=tools)
+    if tools is None:
+        messages = with_instruction(request.messages, wanted.instruction)
+        return replace(request, messages=messages, shape=wanted.shape)
+    # One grammar must allow either a call or the answer, so the answer is given as a call of one more tool.
+    name = "final_answer"
+    while any(tool.name == name for tool in tools.offered):
+        name += "_"
+    answer = Tool(name, "Gives the user your answer, once you need no other tool.", wanted.shape.schema)
+    return replace(request, tools=Tools([*tools.offered, answer], required=True, parallel=False, answer=name))
+
+
+def _read_format(given: Fields) -> _Format | None:
+    kind = given.kind("text", "json_object", "json_schema", advice="No other format is known.")
+    if kind != "json_schema":
+        given.refuse_rest()
+        return None if kind == "text" else _Format(Shape({"type": "object"}), "Answer with a JSON object.")
+    named = given.optional("json_schema") or given
+    shape = _shape(named.take("schema", dict[str, Any], {"type": "object"}), named.path("schema"))
+    purpose = named.take("description", str, "")
+    for fields in named, given:
+        fields.refuse_rest("name", "strict")
+    schema = json.dumps(shape.schema, ensure_ascii=False)
+    return _Format(shape, f"{purpose}\nAnswer with JSON that fits this schema:\n{schema}".lstrip())
+
+
+def _shape(schema: dict[str, Any], where: str) -> Shape:
+    try:
+        return Shape(schema)
+    except TabthinkError as error:
+        message = f"`{where}`: {error.message}"
+        raise TabthinkError("bad_schema", message, error.advice, params=error.params) from None
+
+
+def _read_tools(given: Fields) -> Tools | None:
+    listed, where = given.each("tools"), given.path("tools")
+    if len(listed) > MOST_TOOLS:
+        raise TabthinkError("bad_option", f"`{where}` takes up to {MOST_TOOLS} tools, not {len(listed):,}.")
+    tools: dict[str, Tool] = {}
+    for tool in map(_read_tool, listed):
+        if tools.setdefault(tool.name, tool) is not tool:
+            raise TabthinkError("bad_option", f"`{where}` has two tools named “{tool.name}”.")
+    parallel = given.take("parallel_tool_calls", bool | int, True)
+    where = given.path("tool_choice")
+    mode, names = _read_choice(given.take("tool_choice", Any, "auto"), where)
+    if unknown := [name for name in names or () if name not in tools]:
+        raise TabthinkError(
+            "bad_option", f"`{where}` names “{unknown[0][:80]}”, which is not among the tools."
+        )
+    offered = [tool for tool in tools.values() if names is None or tool.name in names]
+    if not offered and mode in ("required", "one"):
+        raise TabthinkError("bad_option", f"`{where}` asks for a call, and there is no tool.")
+    if not offered or mode == "none":
+        return None
+    return Tools(offered, required=mode != "auto", parallel=bool(parallel) and mode != "one")
+
+
+def _read_tool(given: Fields) -> Tool:
+    given.kind("function", default="function", advice=_FUNCTIONS_ONLY)
+    function = given.optional("function") or given
+    if not _NAME.fullmatch(name := function.require("name", str)):
+        message = f"`{function.path('name')}` must be 1 to 128 letters, digits, dots, colons, dashes or underscores."
+        raise TabthinkError("bad_option", message)
+    parameters = function.take("parameters", dict[str, Any]) or _NO_ARGUMENTS
+    if parameters.get("type", "object") != "object":
+        raise TabthinkError("bad_option", f"`{function.path('parameters')}` must describe an object.")
+    if not parameters.keys() & {"type", "$ref", "anyOf", "oneOf", "allOf"}:
+        parameters = {"type": "object"} | parameters
+    # A tool that lists no arguments takes none.
+    if parameters.get("properties") == {} and not parameters.get("required"):
+        parameters = parameters | {"additionalProperties": parameters.get("additionalProperties", False)}
+    _shape(parameters, function.path("parameters"))
+    tool = Tool(name, function.take("description", str, ""), parameters)
+    for fields in function, given:
+        fields.refuse_rest("strict")
+    return tool
+
+
+def _read_choice(value: object, where: str) -> tuple[str, list[str] | None]:
+    """`none`, `auto`, `required` or `one`; and the tools that may be called, or None for all."""
+    if not isinstance(value, dict):
+        return decode(Literal["none", "auto", "required"], value, where), None  # type: ignore[arg-type]
+    given = Fields(value, where)
+    if given.kind("function", "allowed_tools", advice=_FUNCTIONS_ONLY) == "function":
+        return "one", [_name_in(given)]
+    allowed = given.optional("allowed_tools") or given
+    return allowed.take("mode", Literal["auto", "required"], "auto"), [*map(_name_in, allowed.each("tools"))]
+
+
+def _name_in(given: Fields) -> str:
+    return str((given.optional("function") or given).require("name", str))
