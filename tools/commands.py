@@ -5,7 +5,7 @@ import contextlib
 import os
 from pathlib import Path
 
-from tools import site, typegen, wheels
+from tools import npm, site, typegen, wheels
 from tools.environment import (
     DIST,
     MODULES,
@@ -33,11 +33,13 @@ def run(argv: list[str]) -> int:
     models = commands.add_parser("models", help="write test models, as DIR/local/NAME")
     models.add_argument("folder", type=Path, metavar="DIR")
     models.add_argument("names", nargs="*", metavar="NAME", help="by default tiny-r1 and smollm2-135m")
+    package = commands.add_parser("npm", help="write the npm package's tarball into DIR")
+    package.add_argument("folder", type=Path, metavar="DIR")
     commands.add_parser("bench", help="measure Tabthink beside Transformers.js", add_help=False)
     options, rest = parser.parse_known_args(argv)
     if rest and options.command not in ("test", "bench"):
         parser.error("unrecognized arguments: " + " ".join(rest))
-    if options.command not in (None, "serve"):
+    if options.command not in (None, "serve", "npm"):
         enter_venv()
     with contextlib.suppress(KeyboardInterrupt):
         match options.command:
@@ -45,6 +47,8 @@ def run(argv: list[str]) -> int:
                 site.build()
             case "serve":
                 _serve(options.port, options.models)
+            case "npm":
+                npm.write(options.folder)
             case "lint":
                 _lint()
             case "test":

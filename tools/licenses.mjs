@@ -28,7 +28,7 @@ function entryOf(folder, modules) {
 }
 
 /** `worker` goes into each worker's build, which comes first, and `page` into the page's. */
-export function licenses() {
+export function licenses(runtime = RUNTIME) {
   const packages = new Map();
   const gather = (bundle) => {
     for (const id of Object.values(bundle).flatMap((chunk) => chunk.moduleIds ?? [])) {
@@ -43,7 +43,7 @@ export function licenses() {
       generateBundle(_, bundle) {
         gather(bundle);
         const bundled = [...packages].map(([folder, modules]) => entryOf(folder, modules));
-        const entries = [...bundled, ...JSON.parse(readFileSync(RUNTIME, "utf8"))];
+        const entries = [...bundled, ...JSON.parse(readFileSync(runtime, "utf8"))];
         entries.sort((one, other) => one.name.localeCompare(other.name, "en"));
         const title = ({ name, version, license }) => `${name} ${version}${license ? ` (${license})` : ""}`;
         const sections = entries.map((entry) =>
@@ -52,7 +52,7 @@ export function licenses() {
           ),
         );
         const parts = [
-          "This site includes the following software.",
+          "Tabthink includes the following software.",
           entries.map(title).join("\n"),
           ...sections,
         ];

@@ -1,7 +1,7 @@
 // Starts Pyodide from the site's own files.
-import type { loadPyodide, PyodideAPI } from "pyodide";
+import type { loadPyodide, PyodideAPI, PyodideConfig } from "pyodide";
 import runtime from "../generated/runtime.json";
-import { siteUrl } from "./site";
+import { importModule, packaged, siteUrl } from "./site";
 
 export type Group = Exclude<keyof typeof runtime.groups, "boot" | "installer">;
 
@@ -11,23 +11,38 @@ export interface Python {
   require(group: Group): Promise<void>;
 }
 
+type Runtime = { default: NonNullable<PyodideConfig["createPyodideModule"]> };
+
+/** Pyodide reads a wheel's name from the end of its address, and a bundler may have renamed the file. */
+const wheelUrl = (path: string) => (packaged ? `${siteUrl(path)}#${path}` : siteUrl(path));
+
 export async function startPython(): Promise<Python> {
-  const indexURL = siteUrl(runtime.pyodide);
-  const module: { loadPyodide: typeof loadPyodide } = await import(
-    /* @vite-ignore */ `${indexURL}pyodide.mjs`
-  );
-  const pyodide = await module.loadPyodide({
+  const interpreter = importModule<Runtime>(`${runtime.pyodide}pyodide.asm.mjs`);
+  const loader = await importModule<{ loadPyodide: typeof loadPyodide }>(`${runtime.pyodide}pyodide.mjs`);
+  // Pyodide adds the binary's name to this, and a fragment leaves the address what it was.
+  const indexURL = `${siteUrl(`${runtime.pyodide}pyodide.asm.wasm`)}#`;
+  const pyodide = await loader.loadPyodide({
     indexURL,
+    createPyodideModule: async (settings) => (await interpreter).default(settings),
     stdLibURL: siteUrl(runtime.stdlib),
     lockFileContents: JSON.stringify(runtime.lock),
     packageBaseUrl: indexURL,
     // These load while the interpreter starts, which micropip cannot do.
-    packages: runtime.groups.boot.map(siteUrl),
+    packages: runtime.groups.boot.map(wheelUrl),
     stdout: () => {},
   });
 
   async function install(group: Group): Promise<void> {
     if (runtime.groups[group][0].includes("/later/")) return unpack(runtime.groups[group]);
+    if (packaged) {
+      // micropip would refuse a renamed wheel. This way reports a failure only to its callback.
+      const errors: string[] = [];
+      await pyodide.loadPackage(runtime.groups[group].map(wheelUrl), {
+        errorCallback: (text) => errors.push(text),
+      });
+      if (errors.length) throw new Error(errors.join(" "));
+      return;
+    }
     await pyodide.loadPackage(runtime.groups.installer.map(siteUrl));
     const wheels = JSON.stringify(runtime.groups[group].map(siteUrl));
     await pyodide.runPythonAsync(`import micropip; await micropip.install(${wheels}, deps=False)`);

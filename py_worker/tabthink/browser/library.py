@@ -6,7 +6,6 @@ from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from typing import Any, Literal, cast
 
-import js
 import tabthink_host as host
 from pyodide.ffi import JsException, to_js
 
@@ -119,5 +118,5 @@ async def probe() -> Checked:
 
 
 def attach(worker: Worker, runtime: Runtime) -> None:
-    library = Library(FetchNetwork(), OpfsDisk(), WebLocks(), js.location.href, require=runtime.require)
+    library = Library(FetchNetwork(), OpfsDisk(), WebLocks(), host.base, require=runtime.require)
     Loader(worker, runtime, library, probe)

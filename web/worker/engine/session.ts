@@ -2,7 +2,7 @@
 import type * as Ort from "onnxruntime-web";
 import type { Plan } from "../../generated/ports";
 import runtime from "../../generated/runtime.json";
-import { siteUrl } from "../site";
+import { importModule, scriptUrl, siteUrl } from "../site";
 import { externalFiles } from "./weights";
 
 export interface Opened {
@@ -15,6 +15,8 @@ export interface Opened {
   vocabulary: number;
   notes: Record<string, string>;
 }
+
+const BINARIES = { wasm: "", jspi: ".jspi", webgpu: ".asyncify" };
 
 // A pool keeps spare buffers of every size that it has met, and creeps up by hundreds of megabytes. The fast path
 // allocates only in prefill, and does without one; the plain path allocates for every token.
@@ -40,9 +42,10 @@ export async function openSession(
   fail: (cause: unknown, lost?: boolean) => void,
 ): Promise<Opened> {
   const build = device === "wasm" ? "wasm" : "Suspending" in WebAssembly ? "jspi" : "webgpu";
-  const ort: typeof Ort = await import(/* @vite-ignore */ siteUrl(`${runtime.ort}ort.${build}.min.mjs`));
+  const ort = await importModule<typeof Ort>(`${runtime.ort}ort.${build}.min.mjs`);
   const externalData = plan.step ? [] : await externalFiles(plan);
-  ort.env.wasm.wasmPaths = siteUrl(runtime.ort);
+  const binary = `${runtime.ort}ort-wasm-simd-threaded${BINARIES[build]}`;
+  ort.env.wasm.wasmPaths = { mjs: await scriptUrl(`${binary}.mjs`), wasm: siteUrl(`${binary}.wasm`) };
   ort.env.wasm.numThreads = device === "wasm" ? threadCount() : 1;
   ort.env.logLevel = "error";
   const vocabulary = plan.vocabulary || 32768;

@@ -1,7 +1,7 @@
 // XGrammar, which says what tokens a grammar allows next. Loaded for the first schema.
 import type * as XGrammar from "@mlc-ai/web-xgrammar";
 import runtime from "../../generated/runtime.json";
-import { siteUrl } from "../site";
+import { importModule } from "../site";
 
 /** The package calls itself a module, but is a script that sets this global. */
 declare const xgrammar: typeof XGrammar;
@@ -38,7 +38,7 @@ function start(grammar: XGrammar.CompiledGrammar) {
 }
 
 export async function open(vocabulary: Vocabulary, end: number) {
-  await import(/* @vite-ignore */ siteUrl(runtime.xgrammar));
+  await importModule(runtime.xgrammar);
   const tokens = tokensOf(vocabulary);
   const kind = JSON.stringify(vocabulary.decoder ?? {}).includes("ByteLevel")
     ? "byte_level"

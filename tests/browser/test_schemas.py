@@ -1,0 +1,64 @@
+"""Answers that are held to a schema in the browser, where XGrammar makes the masks."""
+
+import json
+
+import pytest
+
+from tests.support.schemas import assert_fits, random_schema
+from tests.support.server import user
+from tests.support.site import BareWorker, Site
+from tests.support.tools import CLOCK
+
+#: Sends all bodies at once, as the package's `fetch` would, and gives the answer to each.
+COMPLETE = """(bodies) => Promise.all(bodies.map((body, requestId) => new Promise((resolve, reject) => {
+    const listen = ({ data }) => {
+        if (data.requestId !== requestId || data.status === "response") return;
+        worker.removeEventListener("message", listen);
+        if (data.status === "body") resolve(JSON.parse(data.text));
+        else reject(JSON.stringify(data));
+    };
+    worker.addEventListener("message", listen);
+    const data = { method: "POST", path: "/chat/completions", body };
+    worker.postMessage({ type: "fetch", requestId, data });
+}))).finally(() => events.splice(0))"""
+
+
+@pytest.fixture(scope="module")
+def worker(browser, models, tmp_path_factory):
+    with Site(models, tmp_path_factory.mktemp("site")) as site, browser.new_context() as context:
+        worker = BareWorker(context.new_page(), site)
+        worker.load(device="wasm")
+        yield worker
+
+
+def held_to(schema):
+    return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+
+
+def complete(worker, *bodies):
+    sampled = {"messages": user("Hi"), "temperature": 1, "top_p": 1, "thinking_budget": 2, "max_tokens": 200}
+    return worker.page.evaluate(COMPLETE, [json.dumps(sampled | body) for body in bodies])
+
+
+def test_random_schemas_give_only_json_that_fits(worker):
+    schemas = [random_schema(seed) for seed in range(200)]
+    bodies = [{"response_format": held_to(schema), "seed": seed} for seed, schema in enumerate(schemas)]
+    answers = complete(worker, *bodies)
+    assert [answer["error"] for answer in answers if "error" in answer] == []
+    choices = [answer["choices"][0] for answer in answers]
+    for choice, schema in zip(choices, schemas, strict=True):
+        if choice["finish_reason"] != "length":
+            assert_fits(choice["message"]["content"], schema)
+    assert sum(choice["finish_reason"] == "stop" for choice in choices) > 100
+
+
+def test_generate_takes_a_schema_or_tools_and_refuses_by_name(worker):
+    schema = {"type": "object", "properties": {"n": {"enum": [1, 2]}}, "required": ["n"]}
+    events = worker.generate("Hi", response_format=held_to(schema), thinking_budget=3, seed=1)
+    assert_fits("".join(event["output"] for event in events if event.get("state") == "answering"), schema)
+
+    end = worker.generate("Hi", tools=[CLOCK], tool_choice="required", thinking_budget=0, seed=1)[-1]
+    assert end["toolCalls"][0]["function"] == {"name": "clock", "arguments": "{}"}
+
+    refusal = worker.generate("Hi", response_format=held_to({"type": "integer", "multipleOf": 3}))[-1]
+    assert (refusal["code"], "`multipleOf`" in refusal["data"]) == ("bad_schema", True)
