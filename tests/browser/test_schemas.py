@@ -1,10 +1,12 @@
 """Answers that are held to a schema in the browser, where XGrammar makes the masks."""
 
 import json
+import shutil
 
 import pytest
 
 from tests.support.schemas import assert_fits, random_schema
+from tests.support.scripted import TINY
 from tests.support.server import user
 from tests.support.site import BareWorker, Site
 from tests.support.tools import CLOCK
@@ -25,7 +27,12 @@ COMPLETE = """(bodies) => Promise.all(bodies.map((body, requestId) => new Promis
 
 @pytest.fixture(scope="module")
 def worker(browser, models, tmp_path_factory):
-    with Site(models, tmp_path_factory.mktemp("site")) as site, browser.new_context() as context:
+    """tiny-r1, with a template that leaves out the schema: random weights would only spend time reading it."""
+    hub = tmp_path_factory.mktemp("hub")
+    settings = shutil.copytree(models / TINY, hub / TINY) / "tokenizer_config.json"
+    template = {"chat_template": "<｜User｜>{{ messages[-1].content }}<｜Assistant｜>"}
+    settings.write_text(json.dumps(json.loads(settings.read_bytes()) | template))
+    with Site(hub, hub) as site, browser.new_context() as context:
         worker = BareWorker(context.new_page(), site)
         worker.load(device="wasm")
         yield worker

@@ -8,6 +8,8 @@ const encoded = scripts.map(([key, text]) => [
 const ids = new Map(table.map((text, id) => [text, id]));
 const after = (text, mark) => text.slice(text.lastIndexOf(bytes(mark)) + bytes(mark).length);
 const slots = new Map();
+const PICKED = -1;
+const lastPicks = new Map();
 let picked = 0;
 let due = 0;
 
@@ -58,11 +60,12 @@ async function answer({ op, slot, source, length, ids: fed, position, rows }, ma
   if (op === "arrange") feed(slot, source, length, []);
   if (op === "prefill") feed(slot, slot, position, fed);
   if (op === "step") {
-    const picked = await pick(
-      rows[0].slot,
-      feed(rows[0].slot, rows[0].slot, rows[0].position, [rows[0].token]),
-    );
-    return { ...picked, ...(masks?.[0] && forced(masks[0])) };
+    const [row] = rows;
+    const token = row.token === PICKED ? lastPicks.get(row.slot) : row.token;
+    const said = await pick(row.slot, feed(row.slot, row.slot, row.position, [token]));
+    const answered = { ...said, ...(masks?.[0] && forced(masks[0])) };
+    lastPicks.set(row.slot, answered.value?.[0]);
+    return answered;
   }
   return {
     value: { open: { start: "" }, grow: true, compare_samplers: [[], []], compile: "it is scripted" }[op],

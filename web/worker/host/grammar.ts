@@ -20,6 +20,8 @@ function tokensOf({ model: { vocab }, added_tokens = [] }: Vocabulary): string[]
   const tokens = Array.isArray(vocab) ? vocab.map(([text]) => text) : [];
   if (!Array.isArray(vocab)) for (const text in vocab) tokens[vocab[text]] = text;
   for (const { id } of added_tokens) tokens[id] = "";
+  // A mask is made of 32-bit words, and may have the bits past the last token set.
+  tokens.length = 32 * Math.ceil(tokens.length / 32);
   return Array.from(tokens, (text) => text ?? "");
 }
 
