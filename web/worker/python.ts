@@ -33,16 +33,8 @@ export async function startPython(): Promise<Python> {
   });
 
   async function install(group: Group): Promise<void> {
-    if (runtime.groups[group][0].includes("/later/")) return unpack(runtime.groups[group]);
-    if (packaged) {
-      // micropip would refuse a renamed wheel. This way reports a failure only to its callback.
-      const errors: string[] = [];
-      await pyodide.loadPackage(runtime.groups[group].map(wheelUrl), {
-        errorCallback: (text) => errors.push(text),
-      });
-      if (errors.length) throw new Error(errors.join(" "));
-      return;
-    }
+    // micropip would refuse a wheel that a bundler has renamed.
+    if (packaged || runtime.groups[group][0].includes("/later/")) return unpack(runtime.groups[group]);
     await pyodide.loadPackage(runtime.groups.installer.map(siteUrl));
     const wheels = JSON.stringify(runtime.groups[group].map(siteUrl));
     await pyodide.runPythonAsync(`import micropip; await micropip.install(${wheels}, deps=False)`);
