@@ -23,6 +23,9 @@ _GROUPED = {
     ".": re.compile(r"-?(?:[1-9]\d{0,2}(?:[, '’]\d{2,3})*[, '’]\d{3}|\d*)(?:\.\d+)?(?:[eE][-+]?\d+)?"),
     ",": re.compile(r"-?(?:[1-9]\d{0,2}(?:[. '’]\d{3})+|\d*)(?:,\d+)?(?:[eE][-+]?\d+)?"),
 }
+_DECIMAL_COMMA = re.compile(r"-?\d+,\d\d?")
+#: Such as `$`, `[m]`, `(in €)` or `kg`.
+_UNIT_CELL = re.compile(r"[(\[].+[)\]]|.*[$€£¥￥%°].*|[kmcµ]?[gmlstW]|kWh|EUR|USD|元")
 _DATE = re.compile(r"(\d{1,4})[-./年](\d{1,2})[-./月](\d{1,4})日?(?:[ T](\d\d:\d\d(?::\d\d)?))?")
 _TOTAL = re.compile(r"(?:grand )?totals?:?|sum|summe|gesamt|合计|总计", re.IGNORECASE)
 
@@ -78,6 +81,8 @@ def table_of(given: Iterable[list[str]], *, decimal_comma: bool = False) -> Tabl
     elif _are_units(body):
         units = zip_longest(header, body.pop(0), fillvalue="")
         header = [f"{name} {unit}".strip() for name, unit in units]
+    # A column that cannot be read otherwise tells the file's convention.
+    decimal_comma = decimal_comma or any(_DECIMAL_COMMA.fullmatch(cell) for row in body[:200] for cell in row)
     columns = [
         _column(name or f"column {place}", values, decimal_comma)
         for place, (name, *values) in enumerate(zip_longest(header, *body, fillvalue=""), 1)
@@ -111,14 +116,18 @@ def _is_footer(row: list[str], usual: int) -> bool:
 
 
 def _are_units(body: list[list[str]]) -> bool:
-    """Whether the first row has words above several columns of numbers, and no digit at all."""
+    """Whether the first row has no digit, and words above several columns of numbers or a unit above one."""
     if len(body) < 3 or any(re.search(r"[0-9]", cell) for cell in body[0]):
         return False
     columns = zip(*body[:3], strict=False)
     above = [
-        top for top, *below in columns if all(_PLAIN.fullmatch(cell.replace(",", ".")) for cell in below)
+        top
+        for top, *below in columns
+        if top and all(_PLAIN.fullmatch(cell.replace(",", ".")) for cell in below)
     ]
-    return len(above) > 1 and all(top.lower() not in _MISSING for top in above)
+    if len(above) == 1:
+        return bool(_UNIT_CELL.fullmatch(above[0]))
+    return bool(above) and all(top.lower() not in _MISSING for top in above)
 
 
 def _are_years(row: list[str]) -> bool:
@@ -135,8 +144,14 @@ def _column(name: str, values: list[str], decimal_comma: bool) -> Column:
     elif read := _dates(distinct):
         kind = "date"
     else:
-        return Column(name, "text", values)
+        return Column(name, "text", values, _odd_ones(distinct))
     return Column(name, kind, [read[0].get(value, "") for value in values], read[1])
+
+
+def _odd_ones(values: set[str]) -> str:
+    """Names what keeps a column that is mostly numbers from being read as numbers."""
+    odd = [value for value in values if not _PLAIN.fullmatch(value.replace(",", "."))]
+    return f"mostly numbers, but not {min(odd)[:40]!r}" if 0 < 2 * len(odd) < len(values) else ""
 
 
 def _numbers(values: set[str], decimal_comma: bool) -> tuple[dict[str, str], str] | None:

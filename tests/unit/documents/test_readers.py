@@ -105,6 +105,10 @@ def test_a_csv_as_excel_saves_it_reads_as_the_clean_one(encoding):
         ("sep=;\na;b\n1,5;2\n", "a,b\n1.5,2\n"),
         ('a\tb\n"x\ny"\t(1,000.50)\n', 'a,b\n"x\ny",-1000.50\n'),
         ("a,b\nkg,cm\n1,2\n3,4\n", "a kg,b cm\n1,2\n3,4\n"),
+        ("a,b\n,$\nx,2\ny,4\n", "a,b $\nx,2\ny,4\n"),
+        ("a,b\nx,unknown\ny,2\nz,4\n", "a,b\nx,unknown\ny,2\nz,4\n"),
+        ('a,b\n1.200,"1,5"\n', "a,b\n1200,1.5\n"),
+        ("```csv\na,b\nx,2\n```\n", "a,b\nx,2\n"),
         ("d,n\n13 Jan 2026,１２\n", "d,n\n2026-01-13,12\n"),
         ("zip,n\n01234,1\n", "zip,n\n01234,1\n"),
         ("1,2\n3,4\n", "column 1,column 2\n1,2\n3,4\n"),
@@ -122,6 +126,7 @@ def test_what_reads_two_ways_is_said_to():
     profile = sections("a.csv", b"n;day\n1.234;01/02/2026\n")[0].profile
     assert "ambiguous: 1.234 was read as 1234" in profile
     assert "ambiguous: day or month first in 01/02/2026" in profile
+    assert "mostly numbers, but not 'about 4'" in sections("a.csv", b"n\n1\n2\nabout 4\n")[0].profile
 
 
 def with_a_scan(stamp, *others):

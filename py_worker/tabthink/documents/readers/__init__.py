@@ -98,5 +98,6 @@ def _decoded(data: bytes) -> str:
     match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252", "gb18030"], threshold=0.5).best()
     if match is None or "\0" in (text := str(match)):
         advice = "Attach PDF, DOCX, XLSX, CSV, HTML, Markdown or text; save text as UTF-8."
-        raise refusal("not_text", "is not in a format or an encoding that Tabthink reads.", advice)
+        message = "has NUL or other bytes that are not text, and is in no format that Tabthink reads."
+        raise refusal("not_text", message, advice)
     return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

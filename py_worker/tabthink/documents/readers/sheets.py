@@ -21,10 +21,14 @@ Read = tuple[list[Section], dict[str, bytes]]
 _DELIMITERS = "\t;,|"
 #: Excel's own way to name the delimiter.
 _DECLARED = re.compile(r'"?sep=(.)"?\n', re.IGNORECASE)
+#: As a table is copied out of a chat.
+_FENCED = re.compile(r"```\w*\n(.*)```\s*", re.DOTALL)
 
 
 def read_csv(name: str, text: str) -> Read:
     csv.field_size_limit(SIZE_LIMIT)
+    if fenced := _FENCED.fullmatch(text):
+        text = fenced[1]
     if declared := _DECLARED.match(text):
         delimiter, text = declared[1], text[declared.end() :]
     else:
