@@ -44,7 +44,7 @@ def _cells(message: ChatMessage) -> Iterator[Json]:
         return message.role == "assistant" and block.closed and bool(python)
 
     prose = opening_of(message)
-    for is_code, blocks in groupby(blocks_of(full_text(message)), runnable):
+    for is_code, blocks in groupby(blocks_of(full_text(message, results=False)), runnable):
         if not is_code:
             prose.append(portable(blocks, spaced=False))
             continue
@@ -52,7 +52,14 @@ def _cells(message: ChatMessage) -> Iterator[Json]:
         prose = []
         for block in blocks:
             code = textwrap.dedent("\n".join(block.lines[1:-1])).rstrip()
-            runs = [run for run in message.runs or [] if textwrap.dedent(run.code).rstrip() == code]
+            called = [
+                call.run
+                for number, call in enumerate(message.calls or [], 1)
+                if block.lines[0].endswith(f" call {number}")
+            ]
+            runs = [
+                run for run in [*called, *(message.runs or [])] if textwrap.dedent(run.code).rstrip() == code
+            ]
             outputs = [output for run in runs[-1:] for output in _outputs(run)]
             yield _cell("code", code) | {"execution_count": None, "outputs": outputs}
     yield from _markdown(prose + ending_of(message))

@@ -6,7 +6,7 @@ from tabthink.chat.conversation import now
 from tabthink.chat.coordinator import Coordinator
 from tabthink.chat.holder import HeldChat
 from tabthink.chat.pacer import Pacer
-from tabthink.chat.reply import Prepare, Reply
+from tabthink.chat.reply import Generate, Prepare, Reply
 from tabthink.chat.writing import Writing
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
@@ -47,6 +47,7 @@ class Replies:
         asked: list[tuple[ChatMessage, Request]],
         judge: Judge | None,
         prepare: Prepare | None,
+        generate: Generate | None,
     ) -> None:
         """Starts to write a reply, or attempts of one round. They hold the chat until they end."""
         coordinator, conversation = self._coordinator, held.conversation
@@ -95,5 +96,5 @@ class Replies:
         coordinator.replies[chat] = writing
         coordinator.view.show(chat, conversation)
         for reply in replies:
-            coordinator.spawn(reply.write(self._slot, prepare))
+            coordinator.spawn(reply.write(self._slot, prepare, generate))
         coordinator.spawn(finish())

@@ -1,7 +1,7 @@
 """One reply of a stored chat, from its start to its end."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from dataclasses import replace
 from functools import partial
@@ -38,6 +38,8 @@ SIZE_LIMIT = 2 * 1024 * 1024
 
 #: Adds a chat's documents to its messages, and calls its last argument as that comes further.
 Prepare = Callable[[Replier, list[Message], Control, Callable[[], None]], Awaitable[list[Message]]]
+#: Writes a message in a Replier's place, and calls its second argument when it has changed more than the text.
+Generate = Callable[[ChatMessage, Callable[[], None], Replier, Request, Control], AsyncGenerator[Piece, None]]
 
 
 def failure_of(error: TabthinkError) -> ChatFailure:
@@ -73,7 +75,7 @@ class Reply:
         self._size = len(_utf8((message.reasoning or "") + message.content))
         self._thought_at: float | None = None
         self._text = Accumulator.after(Prefix(message.reasoning or "", message.content))
-        message.state, message.failure = "queued", None
+        message.state, message.failure, message.calling = "queued", None, None
         self._start_marks()
 
     def _start_marks(self) -> None:
@@ -88,17 +90,19 @@ class Reply:
         if self.message.state == "queued":
             self._end("interrupted")
 
-    async def write(self, slot: Slot, prepare: Prepare | None = None) -> None:
+    async def write(
+        self, slot: Slot, prepare: Prepare | None = None, generate: Generate | None = None
+    ) -> None:
         """Runs beside other replies. It waits only while the model is being replaced or measured."""
         try:
             async with slot.turn.shared():
                 if not self.ended.is_set():
-                    await self._read(slot.require(), prepare)
+                    await self._read(slot.require(), prepare, generate)
         except Exception as error:
             self._end("error", error)
         self._end("cut")
 
-    async def _read(self, replier: Replier, prepare: Prepare | None) -> None:
+    async def _read(self, replier: Replier, prepare: Prepare | None, generate: Generate | None) -> None:
         self.message.state, self.message.model = "running", replier.name
         self._on_change()
         if prepare:
@@ -110,7 +114,8 @@ class Reply:
                 return
             self._start_marks()
             self._on_change()
-        async with aclosing(replier.generate(self._request, self.control)) as pieces:
+        write = partial(generate, self.message, self._on_change, replier) if generate else replier.generate
+        async with aclosing(write(self._request, self.control)) as pieces:
             async for piece in pieces:
                 self._take(piece)
                 if self.ended.is_set():

@@ -47,6 +47,7 @@ class StoredChats:
         self._in_order(chats.ChatSelect, self._select)
         self._in_order(chats.ChatChange, self._change)
         self._in_order(chats.ChatKeepRun, self._keep_run)
+        self._in_order(chats.ChatRan, writing.sandbox.receive)
         self._in_order(chats.ChatDelete, self._delete)
         self._in_order(chats.ChatRestore, self._restore)
         self._in_order(chats.ChatSend, writing.send)

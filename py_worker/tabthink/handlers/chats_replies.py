@@ -8,6 +8,8 @@ from tabthink.chat.documents import ChatDocuments
 from tabthink.chat.history import check_size, request_for, turns
 from tabthink.chat.holder import HeldChat
 from tabthink.chat.replies import Replies
+from tabthink.chat.reply import Generate
+from tabthink.chat.sandbox import Sandbox
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Request
 from tabthink.protocol import chats
@@ -24,6 +26,7 @@ class ChatReplies:
     def __init__(
         self, coordinator: Coordinator, replies: Replies, worker: Worker, documents: ChatDocuments
     ) -> None:
+        self.sandbox = Sandbox(coordinator.post)
         self._documents = documents
         self._coordinator = coordinator
         self._replies = replies
@@ -129,7 +132,16 @@ class ChatReplies:
             asked.append((reply, request))
         prepare = self._documents.preparation(path, replies)
         # A document may change what a question means, so no answer is judged.
-        self._replies.start(held, asked, None if prepare else self._worker.judge, prepare)
+        judge = None if prepare else self._worker.judge
+        self._replies.start(held, asked, judge, prepare, self._python(conversation, path))
+
+    def _python(self, conversation: Conversation, path: list[ChatMessage]) -> Generate | None:
+        # A server, which tells no context, is offered no tools.
+        if not (conversation.head.settings.python and self._slot.require().measure([]).context):
+            return None
+        from tabthink.chat.calls import PythonCalls
+
+        return PythonCalls(self.sandbox, conversation.head.id, path).generate
 
     def _fitting(self, request: Request) -> Request:
         if not request.messages:

@@ -135,6 +135,15 @@ class ChatKeepRun(Command):
 
 
 @dataclass(slots=True)
+class ChatRan(Command):
+    """Answers a `chat_run`."""
+
+    type = "chat_ran"
+    ticket: str
+    run: CodeRun
+
+
+@dataclass(slots=True)
 class ChatDelete(Command):
     type = "chat_delete"
     chat: str
@@ -242,6 +251,26 @@ class ChatDelta(Event):
     reasoning: str
     content: str
     stats: ReplyStats
+
+
+@dataclass(slots=True)
+class ChatRun(Event):
+    """The model calls for `code` to be run, with these files. Its reply waits for a `chat_ran`."""
+
+    status = "chat_run"
+    ticket: str
+    chat: str
+    message: int
+    code: str
+    attachments: list[Attachment]
+
+
+@dataclass(slots=True)
+class ChatRunDropped(Event):
+    """The reply that waited for a `chat_run` has ended."""
+
+    status = "chat_run_dropped"
+    ticket: str
 
 
 @dataclass(slots=True)

@@ -21,6 +21,8 @@ ReplyState = Literal[
 class ChatSettings:
     system: str = ""
     options: Options = field(default_factory=Options)
+    #: A model in the tab may run Python.
+    python: bool | None = None
 
 
 @dataclass(slots=True)
@@ -79,13 +81,24 @@ class CodeRun:
     """The last run of a code block. `failed` is the code's own error, and `crashed` the interpreter's."""
 
     code: str
-    state: Literal["finished", "failed", "crashed", "stopped", "timeout"]
+    state: Literal["finished", "failed", "crashed", "stopped", "timeout", "unstarted"]
     output: str = ""
     #: More was printed or drawn than is kept.
     cut: bool = False
     error: str = ""
     #: `data:` addresses of PNG or SVG pictures.
     figures: list[str] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class ReplyCall:
+    """Code that the model ran. Its block is from `start` to `end` of the reply's text, counted in code points."""
+
+    start: int
+    end: int
+    #: The length of the reply's reasoning until then.
+    thought: int
+    run: CodeRun
 
 
 @dataclass(slots=True)
@@ -196,3 +209,6 @@ class ChatMessage:
     attempt: ReplyAttempt | None = None
     sources: ReplySources | None = None
     runs: list[CodeRun] | None = None
+    calls: list[ReplyCall] | None = None
+    #: While the reply runs: the model is writing a call, waiting for it, or thinking about its result.
+    calling: bool | None = None

@@ -1,3 +1,4 @@
+import { useMemo } from "preact/hooks";
 import type { ChatMessage } from "../../generated/protocol";
 import { t as attempts } from "../attempts/strings";
 import { Tally } from "../attempts/Tally";
@@ -5,7 +6,7 @@ import { Findings } from "../checks/Findings";
 import { slipsIn } from "../checks/Slip";
 import { type Asking, askForReply } from "../drafts/sending";
 import { Markdown } from "../markdown/Markdown";
-import { KeptRuns, RunsOf } from "../run/Running";
+import { RunsOf } from "../run/Running";
 import { ServerSilence } from "../server";
 import { activity, unfinished } from "../state";
 import { CopyButton } from "../ui/CopyButton";
@@ -26,6 +27,10 @@ export function Reply(props: StepProps) {
   const live = unfinished(message);
   const Sources = message.sources && documentViews()?.Sources;
   const thought = message.reasoning?.trim();
+  const runs = useMemo(
+    () => ({ id: message.id, runs: message.runs, calls: message.calls }),
+    [message.id, message.runs, message.calls],
+  );
 
   function ask(type: Asking) {
     askForReply(type, chat, message.id);
@@ -44,22 +49,20 @@ export function Reply(props: StepProps) {
     <article class="message assistant" aria-label={t.speakers.assistant} aria-busy={live}>
       {thought && <Thinking key={`thought ${message.id}`} message={message} away={away} />}
       {message.content && (
-        <RunsOf.Provider value={message.id}>
-          <KeptRuns.Provider value={message.runs}>
-            <Markdown
-              key={message.id}
-              text={message.content}
-              open={live}
-              slips={slipsIn(message, "answering")}
-            />
-          </KeptRuns.Provider>
+        <RunsOf.Provider value={runs}>
+          <Markdown
+            key={message.id}
+            text={message.content}
+            open={live}
+            slips={slipsIn(message, "answering")}
+          />
         </RunsOf.Provider>
       )}
       {message.state === "queued" && <Queued chat={chat} />}
-      {message.state === "running" && !thought && !message.content && (
+      {message.state === "running" && (message.calling || (!thought && !message.content)) && (
         <p class="note">
           <span class="pulse" />
-          {t.reading}
+          {message.calling ? t.calling : t.reading}
         </p>
       )}
       {message.state === "running" && !props.readOnly && (

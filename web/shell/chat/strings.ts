@@ -38,6 +38,7 @@ export const t = strings(
     thinkingFor: (seconds: number) =>
       `Thinking for ${clock(Math.floor(seconds), "min", "s").replace(".0", "")}`,
     reading: "Reading…",
+    calling: "Working with Python…",
     queued: (ahead: number) =>
       `Queued: the model is busy${ahead ? `, with ${number(ahead)} more waiting before this` : ""}.`,
     continue: "Continue",
@@ -121,6 +122,7 @@ export const t = strings(
     thought: (seconds) => (seconds ? `思考了 ${clock(Math.max(seconds, 0.1), "分", "秒")}` : "思考过程"),
     thinkingFor: (seconds) => `已思考 ${clock(Math.floor(seconds), "分", "秒").replace(".0", "")}`,
     reading: "正在阅读…",
+    calling: "正在使用 Python…",
     queued: (ahead) => `排队中：模型正忙${ahead ? `，前面还有 ${ahead} 个在等待` : ""}。`,
     continue: "继续",
     regenerate: "重新生成",

@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { isPython, RunButton, RunResult, useRun } from "../run/Running";
+import { isPython, RunButton, RunResult, useCall, useRun } from "../run/Running";
 import { CopyButton } from "../ui/CopyButton";
 import { Text } from "./Text";
 
@@ -14,11 +14,13 @@ interface Props {
   open: boolean;
 }
 
-export function CodeBlock({ code, info, open }: Props) {
+export function CodeBlock({ code, info, open: last }: Props) {
   const [language] = info.split(/\s/);
   const coloured = useRef<HTMLSpanElement>(null);
   const [colouredCode, setColouredCode] = useState<string | null>(null);
-  const [run, toggleRun] = useRun(code);
+  const call = useCall(code, info);
+  const open = last && !call;
+  const [run, toggleRun] = useRun(code, call);
   useEffect(() => {
     if (open || !language || code.length > LONGEST_HIGHLIGHTED) return;
     import("./highlight").then(
@@ -35,7 +37,7 @@ export function CodeBlock({ code, info, open }: Props) {
   return (
     <div class="code" dir="ltr">
       <div class="code-head">
-        <span>{info}</span>
+        <span>{call?.label ?? info}</span>
         {!open && isPython(language) && <RunButton run={run} onClick={toggleRun} />}
         <CopyButton text={code} worded />
       </div>
@@ -46,7 +48,7 @@ export function CodeBlock({ code, info, open }: Props) {
           {colouredCode !== code && <Text text={code} />}
         </code>
       </pre>
-      {run && <RunResult run={run} onAgain={toggleRun} />}
+      {run && <RunResult run={run} called={call !== null} onAgain={toggleRun} />}
     </div>
   );
 }

@@ -1,26 +1,39 @@
 import "./run.css";
 import { createContext } from "preact";
 import { useContext, useEffect, useRef, useState } from "preact/hooks";
-import type { CodeRun } from "../../generated/protocol";
+import type { ChatMessage } from "../../generated/protocol";
 import { TellModel } from "../chat/TellModel";
 import { send } from "../connection";
 import { chatInView, snapshot } from "../state";
 import { Icon } from "../ui/Icon";
+import { calls, stopCall } from "./calls";
 import { Offer } from "./Offer";
 import { lacking } from "./packages";
 import { active, FIGURE, type Run, start, TIME_LIMIT_S } from "./sandbox";
 import { t } from "./strings";
 
-/** The id of the message whose answer the blocks are in, and the runs that it keeps. */
-export const RunsOf = createContext<number | null>(null);
-export const KeptRuns = createContext<CodeRun[] | undefined>(undefined);
+/** The message whose answer the blocks are in. */
+export const RunsOf = createContext<Pick<ChatMessage, "id" | "runs" | "calls"> | null>(null);
 
 export const isPython = (language: string): boolean => /^(?:py|python|sympy)3?$/i.test(language);
 
+/** The model's call that a block is, if it is one. Its fence alone proves nothing, as the model could write that. */
+export function useCall(code: string, info: string) {
+  const message = useContext(RunsOf);
+  const number = Number(/^python call (\d)$/.exec(info)?.[1]);
+  const kept = message?.calls?.[number - 1]?.run;
+  if (!message || kept?.code !== code) return null;
+  const pending =
+    number === message.calls?.length
+      ? calls.value.find((each) => each.chat === chatInView.value && each.message === message.id)
+      : undefined;
+  return { label: t.called(number), run: pending?.run ?? kept, ticket: pending?.ticket };
+}
+
 /** The latest run of `code`, else the kept one, and what starts or stops one. A run ends when its block changes or goes. */
-export function useRun(code: string): [Run | null, () => void] {
+export function useRun(code: string, call: ReturnType<typeof useCall>): [Run | null, () => void] {
   const [run, setRun] = useState<Run | null>(null);
-  const [message, kept] = [useContext(RunsOf), useContext(KeptRuns)];
+  const { id: message = null, runs: kept } = useContext(RunsOf) ?? {};
   const stop = useRef<() => void>(null);
   useEffect(
     () => () => {
@@ -30,6 +43,7 @@ export function useRun(code: string): [Run | null, () => void] {
     [code],
   );
   function toggle() {
+    if (call?.ticket) return stopCall(call.ticket);
     stop.current?.();
     if (active(run)) return;
     const chat = chatInView.value;
@@ -43,7 +57,8 @@ export function useRun(code: string): [Run | null, () => void] {
       send({ type: "chat_keep_run", data: { chat, message, run: { ...next, state, code } } });
     });
   }
-  return [run ?? kept?.find((each) => each.code === code) ?? null, toggle];
+  const own = call?.ticket ? undefined : (run ?? kept?.find((each) => each.code === code));
+  return [own ?? call?.run ?? null, toggle];
 }
 
 /** One button for both, so that the keyboard keeps its place. */
@@ -63,7 +78,7 @@ export function RunButton({ run, onClick }: { run: Run | null; onClick: () => vo
   );
 }
 
-export function RunResult({ run, onAgain }: { run: Run; onAgain: () => void }) {
+export function RunResult({ run, called, onAgain }: { run: Run; called: boolean; onAgain: () => void }) {
   const { state, output, cut, error } = run;
   const figures = run.figures.filter((figure) => FIGURE.test(figure));
   const lacked = lacking(error);
@@ -88,7 +103,9 @@ export function RunResult({ run, onAgain }: { run: Run; onAgain: () => void }) {
           {state === "finished" && !output && !figures.length ? t.silent : t.states(TIME_LIMIT_S)[state]}
         </span>
         {lacked && <Offer key={lacked} name={lacked} onStored={onAgain} />}
-        {state === "failed" && !lacked && <TellModel label={t.fix} text={t.request(fenced(error))} />}
+        {state === "failed" && !lacked && !called && (
+          <TellModel label={t.fix} text={t.request(fenced(error))} />
+        )}
       </div>
     </div>
   );

@@ -4,6 +4,7 @@ export const t = strings(
   {
     run: "Run",
     hint: "Runs here, with SymPy, numpy and this chat's files, and with no access to the network or your chats",
+    called: (number: number) => `python · the model's call ${number}`,
     stop: "Stop",
     stopCode: "Stop the code",
     states: (seconds: number) => ({
@@ -28,6 +29,7 @@ export const t = strings(
   {
     run: "运行",
     hint: "在本机运行，可用 SymPy、numpy 和本对话的文件，无法访问网络和你的对话",
+    called: (number) => `python · 模型的第 ${number} 次调用`,
     stop: "停止",
     stopCode: "停止运行代码",
     states: (seconds) => ({

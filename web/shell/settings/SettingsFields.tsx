@@ -96,6 +96,17 @@ export function SettingsFields({ initial, settings, onChange }: Props) {
           <small>{server.value ? t.notOnServer : t.correctHint}</small>
         </span>
       </label>
+      <label class="choice">
+        <input
+          type="checkbox"
+          checked={settings.python === true}
+          onChange={(event) => onChange({ ...settings, python: event.currentTarget.checked || undefined })}
+        />
+        <span>
+          {t.python}
+          <small>{server.value ? t.notOnServer : t.pythonHint}</small>
+        </span>
+      </label>
     </>
   );
 }

@@ -16,9 +16,10 @@ export const presets = computed(() => all.value.named);
 export const defaultSettings = computed(() => all.value.default ?? NO_SETTINGS);
 
 export function sameSettings(one: ChatSettings, other: ChatSettings): boolean {
-  const plain = ({ system, options }: ChatSettings) =>
+  const plain = ({ system, options, python }: ChatSettings) =>
     JSON.stringify([
       system,
+      python === true,
       Object.entries(options)
         .filter(([, value]) => value !== undefined)
         .sort(),

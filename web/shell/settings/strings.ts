@@ -52,6 +52,9 @@ export const t = strings(
     resetTo: (value: number) => `Reset to ${value}`,
     correct: "Correct arithmetic while writing",
     correctHint: "Python replaces a wrong result with the exact one, and the model goes on from there.",
+    python: "Let the model run Python",
+    pythonHint:
+      "At most five times a reply, with this chat's files and no network. You see the code and its output.",
     notOnServer: "This works only with a model in this tab, not with the server in use.",
     asDefault: "Start new chats with these settings",
     presetName: "Keep as a preset named",
@@ -104,6 +107,8 @@ export const t = strings(
     resetTo: (value) => `恢复为 ${value}`,
     correct: "生成时更正计算错误",
     correctHint: "Python 会把算错的结果换成准确值，模型再从那里继续。",
+    python: "允许模型运行 Python",
+    pythonHint: "每条回复最多运行五次，可使用本对话的文件，无法联网。代码及其输出都会显示出来。",
     notOnServer: "只对在此标签页中运行的模型有效，对当前服务器无效。",
     asDefault: "新对话也使用这些设置",
     presetName: "存为预设，名称为",
