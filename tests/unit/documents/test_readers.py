@@ -51,6 +51,17 @@ def test_two_columns_read_in_order_with_no_ligatures_or_split_words(maker):
     assert words == " ".join(map(sentence.format, range(1, 61))).split()
 
 
+@pytest.mark.parametrize(
+    ("maker", "texts"),
+    [
+        ("chromium", ["किसान की बिटिया विद्यालय में किताब पढ़ती है", "คุณครูชื่อดีอยู่ที่นี่"]),
+        ("libreoffice", ["Người thợ sửa chiếc thuyền nhỏ ở bến cảng", "ذهب الأولاد خلال الأسبوع"]),
+    ],
+)
+def test_syllables_ligatures_and_letters_from_a_second_font_stay_in_their_words(maker, texts):
+    assert [section.text for section in sections(f"scripts.{maker}.pdf")] == texts
+
+
 def test_arabic_words_are_not_read_backwards():
     assert (
         sections("arabic.chromium.pdf")[0].text.split()

@@ -8,6 +8,7 @@ from contextlib import closing
 import pypdfium2 as pdfium
 
 from tabthink.documents.limits import PAGE_LIMIT, check_streams, check_text, refusal
+from tabthink.documents.readers.scripts import text_of
 from tabthink.protocol.documents import Section
 
 #: A scanner may stamp this much text on a picture of a page, such as its own name and a date.
@@ -16,7 +17,6 @@ STAMP_BYTES = 60
 _GLYPH_FORMS = re.compile("[\ufb00-\ufdff\ufe70-\ufefc\u2f00-\u2fd5]+")
 #: U+FFFE is PDFium's mark for a hyphen at the end of a line.
 _UNPRINTED = re.compile("[\x00-\x08\x0b-\x1f\xad\ufffe]")
-_RIGHT_TO_LEFT = re.compile("[\\u0591-\\u05f4\\u0621-\\u065f\\u066e-\\u06d3]{2,}")
 _BROKEN_LINE = re.compile("(?<=[\u0e00-\u0e7f\u3041-\u9fff，])\n(?=[\u0e00-\u0e7f\u3041-\u9fff])")
 
 
@@ -32,10 +32,10 @@ def read_pdf(data: bytes, progress: Callable[[int, int], None]) -> list[Section]
         if (count := len(document)) > PAGE_LIMIT:
             message = f"has {count:,} pages, and the limit is {PAGE_LIMIT:,}."
             raise refusal("pages", message, "Split it.", count=count, limit=PAGE_LIMIT)
-        sections, length = [], 0
+        sections, length, producer = [], 0, document.get_metadata_value("Producer")
         for index in range(count):
             with closing(document[index]) as page, closing(page.get_textpage()) as text:
-                words = _tidy(_text_of(text))
+                words = _tidy(text_of(page, text, producer))
                 scanned = len(words.encode("utf-8", "replace")) < STAMP_BYTES and _is_picture(page)
             sections.append(Section(words, page=index + 1, scanned=scanned or None))
             length += len(sections[-1].text)
@@ -52,19 +52,6 @@ def _is_picture(page: pdfium.PdfPage) -> bool:
     boxes = [image.get_bounds() for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE])]
     covered = sum((right - left) * (top - bottom) for left, bottom, right, top in boxes)
     return bool(covered > page.get_width() * page.get_height() / 2)
-
-
-def _text_of(page: pdfium.PdfTextPage) -> str:
-    """PDFium gives some Arabic and Hebrew words backwards, such as Chromium's. Their letters' places tell which."""
-    if not _RIGHT_TO_LEFT.search(text := str(page.get_text_range())):
-        return text
-
-    def in_order(word: re.Match[str]) -> str:
-        first, last = page.get_charbox(word.start()), page.get_charbox(word.end() - 1)
-        return word[0][::-1] if first[0] < last[0] else word[0]
-
-    letters = "".join(chr(pdfium.raw.FPDFText_GetUnicode(page, at)) for at in range(page.count_chars()))
-    return _RIGHT_TO_LEFT.sub(in_order, letters.encode("utf-8", "replace").decode())
 
 
 def _tidy(text: str) -> str:
