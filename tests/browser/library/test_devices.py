@@ -81,7 +81,7 @@ def test_a_bare_number_gets_a_plain_message_and_retry(page, site, address):
 
 
 def test_nan_takes_the_plain_path_and_then_is_an_error(page, site, hub):
-    site.script(SCRIPT, faults={20: {"value": -1}, 400: {"value": -1}})
+    site.script(SCRIPT, faults={20: {"value": [-1]}, 400: {"value": [-1]}})
     worker = BareWorker(page, site)
     assert worker.load(hub=hub.url, device="wasm")["path"] == "fast"
     events = worker.generate("Count")
