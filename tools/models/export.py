@@ -60,6 +60,7 @@ LLAMA3_ROTARY = {
 LLAMA = shape("llama", 128, 256, 4, 2)
 TINY_QWEN2 = shape("qwen2", 128, 256, 2, 1)
 TINY_QWEN3 = shape("qwen3", 128, 256, 4, 2, head_dim=64)
+GEMMA2 = shape("gemma2", 128, 256, 4, 2, num_hidden_layers=3, head_dim=32, sliding_window=8)
 UNTIED = {"tie_word_embeddings": False}
 PLAIN_HEAD = "nodes_to_exclude=/lm_head/MatMul"
 
@@ -90,6 +91,8 @@ EXPORTS = {
         NEW,
         shape("lfm2", 128, 256, 4, 2, num_hidden_layers=3, layer_types=["conv", "full_attention", "conv"]),
     ),
+    "gemma2": Export(NEW, GEMMA2, "int4 cpu"),
+    "gemma2-whole-cache": Export(NEW, GEMMA2, "int4 cpu windowed_kv_cache=false"),
     "smollm2-135m-tied": Export(NEW, SMOLLM2_135M),
     "smollm2-135m-hub-tie": Export(NEW, SMOLLM2_135M, "int4 webgpu shared_embeddings=false", hub_tie=True),
     "smollm2-1.7b-q4f16": Export(NEW, SMOLLM2_1_7B, "int4 webgpu shared_embeddings=false"),

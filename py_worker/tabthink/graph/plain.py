@@ -30,6 +30,7 @@ def plain_graph(outline: Outline, *, context: int, widen: bool, head_size: int) 
             place_outside(tensor, f"w{index}", span.length * (2 if span.widen else 1))
     if widen:
         _widen(graph)
+    _keep_whole_caches(graph)
     found = signature(outline.model, head_size)
     plan = Plan(
         path="plain",
@@ -45,6 +46,13 @@ def plain_graph(outline: Outline, *, context: int, widen: bool, head_size: int) 
         states=found.states,
     )
     return outline.model.SerializeToString(), plan
+
+
+def _keep_whole_caches(graph: Proto) -> None:
+    """A layer with a window may ask for a cache of only that size, which could not be rewound."""
+    for node in graph.node:
+        for attribute in [each for each in node.attribute if each.name == "sliding_window_cache"]:
+            node.attribute.remove(attribute)
 
 
 def _widen(graph: Proto) -> None:

@@ -25,6 +25,6 @@ class _Listing:
 
 
 async def preview(graph: str, sizes: Mapping[str, int], contents: Mapping[str, bytes]) -> None:
-    """Raises `bad_model`, as loading would. `contents` holds the graph file and config.json."""
+    """Raises `bad_model`, as loading would. `contents` holds the graph file and the config."""
     files = _Listing(sizes, contents)
     signature((await scan(files, graph)).model, await configured_head_size(files))

@@ -37,8 +37,10 @@ def _refuse(cause: str) -> TabthinkError:
 
 
 async def configured_head_size(files: Readable) -> int:
-    """0 if config.json does not say."""
+    """0 if the config does not say."""
     try:
+        if files.has("genai_config.json"):
+            return int(parse_json(await files.read("genai_config.json"))["model"]["decoder"]["head_size"])
         config = parse_json(await files.read("config.json")) if files.has("config.json") else {}
         return int(config.get("head_dim") or config["hidden_size"] // config["num_attention_heads"])
     except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):

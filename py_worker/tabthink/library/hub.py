@@ -1,5 +1,6 @@
 """Lists a model's files: by a hub's API, by asking a static mirror for each, or from a folder."""
 
+import itertools
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -13,9 +14,10 @@ from tabthink.library.manifest import FOLDER, Manifest, RemoteFile
 from tabthink.library.ports import Network, Transient, Unreachable
 from tabthink.library.selection import (
     CHECKED,
+    CONFIGS,
     GRAPHS,
     OPTIONAL,
-    REQUIRED,
+    TOKENIZER,
     Selection,
     check_chat_model,
     select_files,
@@ -97,14 +99,8 @@ class Repository:
                 params={"reason": "folder", "model": self._model},
             )
         # The model may lie deeper, as in the hub's cache or an unpacked archive.
-        roots = sorted(
-            (
-                file.path.removesuffix("config.json")
-                for file in folder
-                if f"/{file.path}".endswith("/config.json")
-            ),
-            key=len,
-        )
+        places = (file.path.rpartition("/") for file in folder)
+        roots = sorted((parent + slash for parent, slash, name in places if name in CONFIGS), key=len)
         if roots and not all(root.startswith(roots[0]) for root in roots):
             message = f"The folder {self._model} holds several models."
             raise TabthinkError(
@@ -132,10 +128,10 @@ class Repository:
             except Unreachable as failure:
                 silence = failure
         if self._hub != DEFAULT_HUB:
-            for layout in ("resolve/main/", ""):
+            for name, layout in itertools.product(CONFIGS, ("resolve/main/", "")):
                 base = f"{self._hub}/{quote(self._model)}/{layout}"
                 try:
-                    config = await self._probe(base + "config.json", "config.json")
+                    config = await self._probe(base + name, name)
                 except Unreachable as failure:
                     silence = failure
                     continue
@@ -184,10 +180,10 @@ class Repository:
                 await self._probe(config.url, config.path)
             return False
 
-        for path in REQUIRED[1:] + OPTIONAL:
+        for path in (TOKENIZER, *OPTIONAL):
             await find(path)
-        for dtype in self._dtypes:
-            if await find(graph := f"onnx/{GRAPHS[dtype]}"):
+        for folder, dtype in itertools.product(("onnx/", ""), self._dtypes):
+            if await find(graph := folder + GRAPHS[dtype]):
                 if await find(f"{graph}_data"):
                     for part in range(1, MOST_DATA_FILES):
                         if not await find(f"{graph}_data_{part}"):

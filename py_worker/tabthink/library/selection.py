@@ -9,10 +9,12 @@ from tabthink.errors import Params, TabthinkError
 from tabthink.nesting import parse_json
 from tabthink.protocol.loading import Dtype
 
-REQUIRED = ("config.json", "tokenizer.json")
+#: A model needs one of these. onnxruntime-genai's builder writes only the second.
+CONFIGS = ("config.json", "genai_config.json")
+TOKENIZER = "tokenizer.json"
 OPTIONAL = ("generation_config.json", "tokenizer_config.json", "chat_template.jinja")
 #: Those that `check_chat_model` reads.
-CHECKED = ("config.json", "tokenizer_config.json", "chat_template.jinja")
+CHECKED = (*CONFIGS, "tokenizer_config.json", "chat_template.jinja")
 GRAPHS: dict[Dtype, str] = {
     "q4f16": "model_q4f16.onnx",
     "q4": "model_q4.onnx",
@@ -29,16 +31,21 @@ class Selection:
     paths: list[str]
 
     @property
+    def small(self) -> list[str]:
+        return self.paths[: self.paths.index(self.graph)]
+
+    @property
     def has_external_data(self) -> bool:
         return self.paths[-1] != self.graph
 
 
 def select_files(model: str, paths: Collection[str], dtypes: Sequence[Dtype]) -> Selection:
     """Takes the first of `dtypes` that the repository has. Raises `not_a_model` if files are lacking."""
-    for name in REQUIRED:
+    config = next((name for name in CONFIGS if name in paths), CONFIGS[0])
+    for name in (config, TOKENIZER):
         if name not in paths:
             raise _lacking(model, name)
-    small = [name for name in REQUIRED + OPTIONAL if name in paths]
+    small = [name for name in (config, TOKENIZER, *OPTIONAL) if name in paths]
     for dtype in dtypes:
         for graph in (f"onnx/{GRAPHS[dtype]}", GRAPHS[dtype]):
             if graph in paths:
@@ -51,7 +58,8 @@ def select_files(model: str, paths: Collection[str], dtypes: Sequence[Dtype]) ->
 
 def check_chat_model(model: str, contents: Mapping[str, bytes]) -> None:
     """Raises `not_a_model` unless the CHECKED files, of those that it has, describe a decoder with a chat template."""
-    settings = _object(model, "config.json", contents["config.json"])
+    config = next(name for name in CONFIGS if name in contents)
+    settings = _object(model, config, contents[config])
     kinds = settings.get("architectures")
     if isinstance(kinds, list) and kinds and not str(kinds[0]).endswith(("ForCausalLM", "LMHeadModel")):
         raise _refusal(model, f"it is a {str(kinds[0])[:80]}, not a decoder that writes text")

@@ -25,9 +25,17 @@ async def _json(files: Files, path: str) -> dict[str, Any]:
         raise TabthinkError("bad_model", f"The model's {path} is not a JSON object ({error}).") from None
 
 
+async def _genai_settings(files: Files) -> dict[str, Any]:
+    """onnxruntime-genai's builder moves what generation_config.json says into a file of its own."""
+    match await _json(files, "genai_config.json"):
+        case {"model": {"eos_token_id": ends}, "search": dict(search)}:
+            return search | {"eos_token_id": ends}
+    return {}
+
+
 async def read_config(files: Files) -> Config:
     tokenizer = await _json(files, "tokenizer_config.json")
-    generation = await _json(files, "generation_config.json")
+    generation = await _json(files, "generation_config.json") or await _genai_settings(files)
     template = tokenizer.get("chat_template")
     if files.has("chat_template.jinja"):
         template = (await files.read("chat_template.jinja")).decode("utf-8-sig")

@@ -14,7 +14,7 @@ from tabthink.errors import TabthinkError
 from tabthink.library.address import model_name
 from tabthink.library.catalog import DEFAULT_MODEL
 from tabthink.library.device import Target
-from tabthink.library.selection import CHECKED, OPTIONAL, REQUIRED, Selection, check_chat_model, select_files
+from tabthink.library.selection import CHECKED, CONFIGS, TOKENIZER, Selection, check_chat_model, select_files
 from tabthink.model.model import Model
 from tabthink.model.setup import DEFAULT_CONTEXT, MAX_CONTEXT, MIN_CONTEXT
 from tabthink.native.files import FolderFiles
@@ -76,13 +76,13 @@ class Source:
     def _is_path(self) -> bool:
         if not self.model or self.model in self._listed():
             return False
-        return Path(self.model, "config.json").is_file()
+        return any(Path(self.model, name).is_file() for name in CONFIGS)
 
     def _listed(self) -> list[str]:
         if (root := self.models) is None:
             return []
-        found = [*root.glob("*/config.json"), *root.glob("*/*/config.json")]
-        return sorted(path.parent.relative_to(root).as_posix() for path in found)
+        found = (path for depth in ("*", "*/*") for name in CONFIGS for path in root.glob(f"{depth}/{name}"))
+        return sorted({path.parent.relative_to(root).as_posix() for path in found})
 
     def _folder(self) -> Path | None:
         """None for a model that is on the hub."""
@@ -110,7 +110,7 @@ def _select(name: str, folder: Path, dtypes: Sequence[Dtype]) -> Selection:
     files = [*folder.glob("*"), *folder.glob("onnx/*")]
     paths = [file.relative_to(folder).as_posix() for file in files if file.is_file()]
     selection = select_files(name, paths, dtypes)
-    _check(name, folder, paths)
+    _check(name, folder, selection.small)
     return selection
 
 
@@ -118,10 +118,11 @@ def _check(name: str, folder: Path, paths: Sequence[str]) -> None:
     check_chat_model(name, {path: (folder / path).read_bytes() for path in paths if path in CHECKED})
 
 
-def _preview(selection: Selection, graph: Path, config: Path) -> None:
+def _preview(selection: Selection, graph: Path, folder: Path) -> None:
     from tabthink.graph.preview import preview
 
-    contents = {selection.graph: graph.read_bytes(), "config.json": config.read_bytes()}
+    contents = {path: (folder / path).read_bytes() for path in selection.small if path in CONFIGS}
+    contents[selection.graph] = graph.read_bytes()
     asyncio.run(preview(selection.graph, dict.fromkeys(selection.paths, sys.maxsize), contents))
 
 
@@ -130,22 +131,21 @@ def _fetch(name: str, dtypes: Sequence[Dtype]) -> tuple[Path, Selection]:
     from huggingface_hub import errors, hf_hub_download, list_repo_files, try_to_load_from_cache
 
     try:
-        if isinstance(cached := try_to_load_from_cache(name, "config.json"), str):
+        if isinstance(cached := try_to_load_from_cache(name, TOKENIZER), str):
             with suppress(TabthinkError):
                 return Path(cached).parent, _select(name, Path(cached).parent, dtypes)
-        folder = Path(hf_hub_download(name, "config.json")).parent
+        selection = select_files(name, list_repo_files(name), dtypes)
+        folder = Path(hf_hub_download(name, selection.small[0])).parent
         commit = folder.name
-        selection = select_files(name, list_repo_files(name, revision=commit), dtypes)
-        small = [path for path in selection.paths if path in REQUIRED + OPTIONAL]
-        for path in small:
+        for path in selection.small[1:]:
             hf_hub_download(name, path, revision=commit)
-        _check(name, folder, small)
+        _check(name, folder, selection.small)
         if selection.has_external_data:
             with tempfile.TemporaryDirectory() as scratch:
                 graph = hf_hub_download(name, selection.graph, revision=commit, local_dir=scratch)
-                _preview(selection, Path(graph), folder / "config.json")
+                _preview(selection, Path(graph), folder)
         # The graph comes after its external data, so that a cache which holds it is whole.
-        for path in reversed(selection.paths[len(small) :]):
+        for path in reversed(selection.paths[len(selection.small) :]):
             hf_hub_download(name, path, revision=commit)
     except TabthinkError:
         raise

@@ -60,6 +60,12 @@ async def test_a_batch_gives_each_slot_its_own_logits(tmp_path):
     assert error(logits[1, 0], untouched.expected[0]) < 2e-2
 
 
+async def test_a_cache_of_a_windows_size_is_kept_whole_on_the_plain_path(tmp_path):
+    forward, plan, _ = await open_forward(filled("gemma2"), tmp_path)
+    assert plan.path == "plain"
+    assert worst_error(forward, Untouched(filled("gemma2-whole-cache"))) < 1e-3
+
+
 async def test_a_norm_over_something_else_than_a_head_takes_the_plain_path(tmp_path):
     model = filled("qwen3-fused-padded-128")
     norm = next(node for node in nodes(model, "SimplifiedLayerNormalization") if "q_norm" in node.name)

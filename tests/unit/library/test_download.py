@@ -227,3 +227,9 @@ def test_the_rate_is_recent_and_leaves_out_resumed_bytes():
         meter.advance("x", loaded)
     assert events[2].rate == 300
     assert events[-1] == Progress("x", 80, 8000, 10_000, rate=100, seconds_left=20)
+
+
+async def test_a_mirror_may_hold_a_folder_as_onnxruntime_genai_writes_it(world, onnx):
+    world.publish({"config.json": None, GRAPH: None, "genai_config.json": b"{}", "model.onnx": onnx})
+    paths = [file.path for file in (await world.obtain()).files]
+    assert paths == ["genai_config.json", "tokenizer.json", "tokenizer_config.json", "model.onnx"]
