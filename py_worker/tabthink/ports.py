@@ -229,6 +229,10 @@ class Scored:
     logprobs: list[float]
 
 
+def token_of(pick: int | Scored) -> int:
+    return pick if isinstance(pick, int) else pick.tokens[0]
+
+
 @dataclass(slots=True)
 class Draw:
     """How to pick one token. `random` is uniform in [0, 1); temperature 0 is greedy; top_k 0 is off."""
@@ -296,7 +300,8 @@ class Engine(Protocol):
     def step(self, rows: Sequence[Row]) -> Awaitable[list[int | Scored]]:
         """Gives a token for each row. The rows of one slot stand together, in order of position.
 
-        Only the fast path on WebGPU is given PICKED, since only there are several steps in flight.
+        Only the fast path on WebGPU is given PICKED, since only there are several steps in flight. Elsewhere, a slot
+        with several rows has the step to itself.
         """
 
     def widen(self) -> None:

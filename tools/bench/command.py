@@ -42,6 +42,7 @@ SUITES = (
     "accuracy",
     "documents",
     "reading",
+    "guessing",
     "perplexity",
 )
 

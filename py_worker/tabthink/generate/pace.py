@@ -26,7 +26,8 @@ class Pace:
     max_depth: int = 1
     #: After cached tokens, the graph takes only one at a time.
     stepwise: bool = False
-    _step_seconds: float = math.inf
+    #: Of a step among others in flight.
+    step_seconds: float = math.inf
     _best_token_seconds: float = math.inf
     _best_call_seconds: float = math.inf
     #: The engine has worked without a pause since then, on so many steps, or so many tokens in chunks.
@@ -55,7 +56,7 @@ class Pace:
 
         With two, the CPU prepares one while the GPU works on the other. A fast GPU does many steps in that time.
         """
-        return min(self.max_depth, max(2, int(_PATIENCE / 3 / self._step_seconds)))
+        return min(self.max_depth, max(2, int(_PATIENCE / 3 / self.step_seconds)))
 
     def next_chunk(self, position: int) -> int:
         if self.stepwise:
@@ -69,7 +70,7 @@ class Pace:
         """
         if tokens <= 0 or not self.pipelined:
             return tokens > 0
-        in_steps = tokens * self._step_seconds / min(run, _WIDE_GAIN)
+        in_steps = tokens * self.step_seconds / min(run, _WIDE_GAIN)
         return tokens > run and not in_steps < self._best_call_seconds < math.inf
 
     def resumed(self, now: float) -> None:
@@ -84,7 +85,7 @@ class Pace:
         if not chunk:
             self._steps += 1
             if self._steps >= _TIMED_STEPS:
-                self._step_seconds = seconds / self._steps
+                self.step_seconds = seconds / self._steps
             return
         self._tokens += chunk
         self._best_call_seconds = min(self._best_call_seconds, seconds)

@@ -8,9 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tabthink.generate.cache import Cache, Slot, common_length
+from tabthink.generate.lookahead import Lookahead
 from tabthink.generate.pace import Pace
 from tabthink.generate.sequence import Sequence
-from tabthink.ports import NOT_FINITE, PICKED, Engine, Row
+from tabthink.ports import NOT_FINITE, PICKED, Engine, Row, Scored, token_of
 
 #: A sequence waits for another to read a shared prompt, if that spares it at least so many tokens.
 _WORTH_SHARING = 2
@@ -25,6 +26,8 @@ class Call:
     owners: list[tuple[Sequence, int]]
     rows: list[Row] = field(default_factory=list)
     chunk: int = 0
+    #: When it was sent, for a step that the lookahead laid out. Its rows after the first hold guesses.
+    lone_since: float | None = None
 
     @property
     def awaited_by(self) -> list[Sequence]:
@@ -35,6 +38,7 @@ class Pipeline:
     def __init__(self, engine: Engine, pace: Pace, context: int) -> None:
         self.engine, self.cache = engine, Cache(engine)
         self.pace, self._context = pace, context
+        self._lookahead = Lookahead(engine, pace)
         #: The sequences that have a slot, in order of arrival.
         self.running: dict[Sequence, Slot] = {}
         self.calls: deque[Call] = deque()
@@ -99,20 +103,11 @@ class Pipeline:
         broken = []
         while self.calls and self.calls[0].result.done():
             call = self.calls.popleft()
-            tokens = call.result.result()
+            picks = call.result.result()
             self.pace.finished(call.chunk, time.perf_counter())
-            for (sequence, version), row, token in zip(call.owners, call.rows, tokens or (), strict=False):
-                # Earlier rows only read tokens that were known.
-                if sequence.version != version or row.position != len(sequence.tokens) - 1:
-                    continue
-                sequence.heed()
-                if sequence.version == version and token == NOT_FINITE:
-                    # Nothing that it has in the cache can be trusted.
-                    self.running[sequence].length = 0
-                    sequence.version += 1
-                    broken.append(sequence)
-                elif sequence.version == version:
-                    sequence.append(token)
+            if call.lone_since is not None:
+                self._lookahead.timed(len(call.rows), time.perf_counter() - call.lone_since)
+            broken += self._hand_out(call, picks or [])
         return broken
 
     def close(self) -> None:
@@ -122,12 +117,49 @@ class Pipeline:
             sequence.version += 1
         self.engine.close()
 
+    @property
+    def _guessing(self) -> Sequence | None:
+        """The sequence that may guess ahead. Beside others it does not: their rows are surer gains."""
+        only = next(iter(self.running)) if len(self.running) == 1 else None
+        return only if only and only.guesses and only.runs_ahead else None
+
+    def _hand_out(self, call: Call, picks: list[int | Scored]) -> list[Sequence]:
+        broken = []
+        for index, pick in enumerate(picks):
+            (sequence, version), position = call.owners[index], call.rows[index].position
+            # Earlier rows only read tokens that were known.
+            if sequence.version != version or position != len(sequence.tokens) - 1:
+                continue
+            sequence.heed()
+            if sequence.version != version:
+                continue
+            guesses = call.rows[index + 1 :] if call.lone_since is not None else []
+            if pick == NOT_FINITE:
+                # Nothing that it has in the cache can be trusted.
+                self.running[sequence].length = 0
+                sequence.version += 1
+                broken.append(sequence)
+                continue
+            if guesses and guesses[0].token != token_of(pick):
+                # The cache must let go of the wrong guess before the right token stands in its place.
+                self.running[sequence].length = position + 1
+                sequence.version += 1
+            sequence.append(pick)
+            if sequence is self._guessing:
+                self._lookahead.follow(sequence.tokens)
+        return broken
+
     def _send_next(self) -> bool:
         pace, run = self.pace, self.engine.abilities.run
         chunks = sum(call.chunk > 0 for call in self.calls)
         # Where steps are slow, a mask is worth waiting for, so that its sequence shares the step.
         if not pace.pipelined and (self.calls or self._masks):
             return False
+        if self.calls and self.calls[-1].lone_since is not None:
+            return False
+        guessing = self._guessing if self._lookahead.waits or not pace.pipelined else None
+        if guessing and self.running[guessing].length >= len(guessing.tokens) - 1 and not guessing.ended:
+            return not self.calls and self._send_guesses(guessing)
         reading, stepping = [], []
         for sequence, slot in self.running.items():
             if pace.is_worth_a_chunk(len(sequence.tokens) - 1 - slot.length, run):
@@ -187,6 +219,19 @@ class Pipeline:
         if rows:
             self._add(Call(self._follow(self.engine.step(rows)), owners, rows))
         return bool(rows)
+
+    def _send_guesses(self, sequence: Sequence) -> bool:
+        """The sequence's last token, and as further rows the tokens that are likely to follow it."""
+        slot = self.running[sequence]
+        start = slot.length
+        tokens = [sequence.tokens[-1], *self._lookahead.guess(sequence.tokens, sequence.room - 1)]
+        if not self.cache.reserve(slot, start + len(tokens)):
+            return self._send_step([sequence])
+        rows = [Row(slot.index, at, token, sequence.draw(at + 1)) for at, token in enumerate(tokens, start)]
+        owners, now = [(sequence, sequence.version)] * len(rows), time.perf_counter()
+        self._add(Call(self._follow(self.engine.step(rows)), owners, rows, lone_since=now))
+        slot.length += len(rows)
+        return True
 
     def _add(self, call: Call) -> None:
         if not self.calls:

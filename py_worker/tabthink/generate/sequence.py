@@ -14,7 +14,7 @@ from tabthink.generate.sampling import Sampler
 from tabthink.model.detokenizer import Detokenizer
 from tabthink.model.prompt import CLOSE, Prompt, Prompter
 from tabthink.model.reply import Control, Corrected, Delta, Finished, Piece, Prefix, Steered
-from tabthink.ports import Draw, Scored
+from tabthink.ports import Draw, Scored, token_of
 from tabthink.protocol.generation import Phase, Reason, TokenLogprob
 
 
@@ -43,11 +43,14 @@ class Sequence:
         hooks: Iterable[Hook] = (),
         end_ids: Collection[int] = (),
         guide: Guide | None = None,
+        guesses: bool = False,
     ) -> None:
         """It ends at one of `end_ids`, after `limit` new tokens, or when `context` is full."""
         self.sampler, self.context, self.control = sampler, context, control or Control()
         self._prompter, self._prompt, self._hooks, self._end_ids = prompter, prompt, list(hooks), end_ids
         self._limit, self.guide = limit or context, guide
+        #: Whether it may guess ahead.
+        self.guesses = guesses
         self.reply = Accumulator.after(prefix)
         thinks = self.reply.reasoning and prompter.open_id is not None
         self.phase: Phase = "answering" if self.reply.content else "thinking" if thinks else prompt.phase
@@ -125,7 +128,7 @@ class Sequence:
         return draw
 
     def append(self, pick: int | Scored) -> None:
-        token = pick if isinstance(pick, int) else pick.tokens[0]
+        token = token_of(pick)
         if not self.guide or self.guide.takes(token):
             self._logprobs += [] if isinstance(pick, int) else [self._prompter.vocabulary.logprob(pick)]
             self._append(token)

@@ -128,6 +128,7 @@ class Model:
             hooks=[*hooks, Budget(options)],
             end_ids=self.prompter.end_ids,
             guide=Guide(shape, self.prompter, self._schemas.get) if shape else None,
+            guesses=options.guess_ahead is not False,
         )
         return self.scheduler.submit(sequence)
 

@@ -64,7 +64,8 @@ class NativeEngine:
 
     def __init__(self, plan: Plan) -> None:
         self.notes = {"runtime": "onnxruntime, on the CPU"}
-        self.abilities = Abilities(pages_within(_CACHE_BYTES, plan), MAX_ROWS if plan.path == "fast" else 1)
+        rows = MAX_ROWS if plan.path == "fast" else 1
+        self.abilities = Abilities(pages_within(_CACHE_BYTES, plan), rows=rows, run=rows)
         self._thread = ThreadPoolExecutor(1, "engine")
         self._forward: FastForward | PlainForward | None = None
         self._arranged: list[tuple[int, int, int]] = []
@@ -93,8 +94,13 @@ class NativeEngine:
 
     def step(self, rows: Sequence[Row]) -> Awaitable[list[int | Scored]]:
         def work(forward: FastForward | PlainForward) -> list[int | Scored]:
-            logits = forward([Run(row.slot, [row.token], row.position) for row in rows])
-            return [sample(each[0], row.draw) for each, row in zip(logits, rows, strict=True)]
+            if rows[0].slot == rows[-1].slot:
+                logits = forward(
+                    [Run(rows[0].slot, [row.token for row in rows], rows[0].position)], len(rows)
+                )[0]
+            else:
+                logits = forward([Run(row.slot, [row.token], row.position) for row in rows])[:, 0]
+            return [sample(each, row.draw) for each, row in zip(logits, rows, strict=True)]
 
         return self._pass(work)
 

@@ -52,6 +52,8 @@ class Options:
     logit_bias: dict[str, float] | None = None
     #: Give each token's log-probability, with so many alternatives.
     logprobs: int | None = None
+    #: False turns guessing ahead off. It changes the speed, and the text only at a near tie.
+    guess_ahead: bool | None = None
 
     def __post_init__(self) -> None:
         lowest = {"temperature": 0, "top_k": 0, "max_new_tokens": 1, "thinking_budget": 0}

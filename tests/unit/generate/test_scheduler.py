@@ -1,8 +1,7 @@
-"""The scheduler over an engine whose every token depends on all that the row's pages hold."""
+"""The scheduler, the pipeline and the cache together."""
 
 import asyncio
 import random
-from collections import Counter
 
 import pytest
 from hypothesis import given, settings
@@ -10,166 +9,12 @@ from hypothesis import strategies as st
 
 from tabthink.errors import TabthinkError
 from tabthink.generate.pace import Pace
-from tabthink.generate.pipeline import Pipeline
-from tabthink.generate.sampling import Sampler
-from tabthink.generate.scheduler import Scheduler
-from tabthink.generate.sequence import Sequence
 from tabthink.model.failures import engine_failure
-from tabthink.model.prompt import Prompt
-from tabthink.model.reply import Finished, Steered
-from tabthink.ports import NOT_FINITE, PAGE, PICKED, Abilities
+from tabthink.ports import PAGE
 from tests.support.chat_tabs import clock, in_no_time
+from tests.support.paged import CONTEXT, Rewind, Rig, assert_no_leak, ending, prompt
 
-CONTEXT, CLOSE = 4 * PAGE, 7
-
-
-def follows(ids, draw):
-    return hash((*ids, draw.random)) % 3
-
-
-class Prompter:
-    """Tokens are digits."""
-
-    open_id = close_id = None
-    strips_start = False
-
-    def __init__(self):
-        self.vocabulary = self
-
-    def resume(self, prompt, *_):
-        return prompt.ids.copy()
-
-    def encode(self, _):
-        return [CLOSE]
-
-    def encode_text(self, _):
-        return []
-
-    def decode(self, ids):
-        return "".join(map(str, ids))
-
-
-class PagedEngine:
-    """Holds tokens where a real one holds keys and values, and refuses what the port does not allow."""
-
-    def __init__(self, rig):
-        self.rig, self.notes, self.abilities = rig, {}, Abilities(rig.pages, rig.rows, rig.rows, rig.shares)
-        self.pool, self.tables, self.picked, self.due, self.failure = [], {}, {}, 0, None
-
-    def answer(self, value, seconds=0.002):
-        loop = asyncio.get_running_loop()
-        future, self.due = loop.create_future(), max(self.due, loop.time()) + seconds
-        if not self.rig.hangs:
-            loop.call_at(
-                self.due,
-                lambda: future.set_exception(self.failure) if self.failure else future.set_result(value),
-            )
-        return future
-
-    def grow(self, pages):
-        assert pages <= self.rig.pages
-        if fits := pages <= self.rig.memory:
-            self.pool += [[None] * PAGE for _ in range(pages - len(self.pool))]
-        return self.answer(fits)
-
-    def arrange(self, slot, pages, source, length):
-        for old, new in zip(self.tables.get(source, [])[: -(-length // PAGE)], pages, strict=False):
-            assert self.rig.shares or old != new or source == slot
-            self.pool[new] = self.pool[old].copy()
-        self.tables[slot] = pages
-
-    def write(self, slot, position, token):
-        page = self.tables[slot][position // PAGE]
-        self.pool[page][position % PAGE] = token
-
-    def prefill(self, slot, ids, position):
-        self.rig.read += len(ids)
-        for offset, token in enumerate(ids):
-            self.write(slot, position + offset, token)
-        return self.answer(None, 0.02)
-
-    def step(self, rows):
-        assert 0 < len(rows) <= self.rig.rows
-        self.rig.widths.append(len(rows))
-        tokens = []
-        for row in rows:
-            assert row.token != PICKED or self.rig.depth > 1
-            self.write(row.slot, row.position, self.picked[row.slot] if row.token == PICKED else row.token)
-            held = [token for page in self.tables[row.slot] for token in self.pool[page]][: row.position + 1]
-            self.picked[row.slot] = follows(held, row.draw)
-            tokens.append(NOT_FINITE if held[0] == self.rig.poison else self.picked[row.slot])
-        return self.answer(tokens)
-
-    def widen(self):
-        pass
-
-    def close(self):
-        self.failure = self.failure or TabthinkError("engine_closed", "Closed.")
-
-
-class Rig:
-    def __init__(self, *, pages=100, memory=100, rows=16, depth=4, shares=True, poison=None):
-        self.pages, self.memory, self.rows, self.depth, self.shares = pages, memory, rows, depth, shares
-        self.poison, self.hangs, self.engines, self.read, self.widths = poison, False, [], 0, []
-        self.scheduler = Scheduler(self.pipeline(), restart=self.restart)
-
-    def pipeline(self):
-        self.engines.append(PagedEngine(self))
-        return Pipeline(self.engines[-1], Pace(48, 48, 48, max_depth=self.depth), CONTEXT)
-
-    async def restart(self):
-        await asyncio.sleep(0.01)
-        self.hangs = False
-        return self.pipeline()
-
-    def submit(self, ids, limit, seed=0, hooks=()):
-        options = {"context": CONTEXT, "limit": limit, "hooks": [Verify(), *hooks]}
-        return self.scheduler.submit(
-            Sequence(Prompter(), Prompt(ids, "thinking"), Sampler(1.0, seed=seed), **options)
-        )
-
-
-class Verify:
-    """Each token must be the one that the sequence would get alone, with no cache."""
-
-    def watch(self, sequence, text, closing):
-        if text:
-            *before, token = sequence.tokens
-            assert token == follows(before, sequence.sampler.draw(len(before)))
-
-
-class Rewind:
-    def __init__(self, at, forget):
-        self.at, self.forget = at, forget
-
-    def watch(self, sequence, text, closing):
-        if text and sequence.count == self.at:
-            sequence.close_thought(Steered("loop", ""), forget=min(self.forget, len(sequence.tokens) - 1))
-
-
-async def ending(sequence):
-    """The reason or the error's code, once it is seen that nothing follows it."""
-    try:
-        *pieces, end = [piece async for piece in sequence.pieces()]
-    except TabthinkError as error:
-        return error.code
-    finally:
-        await asyncio.sleep(1)
-        assert not sequence._pieces
-    assert not any(isinstance(piece, Finished) for piece in pieces)
-    return end.reason
-
-
-def assert_no_leak(pipeline):
-    cache = pipeline.cache
-    assert Counter(page for slot in cache.busy + cache.idle for page in slot.pages) == +Counter(
-        dict(enumerate(cache.holders))
-    )
-    assert sorted(cache._free) == [page for page, count in enumerate(cache.holders) if not count]
-
-
-def prompt(length, seed=0):
-    return random.Random(seed).choices(range(3), k=length)
+pytestmark = pytest.mark.usefixtures("pipeline_on_the_loops_clock")
 
 
 @settings(max_examples=80)
@@ -187,6 +32,9 @@ async def test_every_sequence_ends_once_with_its_own_tokens_and_no_page_leaks(
     chance = random.Random(seed)
     # Sometimes memory runs out before the limit does.
     rig = Rig(pages=pages, memory=chance.choice([16, 100]), rows=rows, depth=depth, shares=shares)
+    # Slow steps make guessing pay.
+    seconds = chance.choice([0.002, 0.02])
+    rig.seconds = lambda rows: seconds
     sequences, stopped, endings, losses = [], set(), [], 0
     for _ in range(chance.randrange(30)):
         move = chance.choices(["join", "stop", "lose", "forget"], [16, 4, 1, 1])[0]
@@ -196,7 +44,10 @@ async def test_every_sequence_ends_once_with_its_own_tokens_and_no_page_leaks(
                 chance.choice([1, 1, 5, 50]), chance.random()
             )
             hooks = [Rewind(chance.randrange(1, 40), chance.randrange(90))] * chance.randrange(2)
-            sequences.append(rig.submit(ids, chance.choice([1, 9, 70, 140]), chance.randrange(3), hooks))
+            manner = {"guesses": chance.random() < 0.8, "temperature": chance.randrange(2)}
+            sequences.append(
+                rig.submit(ids, chance.choice([1, 9, 70, 140]), chance.randrange(3), hooks, **manner)
+            )
             endings.append(asyncio.create_task(ending(sequences[-1])))
         elif move == "stop" and sequences:
             stopped.add(sequence := chance.choice(sequences))
@@ -205,7 +56,7 @@ async def test_every_sequence_ends_once_with_its_own_tokens_and_no_page_leaks(
             rig.engines[-1].failure, losses = engine_failure("gone", lost=True), losses + 1
         elif move == "forget":
             rig.scheduler.forget()
-        if wait := chance.choice([0, 0, 0.003, 0.03, 0.2]):
+        if wait := chance.choice([0, 0, 0.003, 0.03, 0.2, 1]):
             await asyncio.sleep(wait)
         if rig.scheduler.pipeline:
             assert_no_leak(rig.scheduler.pipeline)

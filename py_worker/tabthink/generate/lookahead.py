@@ -1,0 +1,95 @@
+"""How far a sequence that runs alone guesses ahead, from the measured cost of wider steps and from recent hits.
+
+A cost is a step's time, as a multiple of the time that a token takes with no guessing.
+"""
+
+import math
+
+from tabthink.generate.guesser import Guesser
+from tabthink.generate.pace import Pace
+from tabthink.ports import Engine
+
+#: The rows of a step: one token and its guesses. The kernels are compiled for these.
+_WIDTHS = (1, 2, 4, 8)
+#: Until steps have been timed: what a further row costs on the CPU, and the seconds that a GPU stands idle while
+#: a token is waited for.
+_CPU_ROW_COST, _IDLE_SECONDS = 0.2, 0.001
+#: Guessing must promise to save this share of the time.
+_MARGIN = 0.08
+#: The weight of the latest figure in the average of a step's time, and in that of a token's cost.
+_STEP_WEIGHT, _TOKEN_WEIGHT = 1 / 4, 1 / 32
+#: Costs are measured anew after so many tokens, since they change with the context's length and the device's load.
+_FRESH_TOKENS = 1024
+#: A short reply would not repay the compiling of wider kernels.
+_TOKENS_TO_WIDEN = 64
+
+
+class Lookahead:
+    def __init__(self, engine: Engine, pace: Pace) -> None:
+        self._engine, self._pace, self._guesser = engine, pace, Guesser()
+        self._costs: dict[int, float] = {}
+        #: Of a step of one row, where steps are never in flight together.
+        self._single_seconds = math.inf
+        #: What recent tokens would have cost, had each been waited for and guessed from.
+        self._token_cost = 1.0
+        self._followed: list[int] | None = None
+        self._width, self._seen = 1, 0
+
+    @property
+    def waits(self) -> bool:
+        """Whether to wait for each token and guess from it, in place of keeping several steps in flight."""
+        return self._engine.abilities.run > 1 and self._token_cost < 1 - _MARGIN
+
+    def follow(self, tokens: list[int]) -> None:
+        """Takes in the token that has just been added, and settles the width of the step after it."""
+        abilities = self._engine.abilities
+        if abilities.run == 1 and abilities.row_cost >= 1:
+            return
+        if tokens is self._followed and len(tokens) == len(self._guesser) + 1:
+            self._guesser.append(tokens[-1])
+        else:
+            self._guesser.start(tokens)
+        self._followed, self._seen = tokens, self._seen + 1
+        if self._seen % _FRESH_TOKENS == 0:
+            self._costs.clear()
+        if self._token_seconds == math.inf:
+            return
+        gains = self._guesser.gains(_WIDTHS[-1] - 1)
+        cost, self._width = min((self._cost(width) / gains[width - 1], width) for width in _WIDTHS)
+        if cost > self._cost(1) * (1 - _MARGIN):
+            cost, self._width = self._cost(1), 1
+        self._token_cost += (cost - self._token_cost) * _TOKEN_WEIGHT
+        if abilities.run == 1 and self._token_cost < 1 - _MARGIN and self._seen >= _TOKENS_TO_WIDEN:
+            self._engine.widen()
+
+    def guess(self, tokens: list[int], most: int) -> list[int]:
+        """What to verify after `tokens`. There is nothing unless they have just been followed."""
+        width, self._width = self._width, 1
+        fits = width <= min(most + 1, self._engine.abilities.run)
+        return self._guesser.guess(width - 1) if fits and tokens is self._followed else []
+
+    def timed(self, width: int, seconds: float) -> None:
+        """A step that had the engine to itself has taken so long."""
+        if width == 1 and not self._pace.pipelined:
+            known = seconds if self._single_seconds == math.inf else self._single_seconds
+            self._single_seconds = known + (seconds - known) * _STEP_WEIGHT
+        elif 0 < self._token_seconds < math.inf:
+            cost = seconds / self._token_seconds
+            known = self._costs.get(width, cost)
+            self._costs[width] = known + (cost - known) * _STEP_WEIGHT
+
+    @property
+    def _token_seconds(self) -> float:
+        return self._pace.step_seconds if self._pace.pipelined else self._single_seconds
+
+    def _cost(self, width: int) -> float:
+        """A width that has not been timed gets the lowest cost of a row that has."""
+        if width in self._costs:
+            return self._costs[width]
+        pipelined = self._pace.pipelined
+        if width == 1:
+            return 1 + _IDLE_SECONDS / self._token_seconds if pipelined else 1
+        single = self._cost(1)
+        rows = [(cost - single) / (timed - 1) for timed, cost in self._costs.items() if timed > 1]
+        usual = self._engine.abilities.row_cost if pipelined else _CPU_ROW_COST
+        return single + (width - 1) * max(0, min(rows, default=usual))

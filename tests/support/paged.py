@@ -1,0 +1,177 @@
+"""A scheduler over an engine whose every token depends on all that the row's pages hold."""
+
+import asyncio
+import random
+from collections import Counter
+
+from tabthink.errors import TabthinkError
+from tabthink.generate.pace import Pace
+from tabthink.generate.pipeline import Pipeline
+from tabthink.generate.sampling import Sampler
+from tabthink.generate.scheduler import Scheduler
+from tabthink.generate.sequence import Sequence
+from tabthink.model.prompt import Prompt
+from tabthink.model.reply import Finished, Steered
+from tabthink.ports import NOT_FINITE, PAGE, PICKED, Abilities
+
+CONTEXT, CLOSE = 4 * PAGE, 7
+
+
+def follows(ids, draw):
+    """Greedy text mostly repeats with a period of 20. Drawn text is noise."""
+    chance = hash((*ids, draw.random))
+    if draw.temperature:
+        return chance % 3
+    return ids[-20] if len(ids) >= 20 and chance % 16 else chance % 10
+
+
+class Prompter:
+    """Tokens are digits."""
+
+    open_id = close_id = None
+    strips_start = False
+
+    def __init__(self):
+        self.vocabulary = self
+
+    def resume(self, prompt, *_):
+        return prompt.ids.copy()
+
+    def encode(self, _):
+        return [CLOSE]
+
+    def encode_text(self, _):
+        return []
+
+    def decode(self, ids):
+        return "".join(map(str, ids))
+
+
+class PagedEngine:
+    """Holds tokens where a real one holds keys and values, and refuses what the port does not allow."""
+
+    def __init__(self, rig):
+        self.rig, self.notes, self.abilities = (
+            rig,
+            {},
+            Abilities(rig.pages, rig.rows, rig.rows, rig.shares, 0.1),
+        )
+        self.pool, self.tables, self.picked, self.due, self.failure = [], {}, {}, 0, None
+
+    def answer(self, value, seconds=0.002):
+        loop = asyncio.get_running_loop()
+        future, self.due = loop.create_future(), max(self.due, loop.time()) + seconds
+        if not self.rig.hangs:
+            loop.call_at(
+                self.due,
+                lambda: future.set_exception(self.failure) if self.failure else future.set_result(value),
+            )
+        return future
+
+    def grow(self, pages):
+        assert pages <= self.rig.pages
+        if fits := pages <= self.rig.memory:
+            self.pool += [[None] * PAGE for _ in range(pages - len(self.pool))]
+        return self.answer(fits)
+
+    def arrange(self, slot, pages, source, length):
+        for old, new in zip(self.tables.get(source, [])[: -(-length // PAGE)], pages, strict=False):
+            assert self.rig.shares or old != new or source == slot
+            self.pool[new] = self.pool[old].copy()
+        self.tables[slot] = pages
+
+    def write(self, slot, position, token):
+        page = self.tables[slot][position // PAGE]
+        self.pool[page][position % PAGE] = token
+
+    def prefill(self, slot, ids, position):
+        self.rig.read += len(ids)
+        for offset, token in enumerate(ids):
+            self.write(slot, position + offset, token)
+        return self.answer(None, 0.02)
+
+    def step(self, rows):
+        assert 0 < len(rows) <= self.rig.rows
+        self.rig.widths.append(len(rows))
+        tokens = []
+        for row in rows:
+            assert row.token != PICKED or self.rig.depth > 1
+            self.write(row.slot, row.position, self.picked[row.slot] if row.token == PICKED else row.token)
+            held = [token for page in self.tables[row.slot] for token in self.pool[page]][: row.position + 1]
+            self.picked[row.slot] = follows(held, row.draw)
+            tokens.append(NOT_FINITE if held[0] == self.rig.poison else self.picked[row.slot])
+        return self.answer(tokens, self.rig.seconds(len(rows)))
+
+    def widen(self):
+        pass
+
+    def close(self):
+        self.failure = self.failure or TabthinkError("engine_closed", "Closed.")
+
+
+class Rig:
+    def __init__(
+        self, *, pages=100, memory=100, rows=16, depth=4, shares=True, poison=None, seconds=lambda rows: 0.002
+    ):
+        self.seconds = seconds
+        self.pages, self.memory, self.rows, self.depth, self.shares = pages, memory, rows, depth, shares
+        self.poison, self.hangs, self.engines, self.read, self.widths = poison, False, [], 0, []
+        self.scheduler = Scheduler(self.pipeline(), restart=self.restart)
+
+    def pipeline(self):
+        self.engines.append(PagedEngine(self))
+        return Pipeline(self.engines[-1], Pace(48, 48, 48, max_depth=self.depth), CONTEXT)
+
+    async def restart(self):
+        await asyncio.sleep(0.01)
+        self.hangs = False
+        return self.pipeline()
+
+    def submit(self, ids, limit, seed=0, hooks=(), *, guesses=False, temperature=1.0):
+        options = {"context": CONTEXT, "limit": limit, "hooks": [Verify(), *hooks], "guesses": guesses}
+        return self.scheduler.submit(
+            Sequence(Prompter(), Prompt(ids, "thinking"), Sampler(temperature, seed=seed), **options)
+        )
+
+
+class Verify:
+    """Each token must be the one that the sequence would get alone, with no cache."""
+
+    def watch(self, sequence, text, closing):
+        if text:
+            *before, token = sequence.tokens
+            assert token == follows(before, sequence.sampler.draw(len(before)))
+
+
+class Rewind:
+    def __init__(self, at, forget):
+        self.at, self.forget = at, forget
+
+    def watch(self, sequence, text, closing):
+        if text and sequence.count == self.at:
+            sequence.close_thought(Steered("loop", ""), forget=min(self.forget, len(sequence.tokens) - 1))
+
+
+async def ending(sequence):
+    """The reason or the error's code, once it is seen that nothing follows it."""
+    try:
+        *pieces, end = [piece async for piece in sequence.pieces()]
+    except TabthinkError as error:
+        return error.code
+    finally:
+        await asyncio.sleep(1)
+        assert not sequence._pieces
+    assert not any(isinstance(piece, Finished) for piece in pieces)
+    return end.reason
+
+
+def assert_no_leak(pipeline):
+    cache = pipeline.cache
+    assert Counter(page for slot in cache.busy + cache.idle for page in slot.pages) == +Counter(
+        dict(enumerate(cache.holders))
+    )
+    assert sorted(cache._free) == [page for page, count in enumerate(cache.holders) if not count]
+
+
+def prompt(length, seed=0):
+    return random.Random(seed).choices(range(3), k=length)
