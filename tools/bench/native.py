@@ -78,7 +78,8 @@ class PlainLoop:
 async def _reply(model: Model, begun: str, tokens: int, control: Control) -> Finished:
     """The product's whole path: the engine's thread, the token loop, and the text."""
     messages = [Message("system", "Count."), Message("user", "Go on.")]
-    request = Request(messages, Options(temperature=0, max_new_tokens=tokens), Prefix(answer=begun))
+    options = Options(temperature=0, max_new_tokens=tokens, guess_ahead=False)
+    request = Request(messages, options, Prefix(answer=begun))
     *_, end = [piece async for piece in model.generate(request, control)]
     assert isinstance(end, Finished)
     return end
@@ -163,6 +164,7 @@ def _serving(models: Path, name: str) -> Iterator[tuple[str, psutil.Process]]:
 
 def _update_times(url: str, client: int, tokens: int) -> list[float]:
     query = f"generate?prompt=Write+a+long+story+about+cat+{client}&temperature=0&max_new_tokens={tokens}"
+    query += "&guess_ahead=false"
     with urllib.request.urlopen(url + query) as response:
         return [time.perf_counter() for line in response if line.startswith(b"event: update")]
 

@@ -12,9 +12,21 @@ from tools.bench.llama import llama_table, measure_llama
 from tools.bench.table import table
 
 BOTH = ("download", "visit", "speed")
-OURS = ("long", "wide", "plain", "asyncify", "answers", "among", "app", "together", "soak")
+OURS = (
+    "long",
+    "stop",
+    "wide",
+    "plain",
+    "asyncify",
+    "answers",
+    "among",
+    "guessing",
+    "app",
+    "together",
+    "soak",
+)
 TRAINED = "local/smollm2-135m"
-NEED_TRAINED = ("answers", "among")
+NEED_TRAINED = ("answers", "among", "guessing")
 ESSAYS = [
     f"Explain {topic} in detail."
     for topic in (
@@ -83,6 +95,8 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
             "lengths": options.lengths,
             "trained": TRAINED,
             "essays": ESSAYS,
+            # Random weights soon repeat themselves, which would flatter guessing.
+            "options": {"guess_ahead": False},
             "questions": list(expected),
         } | {name: getattr(options, name) for name in ("runs", "tokens", "long_tokens", "replies")}
         for scenario in (
@@ -102,7 +116,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
     if options.baseline:
         with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
             host.use_site(options.baseline)
-            common["choice"] = choice | {"hub": host.url + "/hub"}
+            common |= {"choice": choice | {"hub": host.url + "/hub"}, "options": None}
             for scenario in ("download", "app"):
                 print(f"{scenario}, baseline", flush=True)
                 host.run({**common, "scenario": scenario}, results["baseline"])

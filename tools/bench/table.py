@@ -48,7 +48,7 @@ _OWN = [
     ("at 8000", "Decode at 8,000 tokens (tokens/s)", "at 32"),
     ("wide", "Decode after 32 tokens in a context of 32,768 (tokens/s)", "decode 32"),
     ("stopDecode", "Stop in decode, worst of five (ms)", None),
-    ("stopPrefill", "Stop in prefill, worst of five (ms)", None),
+    ("stopPrefill", "Stop deep in a prompt of 8,000, worst of five (ms)", None),
     ("afterDecode", "From a stop in decode to the next reply's first token (ms)", None),
     ("afterPrefill", "From a stop in prefill to the next reply's first token (ms)", None),
 ]
@@ -90,5 +90,9 @@ def table(ours: Figures, peer: Figures) -> str:
             "",
             f"{same} of {len(pairs)} greedy replies of smollm2-135m are the same alone as among 7 others.",
         ]
+    if pairs := ours.get("guessing"):
+        gain = statistics.geometric_mean(pair["gain"] for pair in pairs)
+        same = f"{sum(pair['same'] for pair in pairs)} of {len(pairs)} replies are the same"
+        lines += ["", f"Guessing ahead gives {gain:.2f} times the trained model's speed; {same}."]
     lines += [f"\n{name}: {ours[name]}" for name in ("plain", "asyncify", "soak") if name in ours]
     return "\n".join(lines)

@@ -4,7 +4,8 @@ import { Driver, gpuMemory, median, now, report, sleep, words } from "./driver.j
 const GREEDY = { temperature: 0 };
 
 async function open(settings, choice = {}) {
-  const driver = new Driver(new Worker(settings.peer ? "peer.js" : "../worker.js", { type: "module" }));
+  const worker = new Worker(settings.peer ? "peer.js" : "../worker.js", { type: "module" });
+  const driver = new Driver(worker, settings.options);
   const stages = {};
   const ready = await driver.ask(
     { type: "load", data: { ...settings.choice, ...choice } },
@@ -31,14 +32,17 @@ async function measure(driver, settings, length, options) {
   );
 }
 
-/** The longest waits from `interrupt` to `complete`, and to the first token of a short reply sent at once. */
-async function stopTime(driver, length, inDecode) {
+/**
+ * The longest waits from `interrupt` to `complete`, and to the first token of a short reply sent at once.
+ * A stop comes so many `delays` after the event `status`.
+ */
+async function stopTime(driver, length, status, delays) {
   const [times, next] = [[], []];
-  for (let run = 0; run < 5; run++) {
+  for (const [run, delay] of delays.entries()) {
     const content = await driver.prompt(length, run);
     driver.post({ type: "reset" });
-    await driver.ask({ type: "generate", data: [{ role: "user", content }] }, inDecode ? "update" : "start");
-    await sleep(60 + 83 * run);
+    await driver.ask({ type: "generate", data: [{ role: "user", content }] }, status);
+    await sleep(delay);
     const started = now();
     await driver.ask({ type: "interrupt" }, "complete");
     times.push(now() - started);
@@ -88,10 +92,34 @@ export const scenarios = {
       speeds[length] = median(runs.map(({ tps }) => tps));
     }
     await report({ speeds });
-    const [stopDecode, afterDecode] = await stopTime(driver, 32, true);
-    const [stopPrefill, afterPrefill] = await stopTime(driver, 8000, false);
-    await report({ stopDecode, afterDecode, stopPrefill, afterPrefill });
     await report({ button: await driver.ask({ type: "benchmark" }, "measured") });
+  },
+
+  async stop(settings) {
+    const { driver } = await open(settings);
+    await measure(driver, { runs: 1, tokens: 64 }, 2048, {});
+    const { first } = await measure(driver, { runs: 1, tokens: 2 }, 8000, {});
+    const deep = [0.6, 0.67, 0.74, 0.81, 0.88].map((share) => share * first);
+    const [stopDecode, afterDecode] = await stopTime(driver, 32, "update", [60, 143, 226, 309, 392]);
+    const [stopPrefill, afterPrefill] = await stopTime(driver, 8000, "start", deep);
+    await report({ "first 8000": first, stopDecode, afterDecode, stopPrefill, afterPrefill });
+  },
+
+  /** A trained model's greedy replies with guessing and without, in alternating order. */
+  async guessing(settings) {
+    const { driver } = await open(settings, { model: settings.trained });
+    const ask = (text, guess_ahead) => driver.reply([text], { ...GREEDY, max_new_tokens: 256, guess_ahead });
+    await ask(settings.essays[0], true);
+    const guessing = [];
+    for (const [index, text] of settings.essays.entries()) {
+      const pair = {};
+      for (const guess of index % 2 ? [true, false] : [false, true]) pair[guess] = await ask(text, guess);
+      guessing.push({
+        gain: pair.true.tps / pair.false.tps,
+        same: pair.true.output[0] === pair.false.output[0],
+      });
+    }
+    await report({ guessing });
   },
 
   async wide(settings) {

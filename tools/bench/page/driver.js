@@ -20,9 +20,21 @@ export function gpuMemory() {
   return answered.finally(() => channel.close());
 }
 
+/** `message`, with `options` where it has none of its own. */
+function withOptions(message, options) {
+  const { type, data } = message;
+  if (type === "generate") return { ...message, options: { ...options, ...message.options } };
+  if (type !== "chat_send") return message;
+  const settings = { ...data.settings, options: { ...options, ...data.settings?.options } };
+  return { ...message, data: { ...data, settings } };
+}
+
 export class Driver {
-  constructor(worker) {
+  /** `options` go with every request for a reply, also with those that the app's own page sends. */
+  constructor(worker, options) {
     this.worker = worker;
+    const post = worker.postMessage.bind(worker);
+    if (options) worker.postMessage = (message) => post(withOptions(message, options));
   }
 
   post(message) {

@@ -5,12 +5,12 @@ export class Shell {
   /** The chat in view and the text of its last message, as the page was told them. */
   view = {};
 
-  static async open({ choice: { model, hub, device } }) {
+  static async open({ choice: { model, hub, device }, options }) {
     const frame = Object.assign(document.createElement("iframe"), { width: 1200, height: 800 });
     frame.src = `../app.html?${new URLSearchParams({ model, hub, device })}`;
     document.body.append(frame);
     const { detail } = await new Promise((resolve) => addEventListener("worker", resolve, { once: true }));
-    const shell = new Shell(frame.contentWindow, new Driver(detail));
+    const shell = new Shell(frame.contentWindow, new Driver(detail, options));
     await shell.driver.until("ready");
     return shell;
   }

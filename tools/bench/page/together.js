@@ -70,7 +70,7 @@ export const scenarios = {
 
   /** A trained model's greedy replies alone, and among seven others that start and stop at random. */
   async among(settings) {
-    const shell = await Shell.open({ choice: { ...settings.choice, model: settings.trained } });
+    const shell = await Shell.open({ ...settings, choice: { ...settings.choice, model: settings.trained } });
     const random = randoms(7);
     const greedy = async (text) => {
       const chat = await start(shell, text, { temperature: 0, max_new_tokens: 128 });
