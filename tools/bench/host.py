@@ -1,5 +1,6 @@
 """Runs scenarios in a browser. It needs only Python and Chromium: each page posts its figures back."""
 
+import hashlib
 import json
 import os
 import queue
@@ -65,6 +66,18 @@ class Host(StaticServer):
         hooked = Path(self._scratch.name, "app.html")
         hooked.write_text(page.replace("<script", '<script src="bench/hook.js"></script><script', 1), "utf-8")
         self.mounts["/"], self.mounts["/app.html"] = site, hooked
+
+    def list_model(self, name: str) -> None:
+        """Answers for one model as the hub's API does, so that its download is hashed as a real one is."""
+        folder, commit, siblings = self.mounts["/hub/"] / name, "0" * 40, []
+        for path in filter(Path.is_file, folder.rglob("*")):
+            with path.open("rb") as file:
+                lfs = {"sha256": hashlib.file_digest(file, "sha256").hexdigest(), "size": file.tell()}
+            entry = {"rfilename": path.relative_to(folder).as_posix(), "size": lfs["size"]}
+            siblings.append(entry | {"lfs": lfs} if "onnx" in path.suffix else entry)
+        listing = self.mounts[f"/hub/api/models/{name}/revision/main"] = Path(self._scratch.name, "listing")
+        listing.write_text(json.dumps({"sha": commit, "siblings": siblings}))
+        self.mounts[f"/hub/{name}/resolve/{commit}/"] = folder
 
     def run(self, settings: Mapping[str, object], figures: Figures) -> float:
         """Starts the browser for one scenario and adds to `figures`. Returns the renderer's peak memory in MB."""

@@ -90,8 +90,8 @@ class OpfsDisk:
         await _acquire(host.disk.remove(path), lambda _: None)
 
     @asynccontextmanager
-    async def append(self, path: str) -> AsyncIterator[Sink]:
-        sink = await _acquire(host.disk.append(path), lambda sink: sink.close())
+    async def append(self, path: str, *, hashed: bool) -> AsyncIterator[Sink]:
+        sink = await _acquire(host.disk.append(path, hashed), lambda sink: sink.close())
         try:
             while await _call(sink.catchUp()):
                 await asyncio.sleep(0)

@@ -51,7 +51,7 @@ class Download:
         files, disk = self._store.files(manifest), self._store.disk
         place = files.locate(file.path)
         try:
-            async with disk.append(place) as sink:
+            async with disk.append(place, hashed=bool(file.sha256)) as sink:
                 while sink.size() < file.size:
                     try:
                         await self._transfer(file, sink)
@@ -59,7 +59,7 @@ class Download:
                         await self._backoff.wait(failure, "What has arrived is kept: load again to go on.")
                 if sink.size() > file.size:
                     raise _Spoiled("is longer than it was listed")
-                if file.sha256 and sink.sha256() != file.sha256.lower():
+                if file.sha256 and await sink.sha256() != file.sha256.lower():
                     raise _Spoiled("does not have the SHA-256 that was listed")
             if fault := await fault_in(file.path, file.size, partial(files.read, file.path)):
                 raise _Spoiled(fault)

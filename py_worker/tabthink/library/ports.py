@@ -49,8 +49,8 @@ class Sink(Protocol):
 
     def clear(self) -> None: ...
 
-    def sha256(self) -> str:
-        """Of the whole file. Ask once, at the end."""
+    async def sha256(self) -> str:
+        """Of the whole file, if it was opened as `hashed`. Ask once, at the end."""
 
 
 class Response(Protocol):
@@ -88,7 +88,7 @@ class Disk(Protocol):
     async def remove(self, path: str) -> None:
         """Removes a file or a folder, if it is there."""
 
-    def append(self, path: str) -> AbstractAsyncContextManager[Sink]: ...
+    def append(self, path: str, *, hashed: bool) -> AbstractAsyncContextManager[Sink]: ...
 
     async def free(self) -> int:
         """The browser's estimate, which may be too high."""

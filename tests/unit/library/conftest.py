@@ -29,7 +29,7 @@ class Sink:
     def size(self):
         return len(self.data)
 
-    def sha256(self):
+    async def sha256(self):
         return hashlib.sha256(self.data).hexdigest()
 
 
@@ -55,7 +55,7 @@ class Disk:
         }
 
     @asynccontextmanager
-    async def append(self, path):
+    async def append(self, path, *, hashed):
         yield Sink(self.files.setdefault(path, bytearray()))
 
     async def free(self):

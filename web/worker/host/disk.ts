@@ -23,6 +23,14 @@ async function fileAt(path: string, create = false): Promise<FileSystemFileHandl
   return folder.getFileHandle(name, { create });
 }
 
+let inParts: { path: string; handle: FileSystemFileHandle } | undefined;
+
+/** A graph is read in hundreds of parts, and finding its file anew for each would take seconds. */
+async function fileInParts(path: string): Promise<FileSystemFileHandle> {
+  if (inParts?.path !== path) inParts = { path, handle: await fileAt(path) };
+  return inParts.handle;
+}
+
 async function ifThere<T>(work: () => Promise<T>): Promise<T | undefined> {
   try {
     return await work();
@@ -56,7 +64,7 @@ export const disk = {
 
   read: (path: string, offset: number, length?: number) =>
     ifThere(async () => {
-      const file = await (await fileAt(path)).getFile();
+      const file = await (await (length === undefined ? fileAt(path) : fileInParts(path))).getFile();
       const part = file.slice(offset, length === undefined ? undefined : offset + length);
       return new Uint8Array(await part.arrayBuffer());
     }),
@@ -76,7 +84,7 @@ export const disk = {
       await folder.removeEntry(name, { recursive: true });
     }),
 
-  append: async (path: string): Promise<Sink> => Sink.open(await fileAt(path, true)),
+  append: async (path: string, hashed: boolean) => Sink.open(await fileAt(path, true), hashed),
 
   async free(): Promise<number> {
     if (!(await root())) return 0;

@@ -53,7 +53,7 @@ class Transfer {
       if (chunk === "over") break;
       this.#pending = undefined;
       if (!chunk) return false;
-      sink.write(chunk);
+      await sink.write(chunk);
       // The clock ends a fast stream's moment, whose chunks leave a timer no turn; the timer a slow one's.
       deadline = Math.min(deadline, performance.now() + POUR_MS);
       moment ??= new Promise((resolve) => setTimeout(resolve, POUR_MS, "over"));

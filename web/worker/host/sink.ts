@@ -1,28 +1,26 @@
-/** A file of the origin's private file system that grows at its end, hashed as it grows. */
+/** A file of the origin's private file system that grows at its end, and may be hashed as it grows. */
 
-import { createSHA256, type IHasher } from "hash-wasm";
+import { Hash } from "./hash";
 
-const CATCH_UP_BYTES = 8 << 20;
+const CATCH_UP_BYTES = 2 << 20;
 
 export class Sink {
   readonly #file: FileSystemSyncAccessHandle;
-  readonly #hash: IHasher;
+  readonly #hash?: Hash;
   #size: number;
   #hashed = 0;
-  #buffer?: Uint8Array;
 
-  private constructor(file: FileSystemSyncAccessHandle, hash: IHasher) {
+  private constructor(file: FileSystemSyncAccessHandle, hashed: boolean) {
     this.#file = file;
-    this.#hash = hash;
+    this.#hash = hashed ? new Hash() : undefined;
     this.#size = file.getSize();
   }
 
-  static async open(handle: FileSystemFileHandle): Promise<Sink> {
-    const hash = await createSHA256();
+  static async open(handle: FileSystemFileHandle, hashed: boolean): Promise<Sink> {
     // A tab that closes gives up its lock a moment before its files.
     for (let tries = 20; ; tries--) {
       try {
-        return new Sink(await handle.createSyncAccessHandle(), hash);
+        return new Sink(await handle.createSyncAccessHandle(), hashed);
       } catch (error) {
         if ((error as Error).name !== "NoModificationAllowedError" || tries === 0) throw error;
         await new Promise((resolve) => setTimeout(resolve, 250));
@@ -32,21 +30,22 @@ export class Sink {
 
   /** Hashes a piece of what an earlier download left. Call until it gives false, before any `write`. */
   async catchUp(): Promise<boolean> {
-    if (this.#hashed >= this.#size) return false;
-    this.#buffer ??= new Uint8Array(CATCH_UP_BYTES);
-    const count = this.#file.read(this.#buffer, { at: this.#hashed });
-    this.#hash.update(this.#buffer.subarray(0, count));
+    if (!this.#hash || this.#hashed >= this.#size) return false;
+    const piece = new Uint8Array(CATCH_UP_BYTES);
+    const count = this.#file.read(piece, { at: this.#hashed });
     this.#hashed += count;
+    await this.#hash.update(piece.subarray(0, count));
     return count > 0;
   }
 
-  write(chunk: Uint8Array): void {
+  /** The chunk cannot be used again. */
+  async write(chunk: Uint8Array<ArrayBuffer>): Promise<void> {
     if (this.#file.write(chunk, { at: this.#size }) !== chunk.length) {
       this.#file.truncate(this.#size);
       throw new DOMException("A write was cut short.", "QuotaExceededError");
     }
-    this.#hash.update(chunk);
     this.#size += chunk.length;
+    await this.#hash?.update(chunk);
   }
 
   size(): number {
@@ -55,18 +54,19 @@ export class Sink {
 
   clear(): void {
     this.#file.truncate(0);
-    this.#hash.init();
+    this.#hash?.restart();
     this.#size = 0;
   }
 
-  sha256(): string {
-    return this.#hash.digest();
+  async sha256(): Promise<string | undefined> {
+    return this.#hash?.digest();
   }
 
   close(): void {
     try {
       this.#file.flush();
     } finally {
+      this.#hash?.close();
       this.#file.close();
     }
   }
