@@ -45,7 +45,7 @@ export function Tally({ chat, tally, shown, readOnly }: Props) {
             aria-disabled={readOnly}
             onClick={() => !readOnly && send({ type: "chat_select", data: { chat, message: id } })}
           >
-            {all.indexOf(id) + 1}
+            #{all.indexOf(id) + 1}
           </button>
         ))}
       </li>
