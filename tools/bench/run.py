@@ -89,6 +89,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
     }
     with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
         host.isolated = options.isolated
+        host.list_model(options.model)
         choice = {"model": options.model, "device": options.device, "dtype": options.dtype}
         common: dict[str, object] = {
             "choice": choice | {"hub": host.url + "/hub"},

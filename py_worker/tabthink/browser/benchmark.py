@@ -19,11 +19,18 @@ def attach(worker: Worker, runtime: BrowserRuntime) -> None:
         steps = {f"At {length:,} tokens": (1, length) for length in (LENGTHS[0], LENGTHS[-1])}
         if engine.abilities.rows >= TOGETHER:
             steps[f"{TOGETHER} rows at {LENGTHS[0]} tokens"] = (TOGETHER, LENGTHS[0])
-        return [
+        profiles = {title: await engine.trials.profile(*step) for title, step in steps.items()}
+        figures = [
             Figure(f"{title}: {part}", seconds * 1000, "ms")
-            for title, step in steps.items()
-            for part, seconds in (await engine.trials.profile(*step)).items()
+            for title, parts in profiles.items()
+            for part, seconds in parts.items()
         ]
+        # With a short context, the matrices are nearly all that a step reads.
+        if seconds := next(iter(profiles.values())).get("whole step"):
+            figures.insert(
+                0, Figure("Memory bandwidth reached", engine.trials.step_bytes / seconds / 1e9, "GB/s")
+            )
+        return figures
 
     def read_memory(_: ReadMemory) -> None:
         gc.collect()

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
 from tabthink.model.failures import engine_failure
-from tabthink.ports import MAX_SLOTS, PAGE, Draw, Plan, Row
+from tabthink.ports import MAX_SLOTS, PAGE, Draw, Plan, Row, StepPlan
 from tabthink.protocol.codec import encode
 
 #: Trials have a slot of their own, and the pool's first pages.
@@ -111,6 +111,14 @@ class Trials:
         return max(
             cost, _LEAST_ROW_COST
         ), f"together (steps of {', '.join(map(str, _WIDTHS))} rows took {times} ms)"
+
+    @property
+    def step_bytes(self) -> int:
+        """The bytes of the matrices, which every step in our kernels reads."""
+        step, data = self._plan.step or StepPlan([], [], {}), self._plan.data
+        products = [launch for launch in step.launches if "matrix" in step.kernels[launch.kernel].sources]
+        names = {name for launch in products for name in launch.buffers} & data.keys()
+        return sum(span.length * (1 + span.widen) for name in names for span in data[name])
 
     async def profile(self, rows: int, position: int) -> dict[str, float]:
         """Seconds for each part of a step in our own kernels, if they are in use. Spoils the whole cache."""

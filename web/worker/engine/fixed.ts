@@ -9,7 +9,8 @@ import type { Engine, Pending, Pick } from "./messages";
 import { Pool } from "./pool";
 import type { Opened } from "./session";
 import { StepKernels } from "./step";
-import { sizeOf, upload } from "./weights";
+import { upload } from "./upload";
+import { sizeOf } from "./weights";
 
 const PREFILL = { extra: { gpu_graph_id: "-1" } };
 const DECODE = { extra: { gpu_graph_id: "0" } };

@@ -1,4 +1,4 @@
-// The weights, from the downloaded files to ONNX Runtime or to the GPU, a piece at a time.
+// Reads the weights from the downloaded files, a piece at a time.
 import type { Plan, Span } from "../../generated/ports";
 import { openFile } from "../opfs";
 import { convert } from "./convert";
@@ -9,8 +9,7 @@ interface ExternalFile {
   data: Blob | ArrayBuffer;
 }
 
-const PIECE = 16 << 20;
-const READERS = 4;
+export const PIECE = 16 << 20;
 const files = new Map<string, Promise<File>>();
 
 async function blobOf({ path, offset, length }: Span): Promise<Blob> {
@@ -19,7 +18,7 @@ async function blobOf({ path, offset, length }: Span): Promise<Blob> {
   return (await file).slice(offset, offset + length);
 }
 
-function piecesOf(span: Span): Span[] {
+export function piecesOf(span: Span): Span[] {
   if (span.runs) return [span];
   return Array.from({ length: Math.ceil(span.length / PIECE) }, (_, index) => ({
     ...span,
@@ -45,7 +44,9 @@ async function transposed(span: Span): Promise<ArrayBuffer> {
   return result.buffer;
 }
 
-async function read(span: Span): Promise<ArrayBuffer> {
+export const isAsStored = (span: Span) => !(span.widen || span.signed || span.runs);
+
+export async function read(span: Span): Promise<ArrayBuffer> {
   const bytes = await (span.runs ? transposed(span) : (await blobOf(span)).arrayBuffer());
   if (span.signed) return new Uint8Array(bytes).map((pair) => pair ^ 0x88).buffer;
   return span.widen ? widen(new Uint16Array(bytes)).buffer : bytes;
@@ -58,9 +59,8 @@ export const sizeOf = (spans: Span[]) =>
 async function joined(spans: Span[]): Promise<Blob> {
   const parts = [];
   for (const span of spans) {
-    if (span.widen || span.signed || span.runs)
-      for (const piece of piecesOf(span)) parts.push(new Blob([await read(piece)]));
-    else parts.push(await blobOf(span));
+    if (isAsStored(span)) parts.push(await blobOf(span));
+    else for (const piece of piecesOf(span)) parts.push(new Blob([await read(piece)]));
   }
   return parts.length === 1 ? parts[0] : new Blob(parts);
 }
@@ -80,33 +80,4 @@ export async function externalFiles({ data, conversions }: Plan): Promise<Extern
   }
   for (const [path, spans] of left) made.push({ path, data: await joined(spans) });
   return made;
-}
-
-function padded(bytes: ArrayBuffer): ArrayBuffer {
-  if (bytes.byteLength % 4 === 0) return bytes;
-  const whole = new Uint8Array(Math.ceil(bytes.byteLength / 4) * 4);
-  whole.set(new Uint8Array(bytes));
-  return whole.buffer;
-}
-
-/** Fills each buffer with its spans. All but the last must be whole multiples of four bytes. */
-export async function upload(gpu: GPUDevice, weights: { buffer: GPUBuffer; spans: Span[] }[]): Promise<void> {
-  const jobs = weights.flatMap(({ buffer, spans }) =>
-    spans.flatMap(piecesOf).map((piece, index, all) => ({ buffer, piece, at: sizeOf(all.slice(0, index)) })),
-  );
-  const queue = jobs.values();
-  let unsettled = 0;
-
-  async function reader(): Promise<void> {
-    for (const { buffer, piece, at } of queue) {
-      const bytes = await read(piece);
-      gpu.queue.writeBuffer(buffer, at, padded(bytes));
-      unsettled += bytes.byteLength;
-      if (unsettled >= PIECE) {
-        unsettled = 0;
-        await gpu.queue.onSubmittedWorkDone();
-      }
-    }
-  }
-  await Promise.all(Array.from({ length: READERS }, reader));
 }
