@@ -45,6 +45,7 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
         "--models", type=Path, default=models, metavar="DIR", help="test models are made here if missing"
     )
     parser.add_argument("--model", default="local/r1-twin")
+    parser.add_argument("--trained", default=TRAINED, help="for " + ", ".join(NEED_TRAINED))
     parser.add_argument("--device", default="webgpu", choices=("webgpu", "wasm"))
     parser.add_argument("--dtype", default="q4f16")
     parser.add_argument(
@@ -78,7 +79,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         from tools.models import write_models
 
         write_models(options.models, [options.model.removeprefix("local/")])
-    native = options.models / TRAINED / "answers.json"
+    native = options.models / options.trained / "answers.json"
     expected = json.loads(native.read_bytes()) if native.exists() else {}
     results: dict[str, Figures] = {
         "ours": {"nativeAnswers": list(expected.values())},
@@ -94,15 +95,14 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         common: dict[str, object] = {
             "choice": choice | {"hub": host.url + "/hub"},
             "lengths": options.lengths,
-            "trained": TRAINED,
+            "trained": options.trained,
             "essays": ESSAYS,
             # Random weights soon repeat themselves, which would flatter guessing.
             "options": {"guess_ahead": False},
             "questions": list(expected),
         } | {name: getattr(options, name) for name in ("runs", "tokens", "long_tokens", "replies")}
-        for scenario in (
-            name for name in BOTH + OURS if name in options.only and (expected or name not in NEED_TRAINED)
-        ):
+        lacking = () if expected else ("answers",) if native.parent.exists() else NEED_TRAINED
+        for scenario in (name for name in BOTH + OURS if name in options.only and name not in lacking):
             for side in ("ours", "peer") if scenario in BOTH and not options.no_peer else ("ours",):
                 extra = {"peer": True, "tokens": options.peer_tokens} if side == "peer" else {}
                 print(f"{scenario}, {side}", flush=True)

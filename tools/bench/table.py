@@ -88,7 +88,7 @@ def table(ours: Figures, peer: Figures) -> str:
         same = sum(alone == among for alone, among in pairs)
         lines += [
             "",
-            f"{same} of {len(pairs)} greedy replies of smollm2-135m are the same alone as among 7 others.",
+            f"{same} of {len(pairs)} trained greedy replies are the same alone as among 7 others.",
         ]
     if pairs := ours.get("guessing"):
         gain = statistics.geometric_mean(pair["gain"] for pair in pairs)
