@@ -5,7 +5,6 @@ export const scenarios = {
   async accuracy({ choice }) {
     const driver = new Driver(new Worker("../worker.js", { type: "module" }));
     await report({ ready: await driver.ask({ type: "load", data: choice }, "ready") });
-    const replies = [];
     for (const { question, options } of await (await fetch("/asked.json")).json()) {
       let answer = "";
       const generate = { type: "generate", data: [{ role: "user", content: question }], options };
@@ -13,13 +12,8 @@ export const scenarios = {
         if (status === "update" && state === "answering") answer += output;
         return status === "complete";
       });
-      replies.push({
-        answer,
-        reason: end.reason,
-        tokens: end.spentTokens ?? end.numTokens,
-        votes: end.consensus?.votes,
-      });
+      const tokens = end.spentTokens ?? end.numTokens;
+      await report({ replies: [{ answer, reason: end.reason, tokens, votes: end.consensus?.votes }] });
     }
-    await report({ replies });
   },
 };

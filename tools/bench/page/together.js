@@ -1,5 +1,5 @@
 // Scenarios for several replies at once, in the whole app: each reply is a chat, and the last is in view.
-import { gpuMemory, median, now, report, sleep, words } from "./driver.js";
+import { Driver, gpuMemory, median, now, report, sleep, words } from "./driver.js";
 import { Shell } from "./shell.js";
 
 let requests = 0;
@@ -70,7 +70,12 @@ export const scenarios = {
 
   /** A trained model's greedy replies alone, and among seven others that start and stop at random. */
   async among(settings) {
-    const shell = await Shell.open({ ...settings, choice: { ...settings.choice, model: settings.trained } });
+    const choice = { ...settings.choice, model: settings.trained };
+    // The page would wait for a click before it downloads a model.
+    const loader = new Driver(new Worker("../worker.js", { type: "module" }));
+    await loader.ask({ type: "load", data: choice }, "ready");
+    loader.worker.terminate();
+    const shell = await Shell.open({ ...settings, choice });
     const random = randoms(7);
     const greedy = async (text) => {
       const chat = await start(shell, text, { temperature: 0, max_new_tokens: 128 });
