@@ -171,8 +171,8 @@ class Pipeline:
         # A sequence that cannot run ahead gets a token only as often as the steps in flight come back.
         depth = pace.depth if all(sequence.runs_ahead for sequence in self.running) else min(pace.depth, 2)
         may_step = bool(stepping) and len(self.calls) - chunks < depth
-        # With others waiting for their tokens, one chunk is all that may stand in their way.
-        may_read = chunks < (1 if stepping else 2) and not (stepping and self._steps_owed)
+        # The GPU cannot drop a chunk, so one is all that may stand in the way of other sequences, or of the next.
+        may_read = not chunks and not (stepping and self._steps_owed)
         reading.sort(key=lambda sequence: len(sequence.tokens) - self.running[sequence].length)
         if may_read and any(map(self._send_chunk, reading)):
             self._steps_owed = depth if stepping else 0

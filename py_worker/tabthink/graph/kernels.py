@@ -13,7 +13,7 @@ BLOCK_SIZES = (16, 32, 64, 128)
 #: The rows that a workgroup of a matrix product may take. With 8, compilers stop unrolling its loops.
 _WIDTHS = (1, 2, 4)
 #: Query heads in a workgroup, best first. More than 7 would pass the 16 KB of workgroup memory that every device has.
-_GROUPS = (4, 3, 2, 5, 7, 1)
+_GROUPS = (4, 2, 3, 5, 7, 1)
 
 Product = Literal["project", "add", "gate", "head"]
 

@@ -161,24 +161,42 @@ fn joined(a: Merged, b: Merged) -> Merged {
   return Merged(a.values * shares.x + b.values * shares.y, peak, a.sum * shares.x + b.sum * shares.y);
 }
 
+// Joins eight of `merged`. Their weights do not wait for each other, as they would in a chain of `joined`.
+fn gathered(first: u32, stride: u32) -> Merged {
+  var all = Merged(vec4f(), LOWEST, 0);
+  for (var i = 0u; i < 8u; i++) { all.peak = max(all.peak, merged[first + stride * i].peak); }
+  for (var i = 0u; i < 8u; i++) {
+    let one = merged[first + stride * i];
+    let share = weight(one.peak, all.peak);
+    all.values += one.values * share;
+    all.sum += one.sum * share;
+  }
+  return all;
+}
+
+fn of_page(first: u32, page: u32, vector: u32) -> Merged {
+  let at = first + min(page, PAGES - 1u);
+  return Merged(page_values[at * VECTORS + vector], page_weights[at].x, page_weights[at].y);
+}
+
 // A workgroup for each row, each head and each four vectors of it, with 64 threads to a vector.
 @compute @workgroup_size(256)
 fn merge(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
   let vector = 4u * group.z + thread % 4u;
-  var own = Merged(vec4f(), LOWEST, 0);
-  for (var page = thread / 4u; page * PAGE <= rows[group.x].position; page += 64u) {
-    let at = (group.x * HEADS + group.y) * PAGES + page;
-    own = joined(own, Merged(page_values[at * VECTORS + vector], page_weights[at].x, page_weights[at].y));
-  }
+  let first = (group.x * HEADS + group.y) * PAGES;
+  let pages = rows[group.x].position / PAGE + 1u;
+  // Loaded before it is known to be in use, so that the two loads do not wait for each other.
+  var own = of_page(first, thread / 4u, vector);
+  if (thread / 4u >= pages) { own = Merged(vec4f(), LOWEST, 0); }
+  for (var page = thread / 4u + 64u; page < pages; page += 64u) { own = joined(own, of_page(first, page, vector)); }
   merged[thread] = own;
   workgroupBarrier();
-  if (thread < 32u) {
-    for (var i = 1u; i < 8u; i++) { own = joined(own, merged[thread + 32u * i]); }
-    merged[thread] = own;
+  if (pages > 8u) {
+    if (thread < 32u) { merged[thread] = gathered(thread, 32u); }
+    workgroupBarrier();
   }
-  workgroupBarrier();
   if (thread < 4u) {
-    for (var i = 1u; i < 8u; i++) { own = joined(own, merged[thread + 4u * i]); }
-    attended[group.x * HEADS * VECTORS + interleaved(group.y * VECTORS + vector, HEADS * SIZE)] = own.values / own.sum;
+    let all = gathered(thread, 4u);
+    attended[group.x * HEADS * VECTORS + interleaved(group.y * VECTORS + vector, HEADS * SIZE)] = all.values / all.sum;
   }
 }
