@@ -15,6 +15,7 @@ BOTH = ("download", "visit", "speed")
 OURS = (
     "long",
     "stop",
+    "schema",
     "wide",
     "plain",
     "asyncify",
@@ -64,7 +65,7 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
     parser.add_argument("--tokens", type=int, default=512, help="new tokens in each run")
     parser.add_argument("--long-tokens", type=int, default=1000, help="the same for replies together")
     parser.add_argument("--peer-tokens", type=int, default=128, help="the same for the peers")
-    parser.add_argument("--replies", type=int, default=200, help="replies in the soak")
+    parser.add_argument("--replies", type=int, default=300, help="replies in the soak")
     parser.add_argument("--browser", help="the path of Chromium")
     parser.add_argument(
         "--vulkan", action="store_true", help="add the flags that headless Linux needs for an NVIDIA GPU"

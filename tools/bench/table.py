@@ -47,6 +47,7 @@ _OWN = [
     ("forksAdd", "GPU memory that those add, with 1,000 tokens each (MB)", None),
     ("at 8000", "Decode at 8,000 tokens (tokens/s)", "at 32"),
     ("wide", "Decode after 32 tokens in a context of 32,768 (tokens/s)", "decode 32"),
+    ("schema", "Decode under a JSON schema (tokens/s)", "decode 32"),
     ("stopDecode", "Stop in decode, worst of five (ms)", None),
     ("stopPrefill", "Stop deep in a prompt of 8,000, worst of five (ms)", None),
     ("afterDecode", "From a stop in decode to the next reply's first token (ms)", None),

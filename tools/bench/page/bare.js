@@ -1,5 +1,5 @@
 // Scenarios for a worker with no shell. Each reports its figures as it goes.
-import { Driver, gpuMemory, median, now, report, sleep, words } from "./driver.js";
+import { Driver, gpuMemory, median, now, report, SCHEMA, sleep, words } from "./driver.js";
 
 const GREEDY = { temperature: 0 };
 
@@ -93,6 +93,11 @@ export const scenarios = {
     }
     await report({ speeds });
     await report({ button: await driver.ask({ type: "benchmark" }, "measured") });
+  },
+
+  async schema(settings) {
+    const { driver } = await open(settings);
+    await report({ schema: (await measure(driver, settings, 32, SCHEMA)).tps });
   },
 
   async stop(settings) {

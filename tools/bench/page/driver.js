@@ -13,6 +13,27 @@ export const words = (count, salt = 0) =>
     (_, index) => ` ${WORDS[(salt + ((index * index) % 101)) % WORDS.length]}`,
   ).join("");
 
+/** Options that hold the whole of a long reply to a schema. */
+export const SCHEMA = {
+  thinking_budget: 0,
+  response_format: {
+    type: "json_schema",
+    json_schema: {
+      name: "people",
+      schema: {
+        type: "array",
+        minItems: 100,
+        items: {
+          type: "object",
+          properties: { name: { type: "string" }, age: { type: "integer" }, member: { type: "boolean" } },
+          required: ["name", "age", "member"],
+          additionalProperties: false,
+        },
+      },
+    },
+  },
+};
+
 export function gpuMemory() {
   const channel = new BroadcastChannel("bench-gpu");
   channel.postMessage(null);

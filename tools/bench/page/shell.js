@@ -45,6 +45,16 @@ export class Shell {
     while (this.busy) await this.driver.until("chat_activity");
   }
 
+  /** Picks a file with the paper clip, and waits until it has been read. */
+  async attach(name, text) {
+    const { document, DataTransfer, File, Event } = this.window;
+    const [input, picked] = [document.querySelector('.composer input[type="file"]'), new DataTransfer()];
+    picked.items.add(new File([text], name));
+    input.files = picked.files;
+    input.dispatchEvent(new Event("change", { bubbles: true }));
+    while (!document.querySelector(".attached .chip:not(:has(progress))")) await sleep(20);
+  }
+
   /** Types `text`, presses Enter, and presses Stop after `tokens`. Returns the speed and the time to the first text. */
   async ask(text, tokens) {
     const box = this.window.document.querySelector("textarea");
