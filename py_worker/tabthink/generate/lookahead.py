@@ -13,7 +13,7 @@ from tabthink.ports import Engine
 _WIDTHS = (1, 2, 4, 8)
 #: Until steps have been timed: what a further row costs on the CPU, and the seconds that a GPU stands idle while
 #: a token is waited for.
-_CPU_ROW_COST, _IDLE_SECONDS = 0.2, 0.001
+_CPU_ROW_COST, _IDLE_SECONDS = 0.2, 0.003
 #: Guessing must promise to save this share of the time.
 _MARGIN = 0.08
 #: The weight of the latest figure in the average of a step's time, and in that of a token's cost.
