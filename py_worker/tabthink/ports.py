@@ -260,6 +260,9 @@ class Row:
     position: int
     token: int
     draw: Draw
+    #: The next step will likely be this row's pick alone, in the same page, but its draw must wait for that pick.
+    #: The engine may compute its logits meanwhile.
+    continues: bool | None = None
 
 
 @dataclass(slots=True)

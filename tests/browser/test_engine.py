@@ -34,13 +34,13 @@ class Script:
         self.requests.append({"op": "prefill", "slot": slot, "ids": ids, "position": len(self.tokens[slot])})
         self.tokens[slot] += ids
 
-    def step(self, *fed):
+    def step(self, *fed, continues=None):
         """Each of `fed` is a slot and a token, or a slot alone for the token that was picked for it."""
         rows = []
         for slot, *given in fed:
             self.tokens[slot].append(token := given[0] if given else self.picked[slot])
             sent = PICKED if self.pipelined and not given else token
-            rows.append(Row(slot, len(self.tokens[slot]) - 1, sent, Draw()))
+            rows.append(Row(slot, len(self.tokens[slot]) - 1, sent, Draw(), continues))
             self.picked[slot] = int(self.forward([Run(0, self.tokens[slot], 0)]).argmax())
             self.expected.append(self.picked[slot])
         for start in range(0, len(rows), self.rows):
@@ -64,7 +64,12 @@ class Script:
         self.arrange(0, [3], 0, 20)
         self.prefill(0, [6, 7])
         self.step((0, 8), (2,))
-        self.step((0,))
+        self.step((0,), continues=True)
+        # Logits that were computed ahead serve the pick that they were computed from, and no other token.
+        self.step((0, self.picked[0]), continues=True)
+        self.step((0, self.picked[0] + 1), continues=True)
+        self.prefill(2, [5, 6])
+        self.step((0, self.picked[0]))
         return self
 
 

@@ -36,6 +36,7 @@ def wire_rows(rows: Sequence[Row]) -> list[dict[str, object]]:
             "slot": row.slot,
             "position": row.position,
             "token": row.token,
+            "continues": row.continues,
             "draw": {
                 "temperature": draw.temperature,
                 "topK": draw.top_k,

@@ -11,7 +11,7 @@ from tabthink.generate.cache import Cache, Slot, common_length
 from tabthink.generate.lookahead import Lookahead
 from tabthink.generate.pace import Pace
 from tabthink.generate.sequence import Sequence
-from tabthink.ports import NOT_FINITE, PICKED, Engine, Row, Scored, token_of
+from tabthink.ports import NOT_FINITE, PAGE, PICKED, Engine, Row, Scored, token_of
 
 #: A sequence waits for another to read a shared prompt, if that spares it at least so many tokens.
 _WORTH_SHARING = 2
@@ -216,6 +216,8 @@ class Pipeline:
             slot.length += count
         if wanted > abilities.rows:
             self.engine.widen()
+        if len(self.running) == len(rows) == 1 and not sequences[0].runs_ahead:
+            rows[0].continues = sequences[0].room > 1 and (rows[0].position + 1) % PAGE > 0
         if rows:
             self._add(Call(self._follow(self.engine.step(rows)), owners, rows))
         return bool(rows)

@@ -26,6 +26,9 @@ export class FixedEngine implements Engine {
   private readonly feeds: Record<string, Tensor> = {};
   private readonly fetches: Record<string, Tensor> = {};
 
+  /** The logits are already those of the position after this row, fed with its pick. */
+  private continued?: { row: Row; picks: Pending<Pick[]>["result"] };
+
   private constructor(
     private readonly opened: Opened,
     readonly gpu: GPUDevice,
@@ -73,6 +76,7 @@ export class FixedEngine implements Engine {
   }
 
   arrange(slot: number, pages: number[], source: number, length: number): void {
+    this.continued = undefined;
     this.pool.arrange(slot, pages, source, length);
   }
 
@@ -84,12 +88,21 @@ export class FixedEngine implements Engine {
   }
 
   async step(rows: Row[]): Promise<Pending<Pick[]>> {
-    const encoder = this.useKernels ? this.encode(rows) : await this.replay(rows[0]);
-    return this.sampler.sample(this.buffer("logits"), this.plan.vocabulary, rows, encoder);
+    const [row] = rows;
+    let encoder: GPUCommandEncoder | undefined;
+    if (rows.length === 1 && (await this.hasLogitsOf(row))) this.sampler.setRows(rows);
+    else encoder = this.useKernels ? this.encode(rows) : await this.replay(row);
+    const picks = await this.sampler.sample(this.buffer("logits"), this.plan.vocabulary, rows, encoder);
+    if (row.continues && this.useKernels) {
+      this.gpu.queue.submit([this.encode([{ ...row, position: row.position + 1, token: PICKED }]).finish()]);
+      this.continued = { row, picks: picks.result };
+    }
+    return picks;
   }
 
   /** The step in our kernels, or only the given launches of it, yet to be submitted. */
   encode(rows: Row[], launches?: Launch[]): GPUCommandEncoder {
+    this.continued = undefined;
     this.sampler.setRows(rows);
     for (const { slot, position } of rows) this.pool.overwrite(slot, position);
     const encoder = this.gpu.createCommandEncoder();
@@ -118,7 +131,16 @@ export class FixedEngine implements Engine {
     return floatsOf(await bytes, plan.logitsType);
   }
 
+  private async hasLogitsOf({ slot, position, token }: Row): Promise<boolean> {
+    const { row, picks = [] } = this.continued ?? {};
+    this.continued = undefined;
+    if (row?.slot !== slot || row.position + 1 !== position) return false;
+    const [pick] = await picks;
+    return token === (typeof pick === "number" ? pick : pick.tokens[0]);
+  }
+
   private run(slot: number, position: number, count: number, feeds: Record<string, Tensor>, options: object) {
+    this.continued = undefined;
     this.write("end", [position + count - 1]);
     this.write("total", [position + count]);
     this.write("last", [count - 1]);
