@@ -24,18 +24,22 @@ PAGES = 200
 PAGE_BYTES = 2500
 QUESTIONS = 15
 
-#: Notes the time from each question to its passages, and the page's long tasks.
+#: Notes the time from each question to its passages, the part of it since the reply began, and the page's long tasks.
 WATCH = """
-Object.assign(window, { searches: [], tasks: [] });
+Object.assign(window, { waits: [], searches: [], tasks: [] });
 new PerformanceObserver(list => tasks.push(...list.getEntries().map(task => task.duration)))
     .observe({ type: "longtask" });
 window.Worker = class extends Worker {
     postMessage(message, ...rest) {
         const sent = performance.now();
+        let began;
         const heard = ({ data }) => {
             const reply = data.steps?.at(-1)?.message;
-            if (reply?.state !== "running" || !reply.sources?.passages.length) return;
-            searches.push(performance.now() - sent);
+            if (reply?.state !== "running") return;
+            began ??= performance.now();
+            if (!reply.sources?.passages.length) return;
+            waits.push(performance.now() - sent);
+            searches.push(performance.now() - began);
             this.removeEventListener("message", heard);
         };
         if (message.type === "chat_send") this.addEventListener("message", heard);
@@ -69,8 +73,9 @@ def _timed(chat: Any, files: list[Path], questions: list[str]) -> dict[str, floa
         "reading and storing, ms": 1000 * read,
         "indexing, with the first search, ms": first,
         "ready, in all, ms": 1000 * read + first,
-        "question to passages, median ms": statistics.median(searches),
-        "question to passages, slowest ms": max(searches),
+        "search and choice of passages, median ms": statistics.median(searches),
+        "search and choice of passages, slowest ms": max(searches),
+        "from Send to the passages, median ms": statistics.median(page.evaluate("waits")[1:]),
         "the page's longest task while reading, ms": max(tasks, default=0),
     }
 
