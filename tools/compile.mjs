@@ -5,10 +5,16 @@ import { loadPyodide } from "pyodide";
 
 const python = await loadPyodide();
 const compile = python.runPython(`
-import importlib.util, marshal, warnings, zipfile
+import ast, importlib.util, marshal, warnings, zipfile
 warnings.simplefilter("ignore")
 
-def compile_archive():
+def with_short_docstrings(tree):
+    for node in ast.walk(tree):
+        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and (text := ast.get_docstring(node)):
+            node.body[0].value.value = text.splitlines()[0]
+    return tree
+
+def compile_archive(is_stdlib):
     with zipfile.ZipFile("/in.zip") as source, zipfile.ZipFile("/out.zip", "w") as target:
         for name in source.namelist():
             native = name.endswith(".so") and "-linux-" in name
@@ -16,9 +22,13 @@ def compile_archive():
                 continue
             content = source.read(name)
             if name.endswith(".py"):
-                code = compile(content, name, "exec", dont_inherit=True)
+                # Docstrings are megabytes of every first visit. Pyodide reads its own, and SymPy fails with none.
+                if name.startswith("sympy/"):
+                    content = with_short_docstrings(ast.parse(content))
+                optimize = 2 if is_stdlib and not name.startswith(("pyodide", "_pyodide")) else 0
+                code = compile(content, name, "exec", dont_inherit=True, optimize=optimize)
                 name, content = name + "c", importlib.util.MAGIC_NUMBER + bytes(12) + marshal.dumps(code)
-            target.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+            target.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED, 9)
 
 compile_archive
 `);
@@ -26,7 +36,7 @@ compile_archive
 const paths = process.argv.slice(2);
 for (let index = 0; index < paths.length; index += 2) {
   python.FS.writeFile("/in.zip", readFileSync(paths[index]));
-  compile();
+  compile(paths[index].endsWith("python_stdlib.zip"));
   mkdirSync(dirname(paths[index + 1]), { recursive: true });
   writeFileSync(paths[index + 1], python.FS.readFile("/out.zip"));
 }

@@ -169,7 +169,7 @@ def test_an_endless_loop_is_ended_and_a_times_table_is_not(chat):
 
 
 def test_a_block_prints_text_with_sympy(chat):
-    code = """import asyncio, sympy
+    code = """import asyncio, email.policy, sympy, sympy.vector
 async def main():
     await asyncio.sleep(0)
     print("<b>🧮</b>", sympy.factor(sympy.Symbol("x") ** 2 - 1))

@@ -23,7 +23,7 @@ const FILES = new Map(SEALED.map((entry) => [new URL(entry.url, scope).href, ent
 const OTHER_BUILD = "Suspending" in WebAssembly ? /\/ort[^/]*\.(asyncify|webgpu)\./ : /\/ort[^/]*\.jspi\./;
 const NEEDED = SEALED.filter(({ url }) => !OTHER_BUILD.test(url));
 /** No first reply needs these. They wait until the page asks, which the key below then records in the cache. */
-const LATER = /^runtime\/later\/|^(?:reader\.js|licenses\.txt)$/;
+const LATER = /^runtime\/(?:later\/|xgrammar)|^(?:reader\.js|licenses\.txt)$/;
 const LATER_ASKED = new URL("later-asked", scope).href;
 
 const keyOf = ({ url, integrity }: Entry) => `${new URL(url, scope)}?${encodeURIComponent(integrity)}`;
