@@ -46,7 +46,9 @@ class ChatDocuments:
         stored = await self._store.read(document)
         return None if stored is None else decode(Document, stored, "document", code="bad_document")
 
-    def preparation(self, path: Sequence[ChatMessage], replies: Sequence[ChatMessage]) -> Prepare | None:
+    def preparation(
+        self, path: Sequence[ChatMessage], replies: Sequence[ChatMessage], *, calls: bool
+    ) -> Prepare | None:
         """For the replies that follow `path`, which are all given the same. None if it has no documents."""
         if not documents_in(path):
             return None
@@ -72,7 +74,9 @@ class ChatDocuments:
             attached, index, sources.missing = await self._shelf.take(wanted)
             for reply in replies:
                 reply.sources = sources
-            return await Briefing(replier, index, sources, control, on_change).messages(messages, attached)
+            begun = max(((each.reasoning or "") + each.content for each in replies), key=len)
+            briefing = Briefing(replier, index, sources, control, on_change, calls, begun)
+            return await briefing.messages(messages, attached)
 
         async def prepare(
             replier: Replier, messages: list[Message], control: Control, listener: Callable[[], None]

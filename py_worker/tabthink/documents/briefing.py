@@ -34,6 +34,10 @@ class Briefing:
     sources: ReplySources
     control: Control
     on_change: Callable[[], None] = lambda: None
+    #: The reply may run Python, whose calls and results will join the prompt.
+    calls: bool = False
+    #: The text of a reply that is being continued, which will too.
+    begun: str = ""
     _whole_ids: set[str] = field(default_factory=set, init=False)
 
     async def messages(self, messages: Sequence[Message], attached: Sequence[Attached]) -> list[Message]:
@@ -42,6 +46,7 @@ class Briefing:
         *earlier, question = [message.content for message in messages if message.role == "user"]
         system = "".join(message.content for message in messages if message.role == "system")
         room = context - reply_room(context) - count.frame - count(system + question) - _HEADINGS
+        room -= context // 8 * self.calls
         given = self._fitting(attached, room, count)
         room -= sum(count(text) for _, text in given)
         long = [each.document for each in attached if each.document.id not in self._whole_ids]
@@ -57,7 +62,9 @@ class Briefing:
         # In its own turn, a file is read once and then cached. But it must not be dropped with that turn.
         last = max(at for at, message in enumerate(messages) if message.role == "user")
         briefed = _placed(messages, [*given, (last, found)])
-        if self.replier.measure(briefed).dropped_messages:
+        usage = self.replier.measure(briefed)
+        tight = usage.prompt_tokens + count(self.begun) + reply_room(context) > context
+        if usage.dropped_messages or tight or self.calls:
             briefed = _placed(messages, [(last, text) for _, text in [*given, (last, found)]])
         return briefed
 

@@ -130,10 +130,11 @@ class ChatReplies:
             if not thinks:
                 request.options.thinking_budget = 0
             asked.append((reply, request))
-        prepare = self._documents.preparation(path, replies)
+        generate = self._python(conversation, path)
+        prepare = self._documents.preparation(path, replies, calls=generate is not None)
         # A document may change what a question means, so no answer is judged.
         judge = None if prepare else self._worker.judge
-        self._replies.start(held, asked, judge, prepare, self._python(conversation, path))
+        self._replies.start(held, asked, judge, prepare, generate)
 
     def _python(self, conversation: Conversation, path: list[ChatMessage]) -> Generate | None:
         # A server, which tells no context, is offered no tools.

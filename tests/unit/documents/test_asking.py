@@ -90,6 +90,15 @@ async def test_a_file_that_fits_goes_in_whole_and_outlives_its_turn():
     assert [reply["sources"]["whole"] for reply in tab.messages[1::2]] == [["note.txt"]] * 4
 
 
+@pytest.mark.parametrize("python", [False, True])
+@in_no_time
+async def test_a_whole_file_stays_in_its_turn_unless_calls_may_push_that_out(python):
+    tab, chat, reader = await asked("First", book(pages=1), settings={"python": python})
+    await tab.worker.settle()
+    await tab.do("send", chat=chat, text="Second")
+    assert ["Chapter1" in text for text in reader.prompts[-1]] == [not python, False, python]
+
+
 @in_no_time
 async def test_a_long_table_gives_its_profile_and_the_rows_asked_about():
     rows = "id,city\n" + "".join(f"{count},Town {count % 7}\n" for count in range(5000))
