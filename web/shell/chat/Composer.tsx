@@ -86,13 +86,13 @@ export function Composer({ chat }: { chat: string | null }) {
               currentTarget.value = "";
             }}
           />
-          {!thinking.value && <EffortChoice />}
           <IconButton
             icon="folder"
             label={t.library}
             disabled={missing.value}
             onClick={() => setBrowsing(true)}
           />
+          {!thinking.value && <EffortChoice />}
           <ContextMeter draft={draft} />
           <span class="spacer" />
           {thinking.value && (
