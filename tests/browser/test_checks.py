@@ -23,8 +23,10 @@ SCRIPTS = {
     "Spin": "Hm.</think>```python\nprint('spinning')\nwhile True: pass\n```",
     "": "Hm.</think>Hello",
 }
-#: Makes the scripted engine give the page what it was last fed.
-SPY = '\nconst spy = new BroadcastChannel("spy"); spy.onmessage = () => spy.postMessage(slots.get(0).text);'
+#: Makes the scripted engine give the page what its slots hold.
+SPY = """
+const spy = new BroadcastChannel("spy");
+spy.onmessage = () => spy.postMessage([...slots.values()].map(slot => slot.text).join());"""
 FED = """() => new Promise(resolve => {
     const spy = new BroadcastChannel("spy");
     spy.onmessage = ({ data }) => resolve(data);
