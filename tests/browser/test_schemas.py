@@ -43,14 +43,15 @@ def held_to(schema):
 
 
 def complete(worker, *bodies):
-    sampled = {"messages": user("Hi"), "temperature": 1, "top_p": 1, "thinking_budget": 2, "max_tokens": 200}
+    sampled = {"messages": user("Hi"), "temperature": 1, "top_p": 1, "thinking_budget": 2, "max_tokens": 100}
     return worker.page.evaluate(COMPLETE, [json.dumps(sampled | body) for body in bodies])
 
 
 def test_random_schemas_give_only_json_that_fits(worker):
     schemas = [random_schema(seed) for seed in range(200)]
     bodies = [{"response_format": held_to(schema), "seed": seed} for seed, schema in enumerate(schemas)]
-    answers = complete(worker, *bodies)
+    # As many at a time as the model keeps compiled.
+    answers = [each for at in range(0, 200, 8) for each in complete(worker, *bodies[at : at + 8])]
     assert [answer["error"] for answer in answers if "error" in answer] == []
     choices = [answer["choices"][0] for answer in answers]
     for choice, schema in zip(choices, schemas, strict=True):

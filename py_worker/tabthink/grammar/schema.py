@@ -24,6 +24,8 @@ _KEYWORDS = {
 _TYPES = {dict: "object", list: "array", str: "string", int: "integer", float: "number", bool: "boolean"}
 _COMMA, _QUOTE = '", "', literal('"')
 _MAX_RULES = 5000
+#: XGrammar spells out so many repetitions, and counts any further ones.
+_SPELLED_OUT = 128
 
 
 def grammar_of(schema: Schema) -> str:
@@ -157,7 +159,7 @@ class _Writer:
             case "array":
                 return [f'"[" {self._items(schema)} "]"']
             case "string":
-                return [f"{_QUOTE} {_characters(schema)} {_QUOTE}"]
+                return [f"{_QUOTE} {self._rest_of_string(schema)}"]
             case "integer" | "number":
                 return _numbers(schema, whole=name == "integer")
             case "boolean":
@@ -165,6 +167,19 @@ class _Writer:
             case "null":
                 return ['"null"']
         raise bad_schema(f"{name!r} is no `type`")
+
+    def _rest_of_string(self, schema: Schema) -> str:
+        """Each rule for a character is tried against the whole vocabulary, so short strings share theirs."""
+        least, most = schema.get("minLength", 0), schema.get("maxLength")
+        if most is None or not least <= most <= _SPELLED_OUT or schema.keys() & {"pattern", "format"}:
+            return f"{_characters(schema)} {_QUOTE}"
+        # A token that runs past the end of a rule is tried anew at each step, so the last rule has the quote.
+        rest = _QUOTE
+        for count in range(1, most + 1):
+            optional = count <= most - least
+            name = f"within{count}" + ("" if optional else f"_{most - least}")
+            self._rules[name], rest = f"{_QUOTE} | " * optional + f"char {rest}", name
+        return rest
 
     def _members(self, schema: Schema) -> str:
         """An object that lists its properties gets those, in order, and no others."""

@@ -51,6 +51,7 @@ def test_a_number_is_allowed_exactly_if_it_is_within_its_bounds(seed):
     ("schema", "good", "bad"),
     [
         ({"type": "string", "maxLength": 2}, ["é🙂", '"\n', "\ud7ff\ue000"], ["abc", "\ud800", "\x01"]),
+        ({"type": "string", "minLength": 2, "maxLength": 3}, ["ab", "é🙂c"], ["", "🙂", "abcd"]),
         ({"pattern": r"^[一-龥]{2}\d?$"}, ["数学", "一龥7"], ["数", "ab", "数学x", "龦一"]),
         ({"pattern": r'^[^\s"]+(\.|\\)$'}, ["añ.", "a\\"], ["a b.", 'a".', "a\u2003.", "a"]),
         ({"format": "date"}, ["2024-02-29", "1999-12-31"], ["2023-02-29", "1900-02-29", "2024-04-31"]),
