@@ -7,7 +7,7 @@ from tests.support.tools import plain_calls
 
 CODE = "print(sum(map(int, open('n.txt'))))"
 SCRIPTS = {
-    "<tool_response>\n42": "Good.</think>It is 42.",
+    "is:\n42": "Good.</think>It is 42.",
     "was stopped": "Oh.</think>It was stopped.",
     "Add": f"Hm.</think>Adding 🧮.{plain_calls(('python', {'code': CODE}))}",
     "Spin": f"Hm.</think>{plain_calls(('python', {'code': 'while True: pass'}))}",

@@ -108,7 +108,7 @@ PARIS = '{"name": "get_weather", "arguments": {"city": "Paris"}}'
         (TAGGED, f"<tool_call>\n{PARIS}\n</tool_call>", "get_weather says Sun"),
         (UNMARKED, PARIS.replace("arguments", "parameters"), "get_weather says Sun"),
         (LISTED, f"<|tool_call|>[{PARIS}]", "get_weather says Sun"),
-        (template(), f"<tool_call>[{PARIS}]</tool_call>", "<tool_response>\nSun\n</tool_response>"),
+        (template(), f"<tool_call>[{PARIS}]</tool_call>", "The result of get_weather is:\nSun\n"),
     ],
     ids=["tagged", "unmarked", "listed", "plain"],
 )

@@ -15,8 +15,8 @@ from tools.environment import ROOT
 
 PARIS, ROME = (("get_weather", {"city": city}) for city in ("Paris", "Róma 🧮"))
 SCRIPTS = {
-    "Sun\n</tool_response>\n<tool_response>\nRain": "Both came.</think>Sun, and rain.",
-    "<tool_response>": "It came.</think>Sunny.",
+    "Sun\n\nThe result of get_weather is:\nRain": "Both came.</think>Sun, and rain.",
+    "The result of": "It came.</think>Sunny.",
     "both": "Two.</think>I will look.\n\n" + plain_calls(PARIS, ROME),
     "Paris": "One.</think>" + plain_calls(PARIS),
     "town": "Hm.</think>" + plain_calls(("Trip", {"to": {"city": "Oslo"}})),

@@ -13,10 +13,13 @@ from tabthink.model.vocabulary import Vocabulary, unused_character
 _INSTRUCTION = """You can call these tools:
 <tools>{tools}</tools>
 
-To call tools, write a list of calls in exactly this format:
+When a tool would help, reply with nothing but a list of calls, in exactly this format:
 <tool_call>[{{"name": "tool_name", "arguments": {{"argument_name": "value"}}}}]</tool_call>
 
-The results then come in <tool_response> tags. When you have the results, or need no tool, answer in plain words."""
+If you need no tool, answer in plain words."""
+#: Without this, and the question again, a small model repeats its call. It also imitates any tags around a result.
+_AFTER_RESULTS = "Unless you need another tool, give the final response, in plain words"
+_LONGEST_REPEATED = 400
 
 
 def render_with_tools(
@@ -60,12 +63,15 @@ def _map_text(value: Any, change: Callable[[str], str]) -> Any:
 def _in_plain_format(messages: Sequence[Message], tools: Sequence[Tool]) -> list[Message]:
     """The conversation for a template that knows only the system, the user and the assistant."""
     plain: list[Message] = []
-    for are_results, run in groupby(messages, lambda message: message.role == "tool"):
-        if are_results:
-            results = (f"<tool_response>\n{message.content}\n</tool_response>" for message in run)
-            plain.append(Message("user", "\n".join(results)))
+    question = ""
+    for role, run in groupby(messages, lambda message: message.role):
+        if role == "tool":
+            results = "".join(f"The result of {m.call and m.call.name} is:\n{m.content}\n\n" for m in run)
+            again = f": {question}" if 0 < len(question) <= _LONGEST_REPEATED else "."
+            plain.append(Message("user", results + _AFTER_RESULTS + again))
         else:
-            plain += [Message(message.role, message.content + _written(message.calls)) for message in run]
+            plain += [Message(role, message.content + _written(message.calls)) for message in run]
+            question = plain[-1].content if role == "user" else question
     if not tools:
         return plain
     return with_instruction(plain, _INSTRUCTION.format(tools=_json([tool.declaration for tool in tools])))
