@@ -70,3 +70,12 @@ def test_generate_takes_a_schema_or_tools_and_refuses_by_name(worker):
 
     refusal = worker.generate("Hi", response_format=held_to({"type": "integer", "multipleOf": 3}))[-1]
     assert (refusal["code"], "`multipleOf`" in refusal["data"]) == ("bad_schema", True)
+
+
+def test_values_that_start_alike_are_not_merged_into_others(worker, models):
+    ids = json.loads((models / TINY / "tokenizer.json").read_bytes())["model"]["vocab"]
+    schema = {"enum": ["size", "a", "ab", "年龄"]}
+    (answer,) = complete(
+        worker, {"response_format": held_to(schema), "logit_bias": {ids["a"]: 50, ids["b"]: 100}}
+    )
+    assert answer["choices"][0]["message"]["content"] == '"ab"'
