@@ -20,6 +20,7 @@ from sympy import plot, sin, symbols
 print(np.genfromtxt("sales.csv", delimiter=",", skip_header=1, usecols=1).sum(), open("long.pdf", "rb").read(4))
 plot(sin(symbols("x")))
 ```"""
+HYPHENS = " far-sighted" * 40
 STORED = """async () => {
     const done = request => new Promise(resolve => (request.onsuccess = () => resolve(request.result)));
     const database = await done(indexedDB.open("tabthink-documents"));
@@ -35,7 +36,10 @@ def file(name, data):
 
 
 def long_pdf(page):
-    texts = ["The keeper was Ingrid 🧮." if at == 17 else "Boats come and go. " * 30 for at in range(1, 41)]
+    texts = [
+        f"The keeper was Ingrid 🧮.{HYPHENS}" if at == 17 else "Boats come and go. " * 30
+        for at in range(1, 41)
+    ]
     page.set_content("".join(f'<p style="break-after: page">{text}</p>' for text in texts))
     return file("long.pdf", page.pdf())
 
@@ -69,6 +73,7 @@ def test_offline_a_pdf_is_cited_and_a_csv_computed_and_all_is_kept_until_its_las
     expect(chat.reply.get_by_role("img", name="Figure 1")).to_have_js_property("naturalWidth", 640)
     chat.button("long.pdf, page 17").click()
     expect(page.get_by_role("dialog").locator("mark")).to_contain_text("The keeper was Ingrid")
+    expect(page.get_by_role("dialog").locator("mark")).to_contain_text(HYPHENS)
     assert chat.violations() == []
     chat.button("Later text").click()
     expect(page.get_by_role("dialog")).to_contain_text("Page 18 of 40")

@@ -31,7 +31,7 @@ class Counter:
         self.frame = usage.prompt_tokens
 
     def __call__(self, text: str) -> int:
-        if not self._context:
+        if not (text and self._context):
             return -(-len(text.encode("utf-8", "replace")) // SERVER_BYTES_PER_TOKEN)
         if len(text) > MOST_CHARACTERS_PER_TOKEN * self._context:
             return self._context

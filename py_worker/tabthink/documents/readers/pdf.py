@@ -35,7 +35,7 @@ def read_pdf(data: bytes, progress: Callable[[int, int], None]) -> list[Section]
         sections, length, producer = [], 0, document.get_metadata_value("Producer")
         for index in range(count):
             with closing(document[index]) as page, closing(page.get_textpage()) as text:
-                words = _tidy(text_of(page, text, producer))
+                words = _tidy(text_of(page, text, producer), producer)
                 scanned = len(words.encode("utf-8", "replace")) < STAMP_BYTES and _is_picture(page)
             sections.append(Section(words, page=index + 1, scanned=scanned or None))
             length += len(sections[-1].text)
@@ -54,6 +54,8 @@ def _is_picture(page: pdfium.PdfPage) -> bool:
     return bool(covered > page.get_width() * page.get_height() / 2)
 
 
-def _tidy(text: str) -> str:
+def _tidy(text: str, producer: str) -> str:
+    # Chromium splits no word with this hyphen, and others none before a digit or a capital.
+    text = re.sub("[\x02\ufffe]" + ("" if producer.startswith("Skia") else "(?=[0-9A-Z])"), "-", text)
     text = _GLYPH_FORMS.sub(lambda found: unicodedata.normalize("NFKC", found[0]), text)
     return _BROKEN_LINE.sub("", _UNPRINTED.sub("", text)).strip()
