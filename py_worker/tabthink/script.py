@@ -4,6 +4,7 @@ The sandbox is given this file alone, as text, so it imports only the standard l
 the browser does that (web/shell/run/sandbox.ts).
 """
 
+import ast
 import io
 import linecache
 import sys
@@ -11,6 +12,7 @@ import traceback
 from collections.abc import Callable
 from pathlib import Path
 from types import ModuleType
+from typing import cast
 
 FILE = "main.py"
 #: Characters of output, and of a traceback, that are passed on.
@@ -52,8 +54,12 @@ def run(
     show: Callable[[str], None],
     on_cut: Callable[[], None],
     finish: Callable[[], None] = lambda: None,
+    echo: bool = False,
 ) -> str | None:
-    """Runs `code`, then `finish`, and returns any error. It takes over the interpreter, which is then spent."""
+    """Runs `code`, then `finish`, and returns any error. It takes over the interpreter, which is then spent.
+
+    With `echo`, the value of a last expression is printed, as in a notebook. Models count on that in their calls.
+    """
     sys.stdin = io.TextIOWrapper(io.BufferedReader(_NoInput()), "utf-8")
     sys.stdout = sys.stderr = io.TextIOWrapper(
         _Output(show, on_cut),
@@ -68,7 +74,10 @@ def run(
         # Tracebacks, `inspect` and `doctest` read the source from its file.
         Path(FILE).write_text(code, encoding="utf-8")
         linecache.clearcache()
-        exec(compile(code, FILE, "exec", dont_inherit=True), vars(main))
+        tree = cast(ast.Module, compile(code, FILE, "exec", ast.PyCF_ONLY_AST, dont_inherit=True))
+        last = [tree.body.pop()] if echo and tree.body and isinstance(tree.body[-1], ast.Expr) else []
+        exec(compile(tree, FILE, "exec", dont_inherit=True), vars(main))
+        exec(compile(ast.Interactive(last), FILE, "single", dont_inherit=True), vars(main))
         finish()
     except SystemExit as ending:
         return f"SystemExit: {ending.code}"[:ERROR_LIMIT] if ending.code else None

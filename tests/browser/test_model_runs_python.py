@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 from tests.support.chat_page import ChatPage
 from tests.support.tools import plain_calls
 
-CODE = "print(sum(map(int, open('n.txt'))))"
+CODE = "sum(map(int, open('n.txt')))"
 SCRIPTS = {
     "is:\n42": "Good.</think>It is 42.",
     "was stopped": "Oh.</think>It was stopped.",

@@ -39,6 +39,10 @@ if __name__ == "__main__":
     assert run(code) == ["🧮warned\nPoint ['main.py']\n", 0, None]
 
 
+def test_a_last_expression_is_not_printed(run):
+    assert run("6 * 7") == ["", 0, None]
+
+
 def test_a_traceback_has_the_code_s_own_lines_and_no_others(run):
     output, _, error = run("def f(x):\n    return 1 / x\nprint('before')\nf(0)")
     assert output == "before\n"

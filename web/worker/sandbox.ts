@@ -40,6 +40,7 @@ async function run(job: Job, report: (report: Report) => void): Promise<void> {
   });
   const globals = pyodide.toPy({
     code: job.code,
+    echo: job.echo,
     compiled,
     files: () => job.files,
     draw: (text: string) => report({ kind: "figure", text }),
@@ -49,7 +50,7 @@ async function run(job: Job, report: (report: Report) => void): Promise<void> {
   for (const source of [script, surroundings, chart, PREPARE]) pyodide.runPython(source, { globals });
   report({ kind: "started" });
   // Only a call that may suspend lets the code use `asyncio.run`.
-  const error = await pyodide.runPythonAsync("run(code, show, on_cut, figures.flush)", { globals });
+  const error = await pyodide.runPythonAsync("run(code, show, on_cut, figures.flush, echo)", { globals });
   report(error ? { kind: "failed", text: error } : { kind: "finished" });
 }
 

@@ -48,7 +48,7 @@ export function useRun(code: string, call: ReturnType<typeof useCall>): [Run | n
     if (active(run)) return;
     const chat = chatInView.value;
     const attachments = snapshot.value?.steps.flatMap((step) => step.message.attachments ?? []) ?? [];
-    stop.current = start(code, attachments, (next) => {
+    stop.current = start({ code, attachments, echo: call !== null }, (next) => {
       setRun(next);
       const { state } = next;
       if (state === "starting" || state === "running" || state === "unstarted") return;

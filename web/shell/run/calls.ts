@@ -32,7 +32,7 @@ export function stopCall(ticket: string): void {
 }
 
 function begin(call: Call): void {
-  call.stop = start(call.code, call.attachments, (run) => show(call, run));
+  call.stop = start({ ...call, echo: true }, (run) => show(call, run));
 }
 
 function show(call: Call, run: Run): void {

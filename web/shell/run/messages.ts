@@ -2,6 +2,8 @@
 
 export interface Job {
   code: string;
+  /** Print the value of a last expression, as a model expects of its calls. */
+  echo: boolean;
   /** The script of the sandbox's worker. */
   worker: ArrayBuffer;
   /** Pyodide's four files and its lock file, then the wheels. */

@@ -31,6 +31,8 @@ export interface Run extends Omit<CodeRun, "code" | "state"> {
   state: CodeRun["state"] | "starting" | "running" | "unstarted";
 }
 
+type Task = Pick<Job, "code" | "echo"> & { attachments: Attachment[] };
+
 export const active = (run: Run | null): boolean => run?.state === "starting" || run?.state === "running";
 
 async function bytes(path: string): Promise<ArrayBuffer> {
@@ -55,12 +57,13 @@ async function compiledWheels(): Promise<ArrayBuffer[]> {
 }
 
 /** The service worker serves the page and not the frame, so the page does the fetching. */
-async function jobFor(code: string, attachments: Attachment[]): Promise<Job> {
+async function jobFor({ code, echo, attachments }: Task): Promise<Job> {
   const pyodide = ["mjs", "asm.mjs", "asm.wasm"].map((end) => `${runtime.pyodide}pyodide.${end}`);
   const paths = [workerUrl, ...pyodide, runtime.stdlib, ...runtime.groups.maths];
   const [worker, loader, module, binary, stdlib, ...wheels] = await Promise.all(paths.map(bytes));
   return {
     code,
+    echo,
     worker,
     loader,
     runtime: module,
@@ -81,8 +84,8 @@ function openFrame(): HTMLIFrameElement {
   return document.body.appendChild(frame);
 }
 
-/** Starts `code` in a new interpreter, and tells `show` of each change. Returns the function that stops it. */
-export function start(code: string, attachments: Attachment[], show: (run: Run) => void): () => void {
+/** Starts the code in a new interpreter, and tells `show` of each change. Returns the function that stops it. */
+export function start(task: Task, show: (run: Run) => void): () => void {
   const frame = openFrame();
   const { port1: reports, port2 } = new MessageChannel();
   let run: Run = { state: "starting", output: "", cut: false, error: "", figures: [] };
@@ -125,7 +128,7 @@ export function start(code: string, attachments: Attachment[], show: (run: Run) 
 
   reports.onmessage = ({ data }) => receive(Object(data));
   const loaded = new Promise((resolve) => frame.addEventListener("load", resolve));
-  Promise.all([jobFor(code, attachments), loaded])
+  Promise.all([jobFor(task), loaded])
     .then(([job]) =>
       frame.contentWindow?.postMessage(job, "*", [
         port2,
