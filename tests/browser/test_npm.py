@@ -11,6 +11,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.hub import FaultyHub
 from tests.support.scripted import TINY
 from tools.environment import MODULES, ROOT, program
 from tools.static import StaticHandler, StaticServer
@@ -96,11 +97,11 @@ def test_the_html_example_with_the_package_on_a_second_origin(page, cdn, tmp_pat
         assert_streams_paris(page)
 
 
-ENGINE = """async ({ cdn, model }) => {
+ENGINE = """async ({ cdn, hub, model }) => {
     const { createEngine } = await import(`${cdn}/tabthink/index.js`);
     const failure = (promise) => promise.then(() => "none", (error) => [error.name, error.code, error.param]);
     const progress = [];
-    const engine = await createEngine({ model, hub: `${cdn}/hub`, device: "wasm", onProgress: (p) => progress.push(p) });
+    const engine = await createEngine({ model, hub, device: "wasm", onProgress: (p) => progress.push(p) });
     const create = (body, options) =>
         engine.chat.completions.create({ messages: [{ role: "user", content: "Hi" }], ...body }, options);
     const schema = { enum: ["é🙂"] };
@@ -122,9 +123,12 @@ ENGINE = """async ({ cdn, model }) => {
 }"""
 
 
-def test_an_engine_holds_to_a_schema_refuses_aborts_and_unloads(page, cdn):
+def test_an_engine_holds_to_a_schema_refuses_aborts_and_unloads(page, cdn, models):
     page.goto(f"{cdn}/tabthink/")
-    assert page.evaluate(ENGINE, {"cdn": cdn, "model": TINY}) == {
+    # This hub lists hashes, as the real one does, so the hasher's worker is needed too.
+    with FaultyHub(models) as hub:
+        seen = page.evaluate(ENGINE, {"cdn": cdn, "hub": hub.url, "model": TINY})
+    assert seen == {
         "progress": 1,
         "held": '"é🙂"',
         "response": [200, 2],

@@ -13,11 +13,14 @@ from tests.support.tools import CLOCK
 
 #: Sends all bodies at once, as the package's `fetch` would, and gives the answer to each.
 COMPLETE = """(bodies) => Promise.all(bodies.map((body, requestId) => new Promise((resolve, reject) => {
+    let text = "";
     const listen = ({ data }) => {
-        if (data.requestId !== requestId || data.status === "response") return;
+        if (data.requestId !== requestId) return;
+        if (data.status === "body") text += data.text;
+        if (data.status === "error") reject(data.data);
+        if (data.status !== "handled") return;
         worker.removeEventListener("message", listen);
-        if (data.status === "body") resolve(JSON.parse(data.text));
-        else reject(JSON.stringify(data));
+        resolve(JSON.parse(text));
     };
     worker.addEventListener("message", listen);
     const data = { method: "POST", path: "/chat/completions", body };

@@ -1,6 +1,5 @@
 """worker.js with bare messages, as a page written for Transformers.js's demo sends them."""
 
-import json
 import re
 import shutil
 
@@ -99,7 +98,7 @@ def test_both_paths_on_webgpu(page, site, models, build):
     options = {"temperature": 0, "max_new_tokens": 8}
 
     async def natively():
-        return (await ask(await open_native(models / TINY), "what is it", **options)).text
+        return (await ask(await open_native(models / TINY), "what is it", **options)).whole
 
     worker, expected = BareWorker(page, site), [wait(natively())]
     ready = worker.load(device="webgpu", dtype="q4")
@@ -129,13 +128,17 @@ TEXTS = [
 ]
 
 #: An engine that shows each prompt, and then says it back.
-ECHO = """let ids = [], said = 0;
+ECHO = """let fed = [], prompt, said;
 self.onmessage = ({ data }) => {
-    const { op, ids: fed, position } = JSON.parse(data.request);
-    if (op === "prefill") [ids, said] = [[...ids.slice(0, position), ...fed], 0];
-    if (op === "sample") new BroadcastChannel("prompt").postMessage(ids);
-    const next = () => ids.filter((id) => !END.includes(id))[said++] ?? END[0];
-    self.postMessage(JSON.stringify({ value: op === "open" || op === "prefill" ? {} : next() }));
+    const { id, op, ids, position, rows: [row] = [] } = JSON.parse(data.request);
+    if (op === "prefill") [fed, prompt] = [[...fed.slice(0, position), ...ids], undefined];
+    if (op === "step" && !prompt) {
+        [prompt, said] = [(fed = [...fed.slice(0, row.position), row.token]), 0];
+        new BroadcastChannel("prompt").postMessage(prompt);
+    }
+    const next = () => prompt.filter((token) => !SKIPPED.includes(token))[said++] ?? END;
+    const value = op === "step" ? [next()] : { open: { start: "" }, grow: true }[op];
+    if (id !== undefined) self.postMessage(JSON.stringify({ id, value }));
 };"""
 
 
@@ -151,7 +154,7 @@ def test_the_browser_gives_the_ids_of_pythons_tokenizers(page, site, models, tmp
     config = wait(read_config(FolderFiles(folder)))
     oracle = tokenizers.Tokenizer.from_file(folder / "tokenizer.json").compile()
     site.mounts["/hub/"] = tmp_path / "hub"
-    site.put("/engine.js", f"const END = {json.dumps(sorted(config.end_ids))};\n" + ECHO)
+    site.put("/engine.js", f"const END = {min(config.end_ids)}, SKIPPED = {[*oracle.added_tokens]};\n{ECHO}")
     worker = BareWorker(page, site)
     worker.load(f"local/{name}", device="wasm")
     page.evaluate(

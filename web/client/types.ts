@@ -117,6 +117,8 @@ export interface ChatCompletionRequest {
   enable_thinking?: boolean;
   /** Ends endless repetition, and closes the thought while there is still room to answer. */
   rescue?: boolean;
+  /** False turns guessing ahead off. That changes the speed, and the text only at a near tie. */
+  guess_ahead?: boolean;
   /** With `auto`, the oldest turns are left out of a conversation that is too long. */
   truncation?: "auto" | "disabled";
   continue_final_message?: boolean;

@@ -27,11 +27,11 @@ self.tabthink.script = async (path) => {
 };
 self.tabthink.script(path).then((address) => import(address)).then(
   () => early.forEach((event) => self.onmessage(event)),
-  (cause) => { console.error(cause); self.postMessage(failure); },
+  (cause) => { reportError(cause); if (failure) self.postMessage(failure); },
 );`;
 
-/** Starts the worker at `path`. It posts `failure` if its script cannot be loaded. */
-export function startPackaged({ files, base }: Packaged, path: string, failure: unknown): Worker {
+/** Starts the worker at `path`. If its script cannot be loaded, it reports an error, and posts any `failure`. */
+export function startPackaged({ files, base }: Packaged, path: string, failure?: unknown): Worker {
   const values = JSON.stringify([{ files, base }, path, failure]);
   const source = `const [packaged, path, failure] = ${values}; self.tabthink = packaged; ${START}`;
   // The address is not revoked, since some browsers read it only later.

@@ -17,7 +17,7 @@ from tabthink.protocol.generation import Options
 MOST_ALTERNATIVES = 20
 _SAME_NAMED = (
     *("temperature", "top_p", "top_k", "min_p", "seed", "thinking_budget", "rescue", "attempts"),
-    *("presence_penalty", "frequency_penalty", "repetition_penalty", "logit_bias"),
+    *("presence_penalty", "frequency_penalty", "repetition_penalty", "logit_bias", "guess_ahead"),
 )
 #: The tokens of thought that each effort allows. None is no limit.
 BUDGETS = {"none": 0, "minimal": 128, "low": 512, "medium": 2048, "high": None, "xhigh": None, "max": None}

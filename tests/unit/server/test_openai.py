@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from tabthink.errors import TabthinkError
 from tabthink.model.reply import Control, Delta, Finished
+from tabthink.openai.completions import Completion
 from tabthink.openai.stops import until_stop
 from tests.support.scripted import TINY
 from tests.support.server import ScriptedServer, events, frames, serve_command, user
@@ -113,6 +114,11 @@ def test_reasoning_answer_and_usage(server):
 )
 def test_parameters_are_honoured(server, given, expected):
     assert both_ways(server, **given)[:3] == expected
+
+
+def test_guessing_ahead_can_be_turned_off():
+    exchange = Completion({"messages": user("hi"), "guess_ahead": False}, TINY)
+    assert exchange.parameters.request.options.guess_ahead is False
 
 
 def test_a_reply_can_be_sent_back_as_it_came(server):

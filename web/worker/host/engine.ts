@@ -4,18 +4,15 @@ import type { Answer } from "../engine/messages";
 import { startPackaged } from "../packaged";
 import { packaged } from "../site";
 
-const UNLOADED = "The engine's script did not load.";
-const failure = (error: string) => JSON.stringify({ error } satisfies Answer);
-
 /** Starts an engine. `listen` gets each answer as JSON text, in the order of the requests. */
 export function start(listen: (answer: string) => void) {
   const worker = packaged
-    ? startPackaged(packaged, "engine.js", failure(UNLOADED))
+    ? startPackaged(packaged, "engine.js")
     : new Worker(new URL("../engine.ts", import.meta.url), { type: "module" });
   worker.onmessage = ({ data }) => listen(data);
   worker.onerror = (event) => {
     event.preventDefault();
-    listen(failure(event.message ?? UNLOADED));
+    listen(JSON.stringify({ error: event.message ?? "The engine's script did not load." } satisfies Answer));
   };
   return {
     send: (request: string, buffers?: Uint8Array[]) => worker.postMessage({ request, buffers }),

@@ -1,10 +1,15 @@
 /** The SHA-256 that hasher.js computes. */
 
+import { startPackaged } from "../packaged";
+import { packaged } from "../site";
+
 /** So many chunks may wait in memory for their turn. A browser gives a response in chunks of up to 2 MB. */
 const BACKLOG = 16;
 
 export class Hash {
-  readonly #worker = new Worker(new URL("../hasher.ts", import.meta.url), { type: "module" });
+  readonly #worker = packaged
+    ? startPackaged(packaged, "hasher.js")
+    : new Worker(new URL("../hasher.ts", import.meta.url), { type: "module" });
   readonly #waiting: PromiseWithResolvers<string>[] = [];
   readonly #failed = new Promise<never>((_, reject) => {
     this.#worker.onerror = (event) => {
