@@ -1,5 +1,7 @@
 """Devices that lack something, or fail."""
 
+import re
+
 from playwright.sync_api import expect
 
 from tests.support.chat_page import ChatPage, counting
@@ -47,6 +49,14 @@ def test_without_webgpu_the_page_says_so_and_offers_the_cpu(
             worker.post({"type": kind})
             error = worker.until()[-1]
             assert (error["code"], error["command"]) == ("no_webgpu", kind)
+
+
+def test_a_phone_is_offered_a_smaller_model_before_the_download(new_context, site):
+    page = new_context(user_agent="Mozilla/5.0 (Linux; Android 14) Mobile").new_page()
+    chat = ChatPage(page, site.url)
+    chat.button("instead").click()
+    expect(page.get_by_role("heading", name=re.compile("Qwen3 0.6B|SmolLM2"))).to_be_visible()
+    expect(chat.button("instead")).to_have_count(0)
 
 
 def test_a_device_lost_at_token_50_keeps_the_text_and_continues_from_disk(page, site, hub, address):

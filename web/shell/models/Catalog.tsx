@@ -62,7 +62,7 @@ function Row({ entry, recommended, runs }: { entry: CatalogModel; recommended: b
   );
 }
 
-/** Under the offer of a model that is much for this device: says so, and offers the one that suits it. */
+/** Under the offer of a model that is too large for this device: says so, and offers the one that suits it. */
 export function Lighter({ state: { library, offer, browser } }: { state: State }) {
   const [offered, lighter] = [offer?.model, library?.recommended].map((name) =>
     library?.catalog.find(({ model }) => model === name),
@@ -72,7 +72,7 @@ export function Lighter({ state: { library, offer, browser } }: { state: State }
   if (offered.fits && !browser.phone) return null;
   return (
     <div class="notice warning model-notice">
-      <p>{t.heavy(bytes(offered.memory))}</p>
+      <p>{offered.fits ? t.largeDownload : t.heavy(bytes(offered.memory))}</p>
       <div class="row">
         <button
           type="button"
