@@ -124,6 +124,8 @@ class Conversion:
     values: str
     scales: str
     zero_points: str
+    #: Each run of so many inputs is multiplied by the Hadamard matrix of that size, which holds 1 and -1.
+    mixed: int = 1
 
 
 @dataclass(slots=True)

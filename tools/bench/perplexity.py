@@ -66,7 +66,7 @@ def main() -> None:
     parser.add_argument("--model", default="local/smollm2-135m")
     parser.add_argument("--dtype", default="q4")
     parser.add_argument("--tokens", type=int, default=512)
-    parser.add_argument("--memory", type=int, nargs="+", default=[2000, 260], help="MB for the weights")
+    parser.add_argument("--memory", type=int, nargs="+", default=[2000], help="MB for the weights")
     options = parser.parse_args()
     if not (folder := options.models / options.model).exists():
         write_models(options.models, [folder.name])

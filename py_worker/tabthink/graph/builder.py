@@ -2,7 +2,7 @@
 
 import math
 import struct
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from tabthink.graph.flow import NotUnderstood
@@ -61,6 +61,14 @@ class Builder:
         name = f"c{len(self._graph.initializer)}"
         raw = struct.pack(f"<{len(values)}{FORMATS[kind]}", *values)
         self._graph.initializer.add(name=name, data_type=kind, dims=[len(values)], raw_data=raw)
+        return name
+
+    def shared(self, name: str, shape: Sequence[int], floats: Iterable[float]) -> str:
+        """A tensor inside the graph, which is written only when first asked for."""
+        if name not in self._weights:
+            self._weights[name] = name
+            raw = struct.pack(f"<{math.prod(shape)}f", *floats)
+            self._graph.initializer.add(name=name, data_type=FLOAT, dims=shape, raw_data=raw)
         return name
 
     def stored(self, *parts: Weight | None, reader: str = "") -> str:

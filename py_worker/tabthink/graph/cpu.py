@@ -1,30 +1,32 @@
 """Chooses the form of each matrix for the browser's CPU.
 
 There, ONNX Runtime multiplies a quantised matrix about 12 times slower than the same one in float32 or in 8 bits
-with one scale for each output. Float32 is exact. The 8-bit form is a quarter of its size, and rounds activations too.
+with one scale for each output. Float32 is exact. The 8-bit form rounds activations too, but is a quarter of the size,
+and a token's time goes into reading the matrices.
 """
 
 import math
 
-from tabthink.graph.operations import Decoder, Gated, Linear
+from tabthink.graph.operations import Decoder, Linear
 from tabthink.graph.products import Into
 from tabthink.graph.weights import Matrix
 
+#: Up to so many bytes of float32 are read in a few milliseconds, so rounding would gain nothing.
+_EXACT = 64 << 20
+
 
 def choose_forms(decoder: Decoder, memory: int) -> dict[Linear, Into]:
-    """As many matrices as `memory` bytes allow become 8-bit, and then as many of those as it allows float32."""
+    """A tiny model becomes float32. Of any other, as many matrices become 8-bit as `memory` bytes allow."""
     linears = [operation for operation in decoder.operations if isinstance(operation, Linear)]
-    # Rounding hurts most after the gate, whose output has a few very large values.
-    linears.sort(key=lambda linear: not isinstance(linear.source, Gated))
+    sizes = {linear: linear.matrix.inputs * linear.matrix.outputs for linear in linears}
+    spare = memory - _stored_size(decoder.embedding)
+    if 4 * sum(sizes.values()) <= min(spare, _EXACT):
+        return dict.fromkeys(linears, "float32")
+    spare -= sum(_stored_size(linear.matrix) for linear in linears)
     forms: dict[Linear, Into] = {}
-    sizes = {linear: _stored_size(linear.matrix) for linear in linears}
-    spare = memory - _stored_size(decoder.embedding) - sum(sizes.values())
-    ladder: list[tuple[Into, int]] = [("int8", 1), ("float32", 4)] if memory else []
-    for into, width in ladder:
-        for linear in linears:
-            size = linear.matrix.inputs * linear.matrix.outputs * width
-            if (growth := size - sizes[linear]) <= max(spare, 0):
-                forms[linear], sizes[linear], spare = into, size, spare - growth
+    for linear in linears if memory else ():
+        if (growth := sizes[linear] - _stored_size(linear.matrix)) <= max(spare, 0):
+            forms[linear], spare = "int8", spare - growth
     return forms
 
 

@@ -12,6 +12,7 @@ from tabthink.ports import Conversion
 
 #: What a matrix is converted into as it loads, if anything.
 Into = Literal["float32", "int8"] | None
+_MOST_MIXED = 64
 
 
 def parts(matrix: Matrix, precision: int, max_buffer: int | None) -> list[Matrix]:
@@ -29,10 +30,11 @@ def multiply(build: Builder, source: str, matrices: Sequence[Matrix], into: Into
     if into:
         name, form = f"m{len(build.conversions)}", first.form
         keys = [build.stored(*weights, reader=name) for weights in tensors]
-        build.conversions.append(
-            Conversion(name, into, first.inputs, outputs, form.bits, form.block_size, *keys)
-        )
-        product = _converted(build, source, build.conversions[-1])
+        conversion = Conversion(name, into, first.inputs, outputs, form.bits, form.block_size, *keys)
+        if into == "int8":
+            conversion.mixed = math.gcd(first.inputs, _MOST_MIXED)
+        build.conversions.append(conversion)
+        product = _converted(build, source, conversion)
     elif first.form.bits:
         return build.node(
             "MatMulNBits",
@@ -56,6 +58,7 @@ def _converted(build: Builder, source: str, conversion: Conversion) -> str:
     name, inputs, outputs = conversion.name, conversion.inputs, conversion.outputs
     if conversion.into == "float32":
         return build.node("FusedMatMul", [source, build.external(name, FLOAT, [outputs, inputs])], transB=1)
+    source = _mixed(build, source, inputs, conversion.mixed)
     # The runtime rounds all tokens of a pass on one scale. So each is first divided by its own largest value.
     largest = build.node("ReduceMax", [build.node("Abs", [source]), build.numbers(-1)])
     largest = build.node("Add", [largest, build.numbers(1e-20, kind=FLOAT)])
@@ -65,6 +68,17 @@ def _converted(build: Builder, source: str, conversion: Conversion) -> str:
     ]
     product = build.node("DynamicQuantizeMatMul", [build.node("Div", [source, largest]), *matrix])
     return build.node("Mul", [product, largest])
+
+
+def _mixed(build: Builder, source: str, width: int, size: int) -> str:
+    """Spreads each value over its run of `size`, so that a few large ones do not cost the others their precision.
+
+    The matrix is mixed likewise as it loads, and the two cancel in the product.
+    """
+    signs = ((-1) ** (row & column).bit_count() for row in range(size) for column in range(size))
+    hadamard = build.shared(f"hadamard{size}", [size, size], (sign / size for sign in signs))
+    runs = build.node("Reshape", [source, build.numbers(0, -1, size)])
+    return build.node("Reshape", [build.node("MatMul", [runs, hadamard]), build.numbers(0, -1, width)])
 
 
 def look_up(build: Builder, tables: Sequence[Matrix], ids: str) -> str:

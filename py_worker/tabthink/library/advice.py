@@ -44,5 +44,5 @@ def _memory(entry: Entry, target: Target) -> int:
     counts, width = entry.counts, 2 if target.f16 else 4
     weights = entry.sizes["q4f16"] + counts.embedding * (width - 2)
     if entry.fast:
-        weights = max(weights, min(target.memory, 4 * (counts.weights + counts.embedding)))
+        weights = max(weights, min(target.memory, counts.weights + 4 * counts.embedding))
     return weights + counts.cache * width * DEFAULT_CONTEXT

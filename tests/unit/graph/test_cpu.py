@@ -19,7 +19,13 @@ async def test_matrices_grow_as_far_as_the_memory_allows(tmp_path):
             sizes[conversion.into] += conversion.inputs * conversion.outputs
         assert sizes["int8"] + 4 * sizes["float32"] <= memory
         seen.append((sizes.total(), sizes["float32"]))
-    none, some, narrow, mixed, wide = seen
+    none, some, narrow, roomy, wide = seen
     assert none == (0, 0)
-    assert 0 < some[0] < narrow[0] == mixed[0] == wide[0] == wide[1]
-    assert narrow[1] < mixed[1] < wide[1]
+    assert 0 < some[0] < narrow[0] == roomy[0] == wide[0] == wide[1]
+    assert roomy[1] == 0
+
+
+async def test_a_model_of_a_useful_size_stays_in_8_bits_whatever_the_memory(models):
+    files = FolderFiles(models / "local/smollm2-135m")
+    _, plan, _ = await rewrite(files, "onnx/model_q4.onnx", context=64, memory=2 << 30)
+    assert {(conversion.into, conversion.mixed) for conversion in plan.conversions} == {("int8", 64)}

@@ -30,6 +30,19 @@ function rowReader(
   };
 }
 
+/** Multiplies each run of `size` values by the Hadamard matrix, in place. */
+function mix(row: Float32Array, size: number): void {
+  for (let half = 1; half < size; half *= 2) {
+    for (let start = 0; start < row.length; start += 2 * half) {
+      for (let at = start; at < start + half; at++) {
+        const other = row[at + half];
+        row[at + half] = row[at] - other;
+        row[at] += other;
+      }
+    }
+  }
+}
+
 /** The external files that a conversion makes, from its values, scales and zero points (empty if it has none). */
 export function convert(conversion: Conversion, sources: ArrayBuffer[]): Record<string, ArrayBuffer> {
   const { name, into, inputs, outputs } = conversion;
@@ -46,6 +59,7 @@ export function convert(conversion: Conversion, sources: ArrayBuffer[]): Record<
   ];
   for (let output = 0; output < outputs; output++) {
     readRow(output, row);
+    mix(row, conversion.mixed);
     let largest = 0;
     for (let input = 0; input < inputs; input++) largest = Math.max(largest, Math.abs(row[input]));
     scales[output] = largest / 127 || 1;
