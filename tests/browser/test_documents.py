@@ -56,6 +56,9 @@ def test_offline_a_pdf_is_cited_and_a_csv_computed_and_all_is_kept_until_its_las
     wait_until_available_offline(page)
     site.mounts.clear()
     page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+    # From the second visit on, the page is isolated, and Run's frame must still load.
+    page.reload()
+    assert chat.ready().page.evaluate("crossOriginIsolated")
 
     chat.new_chat()
     csv = file("sales.csv", "Sales;\r\nFruit;Sold\r\nCrème;1,5\r\nPear;2\r\n".encode("cp1252"))
