@@ -29,10 +29,10 @@ def multiply(build: Builder, source: str, matrices: Sequence[Matrix], into: Into
     bias = build.weight(*(matrix.bias for matrix in matrices))
     if into:
         name, form = f"m{len(build.conversions)}", first.form
-        keys = [build.stored(*weights, reader=name) for weights in tensors]
-        conversion = Conversion(name, into, first.inputs, outputs, form.bits, form.block_size, *keys)
-        if into == "int8":
-            conversion.mixed = math.gcd(first.inputs, _MOST_MIXED)
+        values, scales, zeros = (build.stored(*weights, reader=name) for weights in tensors)
+        mixed = math.gcd(first.inputs, _MOST_MIXED) if into == "int8" else 1
+        sizes = first.inputs, outputs, form.bits, form.block_size
+        conversion = Conversion(name, into, *sizes, values, scales, zeros, mixed)
         build.conversions.append(conversion)
         product = _converted(build, source, conversion)
     elif first.form.bits:

@@ -1,6 +1,9 @@
 // Turns a stored matrix into a form that ONNX Runtime multiplies faster on the CPU. graph/cpu.py chooses the form.
 import type { Conversion } from "../../generated/ports";
 
+/** So many outputs are transposed together, so that writes fill whole cache lines. */
+const BAND = 64;
+
 /** Writes the weights of one output into `row`. */
 type RowReader = (output: number, row: Float32Array) => void;
 
@@ -43,6 +46,16 @@ function mix(row: Float32Array, size: number): void {
   }
 }
 
+/** Writes `row` in 8 bits, and gives their scale. */
+function round(row: Float32Array, bytes: Int8Array): number {
+  let largest = 0;
+  for (let at = 0; at < row.length; at++) if (Math.abs(row[at]) > largest) largest = Math.abs(row[at]);
+  const scale = Math.fround(largest / 127) || 1;
+  const inverse = 1 / scale;
+  for (let at = 0; at < row.length; at++) bytes[at] = ((row[at] * inverse + 128.5) | 0) - 128;
+  return scale;
+}
+
 /** The external files that a conversion makes, from its values, scales and zero points (empty if it has none). */
 export function convert(conversion: Conversion, sources: ArrayBuffer[]): Record<string, ArrayBuffer> {
   const { name, into, inputs, outputs } = conversion;
@@ -52,20 +65,18 @@ export function convert(conversion: Conversion, sources: ArrayBuffer[]): Record<
     for (let output = 0; output < outputs; output++) readRow(output, floats.subarray(output * inputs));
     return { [name]: floats.buffer };
   }
-  const [row, scales, bytes] = [
-    new Float32Array(inputs),
-    new Float32Array(outputs),
-    new Int8Array(inputs * outputs),
-  ];
-  for (let output = 0; output < outputs; output++) {
-    readRow(output, row);
-    mix(row, conversion.mixed);
-    let largest = 0;
-    for (let input = 0; input < inputs; input++) largest = Math.max(largest, Math.abs(row[input]));
-    scales[output] = largest / 127 || 1;
-    const inverse = 1 / scales[output];
-    for (let input = 0; input < inputs; input++)
-      bytes[input * outputs + output] = Math.floor(row[input] * inverse + 0.5);
+  const [scales, bytes] = [new Float32Array(outputs), new Int8Array(inputs * outputs)];
+  const [row, band] = [new Float32Array(inputs), new Int8Array(BAND * inputs)];
+  for (let first = 0; first < outputs; first += BAND) {
+    const count = Math.min(BAND, outputs - first);
+    for (let at = 0; at < count; at++) {
+      readRow(first + at, row);
+      mix(row, conversion.mixed);
+      scales[first + at] = round(row, band.subarray(at * inputs));
+    }
+    for (let input = 0; input < inputs; input++) {
+      for (let at = 0; at < count; at++) bytes[input * outputs + first + at] = band[at * inputs + input];
+    }
   }
   return { [name]: bytes.buffer, [`${name}.scales`]: scales.buffer };
 }
