@@ -33,7 +33,11 @@ def test_the_page_chats_through_a_server_and_comes_back(page, site, models):
         expect(page.get_by_text("They stay in this browser")).to_have_count(0)
         chat.ready().ask("hi")
         expect(chat.answer).to_have_text("From the server")
+        note = {"name": "note.txt", "mimeType": "text/plain", "buffer": b"Private"}
+        page.get_by_label("Attach files").set_input_files(note)
+        expect(label).to_contain_text("Passages from your files are sent there too")
         assert chat.violations() == []
+        chat.button("Remove note.txt").click()
 
         # Stop reaches the server, and Continue goes on from the very word, in the background.
         server.runtime.delay = 0.05
