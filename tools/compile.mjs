@@ -23,7 +23,7 @@ def compile_archive(is_stdlib):
             content = source.read(name)
             if name.endswith(".py"):
                 # Docstrings are megabytes of every first visit. Pyodide reads its own, and SymPy fails with none.
-                if name.startswith("sympy/"):
+                if name.startswith(("sympy/", "tabthink/", "jinja2/", "google/")):
                     content = with_short_docstrings(ast.parse(content))
                 optimize = 2 if is_stdlib and not name.startswith(("pyodide", "_pyodide")) else 0
                 code = compile(content, name, "exec", dont_inherit=True, optimize=optimize)
