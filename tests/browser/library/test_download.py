@@ -190,7 +190,8 @@ def test_models_are_added_switched_and_deleted(page, site, hub, address, models,
     menu, dialog = page.get_by_role("button", name="Models:"), page.get_by_role("dialog")
 
     menu.click()
-    expect(dialog.get_by_role("listitem").nth(1)).to_contain_text("DeepSeek-R1 Distill Qwen 1.5B1.4 GB · MIT")
+    expect(dialog.get_by_role("listitem").nth(1)).to_contain_text("Qwen 1.5B Recommended for this device")
+    expect(dialog.get_by_role("listitem").nth(1)).to_contain_text("1.4 GB to download, about")
     assert chat.violations() == []
     page.get_by_label("Repository").fill(" local/encoder/ ")
     page.get_by_label("Hub or mirror").fill("mirror/")
