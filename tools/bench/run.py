@@ -113,6 +113,8 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
                 options.json.write_text(json.dumps(results, indent=1))
         if options.llama:
             settings = common | {"tokens": options.peer_tokens}
+            # On the GPU, threads can only help it.
+            host.isolated |= options.device == "webgpu"
             measure_llama(host, options.models / options.model, settings, options.only, results["llama"])
             options.json.write_text(json.dumps(results, indent=1))
     if options.baseline:
