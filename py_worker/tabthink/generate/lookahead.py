@@ -45,6 +45,10 @@ class Lookahead:
         abilities = self._engine.abilities
         if abilities.run == 1 and abilities.row_cost >= 1:
             return
+        # Where a step is quicker than the wait for its token, even a text that repeats itself hardly gains.
+        if self._pace.pipelined and self._token_seconds < _IDLE_SECONDS:
+            self._followed, self._token_cost = None, 1.0
+            return
         if tokens is self._followed and len(tokens) == len(self._guesser) + 1:
             self._guesser.append(tokens[-1])
         else:
