@@ -105,9 +105,9 @@ class Pipeline:
             call = self.calls.popleft()
             picks = call.result.result()
             self.pace.finished(call.chunk, time.perf_counter())
-            broken += self._hand_out(call, picks or [])
             if call.lone_since is not None:
                 self._lookahead.timed(len(call.rows), time.perf_counter() - call.lone_since)
+            broken += self._hand_out(call, picks or [])
         return broken
 
     def close(self) -> None:
@@ -224,13 +224,13 @@ class Pipeline:
 
     def _send_guesses(self, sequence: Sequence) -> bool:
         """The sequence's last token, and as further rows the tokens that are likely to follow it."""
-        slot, now = self.running[sequence], time.perf_counter()
+        slot = self.running[sequence]
         start = slot.length
         tokens = [sequence.tokens[-1], *self._lookahead.guess(sequence.tokens, sequence.room - 1)]
         if not self.cache.reserve(slot, start + len(tokens)):
             return self._send_step([sequence])
         rows = [Row(slot.index, at, token, sequence.draw(at + 1)) for at, token in enumerate(tokens, start)]
-        owners = [(sequence, sequence.version)] * len(rows)
+        owners, now = [(sequence, sequence.version)] * len(rows), time.perf_counter()
         self._add(Call(self._follow(self.engine.step(rows)), owners, rows, lone_since=now))
         slot.length += len(rows)
         return True

@@ -63,6 +63,12 @@ async def test_guessing_keeps_the_text_gains_where_rows_are_cheap_and_loses_nowh
 
 
 @in_no_time
+async def test_a_gpu_whose_step_is_quicker_than_the_wait_for_a_token_does_not_guess():
+    _, _, widths = await timed(True, 0, depth=4, seconds=lambda rows: 0.001)
+    assert widths.count(1) > 1190
+
+
+@in_no_time
 async def test_a_wrong_guess_under_a_replys_last_token_does_not_reach_the_next_turn():
     class Ends:
         def watch(self, sequence, text, closing):
