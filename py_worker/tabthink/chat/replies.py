@@ -5,13 +5,13 @@ from collections.abc import Callable
 from tabthink.chat.conversation import now
 from tabthink.chat.coordinator import Coordinator
 from tabthink.chat.holder import HeldChat
-from tabthink.chat.pacer import Pacer
 from tabthink.chat.reply import Generate, Prepare, Reply
+from tabthink.chat.throttle import Throttle
 from tabthink.chat.writing import Writing
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
+from tabthink.model.holder import Holder
 from tabthink.model.reply import Request
-from tabthink.model.slot import Slot
 from tabthink.protocol.conversation import ChatMessage
 from tabthink.protocol.generation import Phase
 
@@ -22,10 +22,10 @@ class Replies:
     """The only writer of `coordinator.replies`. Replies in different chats run together."""
 
     def __init__(
-        self, coordinator: Coordinator, slot: Slot, explain: Callable[[Exception], TabthinkError]
+        self, coordinator: Coordinator, holder: Holder, explain: Callable[[Exception], TabthinkError]
     ) -> None:
         self._coordinator = coordinator
-        self._slot = slot
+        self._holder = holder
         self._explain = explain
 
     async def require_idle(self, chat: str) -> None:
@@ -83,7 +83,7 @@ class Replies:
                     del coordinator.replies[chat]
                 coordinator.announce(conversation)
 
-        saver = Pacer(SAVE_INTERVAL, save)
+        saver = Throttle(SAVE_INTERVAL, save)
         replies = [
             Reply(*each, on_text=on_text, on_change=on_change, explain=self._explain) for each in asked
         ]
@@ -96,5 +96,5 @@ class Replies:
         coordinator.replies[chat] = writing
         coordinator.view.show(chat, conversation)
         for reply in replies:
-            coordinator.spawn(reply.write(self._slot, prepare, generate))
+            coordinator.spawn(reply.write(self._holder, prepare, generate))
         coordinator.spawn(finish())

@@ -9,6 +9,7 @@ from functools import partial
 from tabthink.chat.marks import PHASES, Marker
 from tabthink.errors import TabthinkError
 from tabthink.generate.accumulator import Accumulator
+from tabthink.model.holder import Holder
 from tabthink.model.reply import (
     Control,
     Corrected,
@@ -22,7 +23,6 @@ from tabthink.model.reply import (
     Steered,
     WasThought,
 )
-from tabthink.model.slot import Slot
 from tabthink.protocol.conversation import (
     ChatFailure,
     ChatMessage,
@@ -91,13 +91,13 @@ class Reply:
             self._end("interrupted")
 
     async def write(
-        self, slot: Slot, prepare: Prepare | None = None, generate: Generate | None = None
+        self, holder: Holder, prepare: Prepare | None = None, generate: Generate | None = None
     ) -> None:
         """Runs beside other replies. It waits only while the model is being replaced or measured."""
         try:
-            async with slot.turn.shared():
+            async with holder.turn.shared():
                 if not self.ended.is_set():
-                    await self._read(slot.require(), prepare, generate)
+                    await self._read(holder.require(), prepare, generate)
         except Exception as error:
             self._end("error", error)
         self._end("cut")

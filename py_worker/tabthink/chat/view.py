@@ -3,8 +3,8 @@
 from collections.abc import Callable
 
 from tabthink.chat.conversation import Conversation
-from tabthink.chat.pacer import Pacer
 from tabthink.chat.rounds import tally_of
+from tabthink.chat.throttle import Throttle
 from tabthink.protocol.chats import ChatDelta, ChatSnapshot, ChatStep
 from tabthink.protocol.conversation import ChatMessage, ReplyStats
 from tabthink.protocol.generation import Phase
@@ -29,7 +29,7 @@ class View:
         self._post = post
         self._shown: dict[int, ChatMessage] = {}
         self._pending: ChatDelta | None = None
-        self._pacer = Pacer(DELTA_INTERVAL, self._flush)
+        self._throttle = Throttle(DELTA_INTERVAL, self._flush)
 
     def focus(self, chat: str | None) -> None:
         """A `show` of that chat must follow before any text is added to it."""
@@ -65,10 +65,10 @@ class View:
             self._pending.reasoning += text
         else:
             self._pending.content += text
-        self._pacer.interval = min(
+        self._throttle.interval = min(
             LONGEST_INTERVAL, DELTA_INTERVAL * max(1, self._pending.stats.tps / _BRISK)
         )
-        self._pacer.ask()
+        self._throttle.ask()
 
     def _flush(self) -> None:
         if self._pending is not None:
@@ -77,4 +77,4 @@ class View:
 
     def _drop(self) -> None:
         self._pending = None
-        self._pacer.cancel()
+        self._throttle.cancel()

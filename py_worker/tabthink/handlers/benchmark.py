@@ -19,11 +19,11 @@ class Benchmarks:
         worker.on(StopBenchmark, self._stop)
 
     async def _measure(self, _: Benchmark) -> None:
-        slot, post, figures = self._worker.slot, self._worker.post, []
+        holder, post, figures = self._worker.holder, self._worker.post, []
         self._stop(None)
         control = self._control = Control()
-        async with slot.turn:
-            if not isinstance(model := slot.require(), Model):
+        async with holder.turn:
+            if not isinstance(model := holder.require(), Model):
                 raise TabthinkError(
                     "not_local", "The benchmark measures a model on this device.", "Load one first."
                 )

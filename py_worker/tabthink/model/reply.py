@@ -104,7 +104,7 @@ class Usage:
 
 
 @dataclass(slots=True)
-class Pulse:
+class KeepAlive:
     """Progress without text: a server has sent something else."""
 
 
@@ -168,7 +168,7 @@ class Finished:
     spent_tokens: int = 0
 
 
-Piece = Pulse | Delta | CallDelta | Steered | Corrected | WasThought | Finished
+Piece = KeepAlive | Delta | CallDelta | Steered | Corrected | WasThought | Finished
 
 
 class Replier(Protocol):

@@ -14,10 +14,10 @@ from tabthink.check.judge import Judge
 from tabthink.generate.accumulator import Accumulator, Part
 from tabthink.model.events import function_call_of
 from tabthink.model.failures import engine_closed
+from tabthink.model.holder import SharedLock
 from tabthink.model.model import Model
 from tabthink.model.reply import Control, Delta, Piece, Replier, Request, ToolCall
 from tabthink.model.setup import DEFAULT_CONTEXT
-from tabthink.model.slot import SharedLock
 from tabthink.native.checker import ThreadedChecker
 from tabthink.native.source import Source
 from tabthink.openai.bare import request_of

@@ -7,7 +7,17 @@ from dataclasses import replace
 
 from tabthink.errors import TabthinkError
 from tabthink.generate.hooks.budget import reason_to_answer
-from tabthink.model.reply import Control, Delta, Finished, Piece, Prefix, Pulse, Request, Steered, WasThought
+from tabthink.model.reply import (
+    Control,
+    Delta,
+    Finished,
+    KeepAlive,
+    Piece,
+    Prefix,
+    Request,
+    Steered,
+    WasThought,
+)
 from tabthink.protocol.generation import Phase
 from tabthink.remote.chunks import Chunk, ChunkUsage
 from tabthink.remote.endpoint import GLANCE, Endpoint, json_of
@@ -44,7 +54,7 @@ class Reader:
                 if glances * GLANCE > SILENCE_LIMIT:
                     self._control.stop = "timeout"
                 if frames is not None:
-                    yield Pulse()
+                    yield KeepAlive()
                 for data in frames or []:
                     if data.strip() == "[DONE]":
                         self.reason = self.reason or "stop"

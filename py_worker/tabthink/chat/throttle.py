@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 
-class Pacer:
+class Throttle:
     """After each `ask`, runs `action`: at once, or as soon as `interval` has passed since it last ran."""
 
     def __init__(self, interval: float, action: Callable[[], None]) -> None:
