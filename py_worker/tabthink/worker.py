@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
-from tabthink.model.holder import Holder
+from tabthink.model.active import ActiveReplier
 from tabthink.nesting import parse_json
 from tabthink.protocol.codec import decode
 from tabthink.protocol.generation import Error
@@ -34,7 +34,7 @@ class Worker:
 
     def __init__(self, post: Callable[[Event], None]) -> None:
         self.post = post
-        self.holder = Holder()
+        self.active = ActiveReplier()
         #: Gives verdicts on answers, where there is a checker.
         self.judge: Judge | None = None
         self._handlers: dict[str, tuple[type[Command], Handler[Any]]] = {}

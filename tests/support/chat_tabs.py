@@ -140,7 +140,7 @@ class Tab:
     def __init__(self, browser, replier):
         self.browser, self.events, self.shown, self.held, self.file = browser, [], None, set(), None
         self.worker = Worker(self._receive)
-        self.worker.holder.replace(replier)
+        self.worker.active.replace(replier)
         self.coordinator = StoredChats(self.worker, browser.store, self, self, browser.documents).coordinator
 
     def _receive(self, event):

@@ -21,7 +21,7 @@ async def worker(models):
     worker.events = events
     Fetches(worker)
     scripts = {"long": "0123456789" * 40, "": "Hm.</think>Hello"}
-    worker.holder.replace(await scripted_model(models, scripts, context=512))
+    worker.active.replace(await scripted_model(models, scripts, context=512))
     return worker
 
 
@@ -71,7 +71,7 @@ async def test_a_refusal_is_a_status(worker, path, body, status, code):
 async def test_an_abort_stops_only_its_own_request(worker, wait):
     for id in 1, 2:
         start(worker, id, CHAT, {"messages": user("long")})
-    while worker.holder.replier.runtime.picked < wait:
+    while worker.active.replier.runtime.picked < wait:
         await asyncio.sleep(0)
     worker.receive({"type": "abort_fetch", "data": {"request": 1}})
     written = [json.loads((await response(worker, id))[1])["usage"]["completion_tokens"] for id in (1, 2)]

@@ -22,7 +22,7 @@ async def worker(models):
     worker = Worker(lambda event: events.append(encode(event)))
     worker.events = events
     BareReplies(worker)
-    worker.holder.replace(await scripted_model(models, {"long": "0123456789" * 300, "": "Hm.</think>Hello"}))
+    worker.active.replace(await scripted_model(models, {"long": "0123456789" * 300, "": "Hm.</think>Hello"}))
     return worker
 
 
@@ -68,7 +68,7 @@ async def test_deep_nesting_is_refused_before_it_is_parsed(worker):
 
 
 async def test_generate_before_load(worker):
-    worker.holder.replace(None)
+    worker.active.replace(None)
     assert [end["code"] for end in await send(worker, HI)] == ["not_loaded"]
 
 
@@ -142,7 +142,7 @@ def test_an_error_repeats_the_request_id_and_carries_its_values():
 
 async def test_a_hung_engine_gives_one_ending_and_then_a_new_engine(worker, monkeypatch):
     monkeypatch.setattr(scheduler, "ABANDONED_STALL", 0.2)
-    runtime = worker.holder.replier.runtime
+    runtime = worker.active.replier.runtime
     runtime.faults[3] = "hang"
     worker.receive(LONG)
     while runtime.faults:

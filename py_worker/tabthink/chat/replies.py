@@ -10,7 +10,7 @@ from tabthink.chat.throttle import Throttle
 from tabthink.chat.writing import Writing
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
-from tabthink.model.holder import Holder
+from tabthink.model.active import ActiveReplier
 from tabthink.model.reply import Request
 from tabthink.protocol.conversation import ChatMessage
 from tabthink.protocol.generation import Phase
@@ -22,10 +22,10 @@ class Replies:
     """The only writer of `coordinator.replies`. Replies in different chats run together."""
 
     def __init__(
-        self, coordinator: Coordinator, holder: Holder, explain: Callable[[Exception], TabthinkError]
+        self, coordinator: Coordinator, active: ActiveReplier, explain: Callable[[Exception], TabthinkError]
     ) -> None:
         self._coordinator = coordinator
-        self._holder = holder
+        self._active = active
         self._explain = explain
 
     async def require_idle(self, chat: str) -> None:
@@ -96,5 +96,5 @@ class Replies:
         coordinator.replies[chat] = writing
         coordinator.view.show(chat, conversation)
         for reply in replies:
-            coordinator.spawn(reply.write(self._holder, prepare, generate))
+            coordinator.spawn(reply.write(self._active, prepare, generate))
         coordinator.spawn(finish())

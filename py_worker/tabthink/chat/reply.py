@@ -9,7 +9,7 @@ from functools import partial
 from tabthink.chat.marks import PHASES, Marker
 from tabthink.errors import TabthinkError
 from tabthink.generate.accumulator import Accumulator
-from tabthink.model.holder import Holder
+from tabthink.model.active import ActiveReplier
 from tabthink.model.reply import (
     Control,
     Corrected,
@@ -91,13 +91,13 @@ class Reply:
             self._end("interrupted")
 
     async def write(
-        self, holder: Holder, prepare: Prepare | None = None, generate: Generate | None = None
+        self, active: ActiveReplier, prepare: Prepare | None = None, generate: Generate | None = None
     ) -> None:
         """Runs beside other replies. It waits only while the model is being replaced or measured."""
         try:
-            async with holder.turn.shared():
+            async with active.turn.shared():
                 if not self.ended.is_set():
-                    await self._read(holder.require(), prepare, generate)
+                    await self._read(active.require(), prepare, generate)
         except Exception as error:
             self._end("error", error)
         self._end("cut")

@@ -25,18 +25,18 @@ class BareReplies:
         worker.on(Reset, self._reset)
 
     async def _generate(self, command: Generate) -> None:
-        holder = self._worker.holder
+        active = self._worker.active
         if not command.data:
             raise TabthinkError("empty_history", "The history is empty.", "Send at least one message.")
         options = replace(command.options, max_new_tokens=command.options.max_new_tokens or BARE_LIMIT)
         request = request_of(command.data, options, trim=True, where="data")
-        holder.require()
+        active.require()
         if self._current is not None and self._current.stop is None:
             raise TabthinkError("busy", "Another reply is being written.", "Wait for it, or interrupt it.")
         control = self._current = Control()
         try:
-            async with self._order, holder.turn.shared():
-                pieces = generate(holder.require(), request, control, self._worker.judge)
+            async with self._order, active.turn.shared():
+                pieces = generate(active.require(), request, control, self._worker.judge)
                 async for event in events_of(pieces):
                     self._worker.post(event)
         finally:
@@ -53,7 +53,7 @@ class BareReplies:
 
     async def _reset(self, command: Reset) -> None:
         self._interrupt(command)
-        holder = self._worker.holder
+        active = self._worker.active
         async with self._order:
-            if holder.replier is not None:
-                holder.replier.forget()
+            if active.replier is not None:
+                active.replier.forget()

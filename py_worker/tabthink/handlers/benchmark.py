@@ -19,11 +19,11 @@ class Benchmarks:
         worker.on(StopBenchmark, self._stop)
 
     async def _measure(self, _: Benchmark) -> None:
-        holder, post, figures = self._worker.holder, self._worker.post, []
+        active, post, figures = self._worker.active, self._worker.post, []
         self._stop(None)
         control = self._control = Control()
-        async with holder.turn:
-            if not isinstance(model := holder.require(), Model):
+        async with active.turn:
+            if not isinstance(model := active.require(), Model):
                 raise TabthinkError(
                     "not_local", "The benchmark measures a model on this device.", "Load one first."
                 )

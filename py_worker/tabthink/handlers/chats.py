@@ -39,7 +39,7 @@ class StoredChats:
         )
         documents = documents or MemoryDocuments()
         self._worker = worker
-        self._replies = Replies(self.coordinator, worker.holder, explain)
+        self._replies = Replies(self.coordinator, worker.active, explain)
         self._deleted: dict[str, Conversation] = {}
         writing = ChatReplies(self.coordinator, self._replies, worker, ChatDocuments(documents))
         files = ChatFiles(self.coordinator, uploads, documents)

@@ -31,7 +31,7 @@ class ChatReplies:
         self._coordinator = coordinator
         self._replies = replies
         self._worker = worker
-        self._holder = worker.holder
+        self._active = worker.active
 
     async def send(self, command: chats.ChatSend) -> None:
         if not command.text.strip() and not command.attachments:
@@ -71,7 +71,7 @@ class ChatReplies:
             request = self._fitting(
                 request_for(conversation.head.settings, conversation.path(message.parent))
             )
-            count = self._holder.require().cheap_attempts(request.messages)
+            count = self._active.require().cheap_attempts(request.messages)
             self._write(held, rounds.enlist(conversation, message, count - 1))
 
     async def resume(self, command: chats.ChatContinue) -> None:
@@ -99,11 +99,11 @@ class ChatReplies:
             conversation: Conversation | None = Conversation.start(command.settings)
         else:
             conversation = await self._coordinator.holder.read(command.chat)
-        if conversation is None or self._holder.replier is None:
+        if conversation is None or self._active.replier is None:
             return
         try:
             path = _with_draft(conversation, command)
-            usage = self._holder.replier.measure(request_for(conversation.head.settings, path).messages)
+            usage = self._active.replier.measure(request_for(conversation.head.settings, path).messages)
         except TabthinkError as error:
             self._coordinator.post(chats.ChatUsage(command.chat, 0, 0, failure=ChatFailure.of(error)))
             return
@@ -114,7 +114,7 @@ class ChatReplies:
     def _begin(self, held: HeldChat, reply: ChatMessage, request: Request, effort: chats.Effort) -> None:
         count = request.options.attempts or 1
         if effort == "harder" and count == 1:
-            count = self._holder.require().cheap_attempts(request.messages)
+            count = self._active.require().cheap_attempts(request.messages)
         others = rounds.enlist(held.conversation, reply, count - 1) if count > 1 else []
         self._write(held, [reply, *others], thinks=effort != "quick")
 
@@ -138,7 +138,7 @@ class ChatReplies:
 
     def _python(self, conversation: Conversation, path: list[ChatMessage]) -> Generate | None:
         # A server, which tells no context, is offered no tools.
-        if not (conversation.head.settings.python and self._holder.require().measure([]).context):
+        if not (conversation.head.settings.python and self._active.require().measure([]).context):
             return None
         from tabthink.chat.calls import PythonCalls
 
@@ -147,7 +147,7 @@ class ChatReplies:
     def _fitting(self, request: Request) -> Request:
         if not request.messages:
             raise TabthinkError("empty_history", "There is no message to reply to.")
-        self._holder.require().measure(request.messages)
+        self._active.require().measure(request.messages)
         return request
 
 

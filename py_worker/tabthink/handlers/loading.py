@@ -56,7 +56,7 @@ class Loader:
         self._deletions: dict[asyncio.Task[object] | None, str] = {}
         self._ticket: int | None = None
         self._survey: asyncio.Task[object] | None = None
-        worker.holder.watchers.append(self._notice_unload)
+        worker.active.watchers.append(self._notice_unload)
         worker.on(Check, self._check)
         worker.on(Survey, self._offer)
         worker.on(Load, self._load_model)
@@ -79,16 +79,16 @@ class Loader:
 
     async def _load_model(self, command: Load) -> None:
         previous, self._load, self._load_id = self._load, asyncio.current_task(), None
-        holder, post, this = self._worker.holder, self._worker.post, self._load
+        active, post, this = self._worker.active, self._worker.post, self._load
         try:
             await _end(previous)
             wanted = self._library.resolve(command, await self._probe())
             manifest = await self._library.obtain(wanted, post, self._note_id)
             self._note_id(manifest.id)
             setup = wanted.target.setup(manifest.model, manifest.graph, wanted.context)
-            if holder.turn.locked():
+            if active.turn.locked():
                 post(Loading("Waiting for the model in use to finish", "queued"))
-            async with holder.turn:
+            async with active.turn:
                 self._load, self._opening = None, manifest.id
                 try:
                     await self._replace(wanted, manifest, replace(setup, plain=command.path == "plain"))
@@ -104,11 +104,11 @@ class Loader:
         self._load_id = id
 
     async def _replace(self, wanted: Wanted, manifest: Manifest, setup: Setup) -> None:
-        holder, post = self._worker.holder, self._worker.post
+        active, post = self._worker.active, self._worker.post
         if self._open is None or (self._open.manifest, self._open.setup) != (manifest, setup):
             post(Loading("Starting the model", "opening"))
-            if holder.replier is not None:
-                holder.replace(None)
+            if active.replier is not None:
+                active.replace(None)
             model = await Model.open(
                 self._library.store.files(manifest),
                 self._runtime,
@@ -117,7 +117,7 @@ class Loader:
                 on_change=self._announce,
             )
             self._open = _Open(wanted, manifest, setup, model)
-            holder.replace(model)
+            active.replace(model)
 
     def _announce(self, mark: Callable[[Ready], Ready] = lambda event: event) -> None:
         if self._open is None:
@@ -147,7 +147,7 @@ class Loader:
         self._worker.post(mark(ready))
 
     def _notice_unload(self) -> None:
-        if self._open is not None and self._worker.holder.replier is not self._open.model:
+        if self._open is not None and self._worker.active.replier is not self._open.model:
             self._open = None
             self._worker.post(Unloaded())
 
@@ -162,16 +162,16 @@ class Loader:
         self._worker.post(answer(await self._library.models(await self._probe())))
 
     async def _delete(self, command: DeleteModel) -> None:
-        holder = self._worker.holder
+        active = self._worker.active
         if self._load_id == command.id:
             await self._stop(command)
         # Another model's reply is no reason to wait; this model's reply, or its opening, is.
         if self._is_open(command.id) or self._opening == command.id:
             self._deletions[asyncio.current_task()] = command.id
             try:
-                async with holder.turn:
+                async with active.turn:
                     if self._is_open(command.id):
-                        holder.replace(None)
+                        active.replace(None)
             finally:
                 del self._deletions[asyncio.current_task()]
         await self._library.delete(command.id)

@@ -22,7 +22,7 @@ _MODELS = re.compile(r"/models(?:/(.+))?$")
 async def respond(command: Fetch, worker: Worker, controls: list[Control]) -> _Events:
     """Adds the flags that stop its replies to `controls`, before it first waits."""
     try:
-        replier = worker.holder.require()
+        replier = worker.active.require()
         if command.method == "GET" and (models := _MODELS.search(command.path)):
             require_model(name := models[1] and unquote(models[1]), replier.name)
             card = model_card(replier.name, replier.measure([]).context, int(time.time()))
@@ -57,8 +57,8 @@ def _exchange_of(command: Fetch, model: str) -> Exchange:
 async def _arrivals(exchange: Exchange, worker: Worker, controls: list[Control]) -> Arrivals:
     parameters = exchange.parameters
     try:
-        async with worker.holder.turn.shared():
-            replies = [*map(worker.holder.require().generate, parameters.requests(), controls)]
+        async with worker.active.turn.shared():
+            replies = [*map(worker.active.require().generate, parameters.requests(), controls)]
             async for index, piece in merged(parameters.choices_of(replies, controls, worker.judge)):
                 if isinstance(piece, Finished) and piece.reason == "timeout":
                     raise TabthinkError(

@@ -23,7 +23,7 @@ class Servers:
         self._worker, self._fetch = worker, fetch
         self._in_use = False
         self._choosing: asyncio.Task[object] | None = None
-        worker.holder.watchers.append(self._notice_leaving)
+        worker.active.watchers.append(self._notice_leaving)
         worker.on(UseServer, self._use)
         worker.on(CancelServer, self._cancel)
         worker.on(LeaveServer, self._leave)
@@ -38,8 +38,8 @@ class Servers:
             self._worker.post(answer(ServerModels(sorted(owners))))
             return
         model = _listed(model, sorted(owners or []), endpoint.url)
-        async with self._worker.holder.turn:
-            self._worker.holder.replace(RemoteModel(endpoint, model, owners))
+        async with self._worker.active.turn:
+            self._worker.active.replace(RemoteModel(endpoint, model, owners))
             self._in_use = True
             self._worker.post(answer(ServerReady(endpoint.url, model, command.ticket)))
 
@@ -49,14 +49,14 @@ class Servers:
 
     async def _leave(self, command: LeaveServer) -> None:
         self._cancel(command)
-        async with self._worker.holder.turn:
+        async with self._worker.active.turn:
             if self._in_use:
-                self._worker.holder.replace(None)
+                self._worker.active.replace(None)
             else:
                 self._worker.post(ServerLeft())
 
     def _notice_leaving(self) -> None:
-        if self._in_use and not isinstance(self._worker.holder.replier, RemoteModel):
+        if self._in_use and not isinstance(self._worker.active.replier, RemoteModel):
             self._in_use = False
             self._worker.post(ServerLeft())
 

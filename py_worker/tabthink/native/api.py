@@ -12,9 +12,9 @@ from typing import Any, Self, TypeVar
 from tabthink.attempts.best import generate
 from tabthink.check.judge import Judge
 from tabthink.generate.accumulator import Accumulator, Part
+from tabthink.model.active import SharedLock
 from tabthink.model.events import function_call_of
 from tabthink.model.failures import engine_closed
-from tabthink.model.holder import SharedLock
 from tabthink.model.model import Model
 from tabthink.model.reply import Control, Delta, Piece, Replier, Request, ToolCall
 from tabthink.model.setup import DEFAULT_CONTEXT

@@ -88,7 +88,7 @@ async def test_a_verdict_is_stored_once_and_loading_does_not_count_against_the_l
     assert tab.browser.store.messages(chat)[-1]["check"] == tab.messages[-1]["check"]
     assert [event.get("message") for event in tab.all("chat_checking")] == [2, None]
 
-    tab.worker.holder.replace(saying("\\boxed{156}"))
+    tab.worker.active.replace(saying("\\boxed{156}"))
     await ask(tab, tab.messages[-1]["check"]["verdict"]["retort"], chat=chat)
     assert verdict(tab.messages[-1]) == "confirmed"
     assert (tab.checker.asked, tab.checker.loads) == ([SUM, SUM], 1)

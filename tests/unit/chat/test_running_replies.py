@@ -124,7 +124,7 @@ async def test_replies_in_several_chats_run_together_and_one_is_stopped_alone():
 async def test_replies_are_queued_while_the_model_is_being_replaced():
     browser = Browser()
     tab = browser.tab(Speaker(words(0, 5)))
-    async with tab.worker.holder.turn:
+    async with tab.worker.active.turn:
         chats = [await tab.start(name) for name in "ab"]
         assert tab.last("chat_activity")["queued"] == chats
         tab.post("stop", chat=chats[0])

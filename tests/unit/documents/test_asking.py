@@ -57,7 +57,7 @@ async def asked(text, *documents, reader=None, **data):
     for each in stored:
         await tab.browser.documents.add(*each)
     chat = await tab.start(text, attachments=[attachment for attachment, *_ in stored], **data)
-    return tab, chat, tab.worker.holder.replier
+    return tab, chat, tab.worker.active.replier
 
 
 @pytest.mark.parametrize("context", [4000, 0])
@@ -176,7 +176,7 @@ async def test_documents_travel_with_an_export_and_a_lost_one_is_named():
         await other.do("open", chat=chat)
         await other.do("send", chat=chat, text="Who was the keeper?")
         assert other.messages[-1]["sources"]["missing"] == missing
-        assert (KEEPER in other.worker.holder.replier.prompts[0][-1]) is not bool(missing)
+        assert (KEEPER in other.worker.active.replier.prompts[0][-1]) is not bool(missing)
         assert ("skipped" in other.last("chat_imported")) is bool(missing)
 
 

@@ -15,7 +15,7 @@ async def measure(models):
     events = []
     worker = Worker(events.append)
     Benchmarks(worker, profile)
-    worker.holder.replace(model := await open_native(models / TINY))
+    worker.active.replace(model := await open_native(models / TINY))
     worker.receive({"type": "benchmark"})
     await worker.settle()
     assert (await ask(model, "hi", max_new_tokens=2)).end.tokens == 2

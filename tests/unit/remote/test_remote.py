@@ -256,13 +256,13 @@ def serving(*answers):
 async def test_a_cancelled_server_is_never_used(while_it):
     answer = Answer(status=SILENCE if while_it == "connects" else 200, body={"data": [{"id": "a"}]})
     worker, events = serving(answer)
-    async with worker.holder.turn:
+    async with worker.active.turn:
         worker.receive({"type": "use_server", "data": {"url": "x"}, "requestId": 1})
         await asyncio.sleep(0.01)
         worker.receive({"type": "cancel_server"})
         await worker.settle()
     assert events == [{"status": "handled", "requestId": 1}]
-    assert worker.holder.replier is None and answer.closed.is_set()
+    assert worker.active.replier is None and answer.closed.is_set()
 
 
 @pytest.mark.parametrize(

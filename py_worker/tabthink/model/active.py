@@ -44,7 +44,7 @@ class SharedLock:
                 self._unshared.set()
 
 
-class Holder:
+class ActiveReplier:
     """Holds the replier. Replies share `turn`; hold it alone to replace the replier."""
 
     def __init__(self) -> None:
