@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.chat_page import ChatPage, counting
+from tests.support.replies import FRANCE
 from tests.support.site import Site
 
 SAMPLES = Path(__file__).parents[1] / "fixtures/chats"
@@ -306,7 +307,7 @@ def test_a_phone_in_chinese(chat):
 def test_a_real_model_answers_and_a_follow_up_uses_the_cache(page, site):
     chat = ChatPage(page, site.page_url("local/smollm2-135m")).load()
     chat.configure({"Temperature": "0", "Length": "12"})
-    chat.ask("What is the capital of France?")
+    chat.ask(FRANCE)
     expect(chat.answer).to_contain_text("Paris")
     expect(chat.thought).to_have_count(0)
     chat.ask("And of Italy?")

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.hub import FaultyHub
+from tests.support.replies import FRANCE
 from tests.support.scripted import TINY
 from tools.environment import MODULES, ROOT, program
 from tools.static import StaticHandler, StaticServer
@@ -61,6 +62,7 @@ def app(package, tmp_path):
 def ask(page, url, cdn, model):
     page.goto(f"{url}?model={model}&hub={cdn}/hub&device=wasm")
     page.evaluate(WATCH)
+    page.get_by_label("Question").fill(FRANCE)
     page.get_by_role("button", name="Ask").click()
 
 

@@ -17,13 +17,15 @@ from tabthink.worker import Worker
 
 class _SkippingLoop(asyncio.SelectorEventLoop):
     def __init__(self):
-        self.now = 0.0
+        self.now, self.turns = 0.0, 0
         selector = selectors.SelectSelector()
         selector.select = self._skip
         super().__init__(selector)
 
     def _skip(self, timeout):
         assert timeout is not None, "Every task waits for another."
+        self.turns = 0 if timeout else self.turns + 1
+        assert self.turns < 20_000, "A task goes round and round, and never waits."
         self.now += timeout
         return []
 

@@ -38,3 +38,8 @@ async def ask(model, *texts, prefix=None, control=None, watch=lambda reply: None
 async def open_native(folder, runtime=None, **setup):
     setup = Setup(folder.name, "onnx/model_q4.onnx", "cpu", **{"context": 512, **setup})
     return await Model.open(FolderFiles(folder), runtime or NativeRuntime(), setup)
+
+
+#: smollm2-135m answers "Paris" by a wide margin at every token. After "What is the capital of France?" one of its
+#: choices is close enough for the browser's 8-bit form to tip it.
+FRANCE = "Name the capital of France."

@@ -58,7 +58,8 @@ class Writing:
         while True:
             for index, message in [*running.items()]:
                 if message.state not in ("queued", "running"):
-                    poll.note(index, running.pop(index).content if message.state in rounds.WHOLE else "")
+                    del running[index]
+                    poll.note(index, message.content if message.state in rounds.WHOLE else "")
             # Loading SymPy takes a while, in which the votes should show and Stop should work.
             rounds.record(poll.tally, self.attempts)
             on_change()

@@ -156,6 +156,15 @@ async def test_stop_then_continue_in_another_tab_and_an_export_keep_the_round():
 
 
 @in_no_time
+async def test_an_attempt_that_fails_leaves_the_vote_to_the_others():
+    failure = TabthinkError("engine_failed", "It broke.")
+    tab = tab_with(Attempter((1, failure), (2, "\\boxed{18}"), (3, "\\boxed{18}")))
+    await tab.start(PROBLEM, effort="harder")
+    await tab.worker.settle()
+    assert (votes(tab), tally(tab)["unanswered"]) == ([("18", 2)], [2])
+
+
+@in_no_time
 async def test_double_check_votes_with_the_finished_reply_and_a_waiting_message_follows_the_winner():
     tab = tab_with(boxed((1, 20), (1, 18), (1, 18)))
     chat = await tab.start(PROBLEM)
