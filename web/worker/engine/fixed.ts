@@ -5,7 +5,7 @@ import { type Feed, type Launch, MAX_ROWS, PICKED, type Plan, type Row } from ".
 import { download, storage, watchingMemory } from "./buffers";
 import type { GpuSampler } from "./gpu-sampler";
 import { BYTES, floatsOf } from "./half";
-import type { Engine, Pending, Pick } from "./messages";
+import { type Engine, type Pending, type Pick, tokenOf } from "./messages";
 import { Pool } from "./pool";
 import type { Opened } from "./session";
 import { StepKernels } from "./step";
@@ -135,8 +135,7 @@ export class FixedEngine implements Engine {
     const { row, picks = [] } = this.continued ?? {};
     this.continued = undefined;
     if (row?.slot !== slot || row.position + 1 !== position) return false;
-    const [pick] = await picks;
-    return token === (typeof pick === "number" ? pick : pick.tokens[0]);
+    return token === tokenOf((await picks)[0]);
   }
 
   private run(slot: number, position: number, count: number, feeds: Record<string, Tensor>, options: object) {

@@ -5,7 +5,7 @@ import { sampleOnCpu } from "./cpu-sampler";
 import { BYTES, floatsOf, widen } from "./half";
 import common from "./kernels/common.wgsl?raw";
 import code from "./kernels/sampler.wgsl?raw";
-import type { Pending, Pick } from "./messages";
+import { type Pending, type Pick, tokenOf } from "./messages";
 import { packRows, ROWS_BYTES } from "./rows";
 
 const BLOCK = 1024;
@@ -130,8 +130,7 @@ export class GpuSampler {
     const floats = floatsOf(bytes, this.type);
     return rows.map(({ slot, draw }, row) => {
       const pick = sampleOnCpu(floats.subarray(row * width, (row + 1) * width), draw);
-      const token = typeof pick === "number" ? pick : pick.tokens[0];
-      this.gpu.queue.writeBuffer(this.picked, 4 * slot, Int32Array.of(Math.max(0, token)));
+      this.gpu.queue.writeBuffer(this.picked, 4 * slot, Int32Array.of(Math.max(0, tokenOf(pick))));
       return pick;
     });
   }

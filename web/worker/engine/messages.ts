@@ -32,6 +32,8 @@ export interface Pending<T = unknown> {
 
 export type Pick = number | Scored;
 
+export const tokenOf = (pick: Pick): number => (typeof pick === "number" ? pick : pick.tokens[0]);
+
 export interface Engine {
   grow(pages: number): Promise<boolean>;
   arrange(slot: number, pages: number[], source: number, length: number): void;
