@@ -10,7 +10,7 @@ from tabthink.ports import PAGE, Kernel, Layout
 CHUNK = 32
 HEAD_SIZES = (32, 64, 128)
 BLOCK_SIZES = (16, 32, 64, 128)
-#: The rows that a workgroup of a matrix product may take. With 8, compilers stop unrolling its loops.
+#: The rows that a workgroup of a matrix product may take. With 8, it was slower.
 _WIDTHS = (1, 2, 4)
 #: Query heads in a workgroup, best first. More than 7 would pass the 16 KB of workgroup memory that every device has.
 _GROUPS = (4, 2, 3, 5, 7, 1)
@@ -22,8 +22,9 @@ def _source(form: Form) -> str:
     return "quantised" if form.bits else "dense"
 
 
-def _constants(form: Form) -> dict[str, str]:
-    return _literals(BITS=form.bits, BLOCK=form.block_size, ZERO_POINTS=int(form.zero_points))
+def _constants(form: Form, outputs: int) -> dict[str, str]:
+    zero_points = int(form.zero_points)
+    return _literals(MATRIX_OUTPUTS=outputs, BITS=form.bits, BLOCK=form.block_size, ZERO_POINTS=zero_points)
 
 
 def _literals(**values: float) -> dict[str, str]:
@@ -32,7 +33,7 @@ def _literals(**values: float) -> dict[str, str]:
 
 def embedding(form: Form, *, width: int, first: int, tokens: int) -> Kernel:
     """For the part of the table that holds `tokens` tokens from `first` on."""
-    constants = _constants(form) | _literals(INPUTS=width, FIRST=first, OUTPUTS=tokens)
+    constants = _constants(form, tokens) | _literals(INPUTS=width, FIRST=first, OUTPUTS=tokens)
     return Kernel("embedding", [_source(form), "embed"], "embed", constants, [Layout(1, width // CHUNK)])
 
 
@@ -49,8 +50,11 @@ def product(
 ) -> Kernel:
     """The outputs go to `first` on in rows of `width`, if they are not the whole row."""
     sizes = _literals(INPUTS=inputs, OUTPUTS=outputs, EPSILON=epsilon, FIRST=first, WIDTH=width or outputs)
-    layouts = [_product_layout(rows, inputs, outputs, paired=entry == "gate") for rows in _WIDTHS]
-    return Kernel(part, [_source(form), "matrix"], entry, _constants(form) | sizes, layouts)
+    paired = entry == "gate"
+    layouts = [_product_layout(rows, inputs, outputs, paired=paired) for rows in _WIDTHS]
+    runs = math.ceil(CHUNK / form.block_size) if form.bits else 1
+    constants = _constants(form, outputs * (1 + paired)) | sizes | _literals(RUNS=runs, RUN_QUADS=8 // runs)
+    return Kernel(part, [_source(form), "matrix"], entry, constants, layouts)
 
 
 def _product_layout(rows: int, inputs: int, outputs: int, *, paired: bool) -> Layout:
@@ -58,14 +62,14 @@ def _product_layout(rows: int, inputs: int, outputs: int, *, paired: bool) -> La
     chunks = inputs // CHUNK
     # A lane for each chunk, so that an output's loads are all in flight at once. But a large matrix keeps the GPU
     # busy anyway, and there fewer lanes leave less to add up.
-    turns = 3 if outputs > (4096 if rows > 2 else 32768) else 1
-    lanes = math.ceil(chunks / max(turns, math.ceil(chunks / 144)) / 8) * 8
-    teams = max(1, min(128 // lanes, 8))
-    quads = 2 if paired and (turns == 1 or teams % 2) else 1
-    at_once = min(rows * quads, 4)
-    parts = min(8 if lanes >= 32 else 4, lanes // at_once)
-    constants = _literals(ROWS=rows, LANES=lanes, TEAMS=teams, QUADS=quads, ROUND=at_once, PARTS=parts)
-    return Layout(rows, math.ceil(outputs * (1 + paired) / (4 * quads * teams)), constants)
+    turns = 1 if outputs <= 4096 else 2 if outputs <= 32768 and rows <= 2 else 3
+    # A pair of matrices takes a pair of teams. Teams also share their loads of the inputs, which many rows need.
+    fewest_teams = 2 if paired or rows > 2 else 1
+    lanes = math.ceil(chunks / max(turns, math.ceil(chunks * fewest_teams / 144)) / 8) * 8
+    teams = max(fewest_teams, min(128 // lanes, 8) // fewest_teams * fewest_teams)
+    parts = next(count for count in (8, 4, 2) if count <= lanes // max(_WIDTHS))
+    constants = _literals(ROWS=rows, LANES=lanes, TEAMS=teams, PARTS=parts)
+    return Layout(rows, math.ceil(outputs * (1 + paired) / (4 * teams)), constants)
 
 
 def attention(

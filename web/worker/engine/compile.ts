@@ -6,6 +6,7 @@ import embed from "./kernels/embed.wgsl?raw";
 import matrix from "./kernels/matrix.wgsl?raw";
 import pages from "./kernels/pages.wgsl?raw";
 import quantised from "./kernels/quantised.wgsl?raw";
+import { unroll } from "./unroll";
 
 const SOURCES: Record<string, string> = { attention, dense, embed, matrix, pages, quantised };
 const STORED = { float16: "enable f16; alias Stored = f16;", float32: "alias Stored = f32;" };
@@ -19,7 +20,8 @@ export async function compileKernel(
   constants: Record<string, string>,
 ): Promise<GPUComputePipeline> {
   const declared = Object.entries(constants).map(([name, value]) => `const ${name} = ${value};`);
-  const code = [STORED[type], ...declared, common, ...sources.map((name) => SOURCES[name])].join("\n");
+  const bodies = sources.map((name) => unroll(SOURCES[name], constants));
+  const code = [STORED[type], ...declared, common, ...bodies].join("\n");
   gpu.pushErrorScope("validation");
   const module = gpu.createShaderModule({ code });
   const error = await gpu.popErrorScope();

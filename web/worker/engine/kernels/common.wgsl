@@ -14,8 +14,9 @@ struct Row {
   random: f32,
   top_k: u32,
 }
-// A step's 16 rows at most, and one of zeros after them.
-alias Rows = array<Row, 17>;
+const MAX_ROWS = 16u;
+// A step's rows, and one of zeros after them.
+alias Rows = array<Row, MAX_ROWS + 1u>;
 
 // A vector that a matrix will multiply is kept with its chunks of 32 values interleaved, four values at a time,
 // so that neighbouring threads, which take neighbouring chunks, read neighbouring memory.

@@ -5,11 +5,15 @@
 // 32 weights of one output.
 alias Chunk = array<vec4<Stored>, 8>;
 
+// A chunk's quads lie apart, so that neighbouring threads read neighbouring memory.
+fn place_of(chunk: u32, quad: u32) -> u32 { return quad * (INPUTS / 32u) + chunk; }
+
 fn load_chunk(output: u32, chunk: u32) -> Chunk {
-  let at = output * (INPUTS / 4u) + 8u * chunk;
-  return Chunk(
-    table[at], table[at + 1u], table[at + 2u], table[at + 3u],
-    table[at + 4u], table[at + 5u], table[at + 6u], table[at + 7u]);
+  var quads = Chunk();
+  /* unroll */ for (var quad = 0u; quad < 8u; quad++) {
+    quads[quad] = table[output * (INPUTS / 4u) + place_of(chunk, quad)];
+  }
+  return quads;
 }
 
 fn unpack_quad(chunk: Chunk, quad: u32) -> vec4f { return vec4f(chunk[quad]); }

@@ -18,7 +18,7 @@ fn embed(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) gr
     let chunk = load_chunk(output, group.y);
     let values = unpack_quad(chunk, thread) * scale_of(chunk, thread);
     let start = group.x * (INPUTS / 4u);
-    let quad = 8u * group.y + thread;
+    let quad = place_of(group.y, thread);
     stream[start + quad] = values;
     scaled[start + interleaved(quad, INPUTS)] = values * vec4f(norm[quad]);
     squares[start + quad] = dot(values, values);

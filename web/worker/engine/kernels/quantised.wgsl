@@ -1,11 +1,12 @@
 // Reads a matrix as MatMulNBits stores it: [outputs, blocks, BLOCK values of BITS bits], with a scale for each
-// block and perhaps a zero point. dense.wgsl has the same three functions for a matrix that is not quantised.
-// Constants: INPUTS, BITS (4 or 8), BLOCK (16 to 128), ZERO_POINTS (0 or 1).
+// block and perhaps a zero point. dense.wgsl has the same four functions for a matrix that is not quantised.
+// Constants: MATRIX_OUTPUTS, INPUTS, BITS (4 or 8), BLOCK (16 to 128), ZERO_POINTS (0 or 1).
 
 const BLOCKS = (INPUTS + BLOCK - 1u) / BLOCK;
+const VECTORS = BLOCKS * BLOCK * BITS / 128u;
 
-@group(0) @binding(0) var<storage, read> quants: array<vec4u>;
-@group(0) @binding(1) var<storage, read> scales: array<Stored>;
+@group(0) @binding(0) var<storage, read> quants: array<vec4u, MATRIX_OUTPUTS * VECTORS>;
+@group(0) @binding(1) var<storage, read> scales: array<Stored, MATRIX_OUTPUTS * BLOCKS>;
 @group(0) @binding(2) var<storage, read> zero_points: array<u32>;
 
 // 32 weights of one output. Each half has its own scale and zero point, since a block may be as short as 16.
@@ -18,7 +19,7 @@ fn zero_point(output: u32, block: u32) -> f32 {
 }
 
 fn load_chunk(output: u32, chunk: u32) -> Chunk {
-  let at = output * (BLOCKS * BLOCK * BITS / 128u) + chunk * (BITS / 4u);
+  let at = output * VECTORS + chunk * (BITS / 4u);
   let first = select(chunk / max(BLOCK / 32u, 1u), 2u * chunk, BLOCK == 16u);
   let second = first + 16u / BLOCK;
   return Chunk(
@@ -27,16 +28,21 @@ fn load_chunk(output: u32, chunk: u32) -> Chunk {
     vec2f(zero_point(output, first), zero_point(output, second)));
 }
 
+// Which of an output's quads is a chunk's `quad`.
+fn place_of(chunk: u32, quad: u32) -> u32 { return 8u * chunk + quad; }
+
 // The weights 4 * quad to 4 * quad + 3 of the chunk, before scaling.
 fn unpack_quad(chunk: Chunk, quad: u32) -> vec4f {
   let zero = chunk.zeros[quad / 4u];
   if (BITS == 8u) { return unpack4x8unorm(chunk.words[quad / 4u][quad % 4u]) * 255 - zero; }
-  // Converting integers is slow. So each nibble is masked where it lies in a float's fraction, under the
-  // exponent that makes its lowest bit worth 1, and the leading power of two is then taken off.
+  // Converting integers is slow. So each nibble is masked where it lies in the fraction of a float that is 1 and
+  // a bit. That float is scaled so that the nibble's lowest bit is worth 1, and its leading power is taken off.
+  const ONE = 0x3f800000u;
+  const MASKS = vec4u(0x780, 0x7800, 0x78000, 0x780000) | vec4u(ONE);
   const POWERS = vec4f(65536, 4096, 256, 16);
   let word = chunk.words[0][quad / 2u];
-  let nibbles = vec4u(select(word << 7u, word >> 9u, quad % 2u == 1u)) & vec4u(0x780, 0x7800, 0x78000, 0x780000);
-  return bitcast<vec4f>(nibbles | bitcast<vec4u>(POWERS)) - (POWERS + zero);
+  let shifted = select(word << 7u, word >> 9u, quad % 2u == 1u) | ONE;
+  return fma(bitcast<vec4f>(vec4u(shifted) & MASKS), POWERS, -(POWERS + zero));
 }
 
 fn scale_of(chunk: Chunk, quad: u32) -> f32 { return chunk.scales[quad / 4u]; }
