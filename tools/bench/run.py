@@ -65,6 +65,13 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
     parser.add_argument("--tokens", type=int, default=512, help="new tokens in each run")
     parser.add_argument("--long-tokens", type=int, default=1000, help="the same for replies together")
     parser.add_argument("--peer-tokens", type=int, default=128, help="the same for the peers")
+    parser.add_argument(
+        "--peer-session",
+        type=json.loads,
+        default={},
+        metavar="JSON",
+        help="Transformers.js's `session_options`",
+    )
     parser.add_argument("--replies", type=int, default=300, help="replies in the soak")
     parser.add_argument("--browser", help="the path of Chromium")
     parser.add_argument(
@@ -102,10 +109,12 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
             "options": {"guess_ahead": False},
             "questions": list(expected),
         } | {name: getattr(options, name) for name in ("runs", "tokens", "long_tokens", "replies")}
+        session = {"hub": host.url + "/hub", "session_options": options.peer_session}
+        as_peer = {"peer": True, "tokens": options.peer_tokens, "choice": choice | session}
         lacking = () if expected else ("answers",) if native.parent.exists() else NEED_TRAINED
         for scenario in (name for name in BOTH + OURS if name in options.only and name not in lacking):
             for side in ("ours", "peer") if scenario in BOTH and not options.no_peer else ("ours",):
-                extra = {"peer": True, "tokens": options.peer_tokens} if side == "peer" else {}
+                extra = as_peer if side == "peer" else {}
                 print(f"{scenario}, {side}", flush=True)
                 for _ in range(options.runs if scenario == "visit" else 1):
                     peak = host.run({**common, "scenario": scenario, **extra}, results[side])

@@ -6,13 +6,13 @@ import { AutoModelForCausalLM, AutoTokenizer, env } from "./peer/transformers.mi
 let tokenizer;
 let model;
 
-async function load({ model: name, hub, device, dtype }) {
+async function load({ model: name, hub, device, dtype, session_options }) {
   const runtime = new URL("peer/ort-wasm-simd-threaded.asyncify", location.href).href;
   Object.assign(env, { remoteHost: `${hub}/`, remotePathTemplate: "{model}/", allowLocalModels: false });
   env.backends.onnx.wasm.wasmPaths = { mjs: `${runtime}.mjs`, wasm: `${runtime}.wasm` };
   [tokenizer, model] = await Promise.all([
     AutoTokenizer.from_pretrained(name),
-    AutoModelForCausalLM.from_pretrained(name, { device, dtype }),
+    AutoModelForCausalLM.from_pretrained(name, { device, dtype, session_options }),
   ]);
   await model.generate({ ...tokenizer("a"), max_new_tokens: 1 });
   postMessage({ status: "ready" });
