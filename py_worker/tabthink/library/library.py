@@ -68,6 +68,7 @@ class Library:
         self._locks = locks
         self._site = site
         self._sleep = sleep
+        self._preparing: Awaitable[object] | None = None
 
     def resolve(self, choice: Choice, browser: Checked) -> Wanted:
         context = DEFAULT_CONTEXT if choice.context is None else choice.context
@@ -126,6 +127,9 @@ class Library:
                 return stored.manifest
             flowing = Loading(f"Fetching {wanted.model} from {host}", "downloading")
             retries = self._backoff(wanted, backoff.DOWNLOAD, post)
+            if self._require:
+                # The rewriter is needed next. If it cannot be had, that is reported then.
+                self._preparing = asyncio.gather(self._require("graph"), return_exceptions=True)
             await Download(self._network, self.store, meter, retries, lambda: post(flowing)).run(manifest)
             return manifest
         finally:
