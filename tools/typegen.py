@@ -12,7 +12,7 @@ from tabthink.protocol.message import Command, Event, wire_name
 from tools.environment import ROOT
 
 GENERATED = ROOT / "web/generated"
-_ENGINE_CONSTANTS = ("PAGE", "MAX_ROWS", "MAX_SLOTS", "NOT_FINITE", "PICKED")
+_ENGINE_CONSTANTS = ("PAGE", "MAX_ROWS", "MAX_SLOTS", "MAX_CHUNK", "NOT_FINITE", "PICKED")
 _PLAIN = {str: "string", int: "number", float: "number", bool: "boolean", Any: "unknown", object: "unknown"}
 _PLAIN[bytes] = "Uint8Array<ArrayBuffer>"
 

@@ -12,6 +12,8 @@ PAGE = 64
 #: The most rows in a step, and the most slots in an engine.
 MAX_ROWS = 16
 MAX_SLOTS = 16
+#: The most tokens in one pass of the fast path on WebGPU.
+MAX_CHUNK = 2048
 
 
 class Files(Protocol):
@@ -185,6 +187,26 @@ class StepPlan:
 
 
 @dataclass(slots=True)
+class Section:
+    #: An index into `Sections.sizes`.
+    graph: int
+    #: What the whole graph calls them, in the order of that graph's own inputs and outputs.
+    inputs: list[str]
+    outputs: list[str]
+
+
+@dataclass(slots=True)
+class Sections:
+    """The fast graph, cut after each layer's attention. The last section only makes the logits."""
+
+    #: The graph's bytes are then several graphs, end to end, of these sizes.
+    sizes: list[int]
+    order: list[Section]
+    #: The tensors [1, tokens, width] that go from one section to the next, with their widths.
+    carried: dict[str, int]
+
+
+@dataclass(slots=True)
 class Plan:
     """All that an engine needs, besides the graph, to run a model."""
 
@@ -205,6 +227,7 @@ class Plan:
     step: StepPlan | None = None
     states: list[State] = field(default_factory=list)
     conversions: list[Conversion] = field(default_factory=list)
+    sections: Sections | None = None
 
 
 @dataclass(slots=True)
@@ -280,6 +303,8 @@ class Abilities:
     shares_pages: bool = False
     #: The time that each further row adds to a step, as a share of a step of one row.
     row_cost: float = 1.0
+    #: It can give up a chunk part of the way.
+    abandons: bool = False
 
 
 class Engine(Protocol):
@@ -301,6 +326,9 @@ class Engine(Protocol):
 
     def prefill(self, slot: int, ids: Sequence[int], position: int) -> Awaitable[None]:
         """Feeds `ids` from `position` on."""
+
+    def abandon(self) -> None:
+        """Lets the latest prefill end early, with its positions unwritten. Only asked of an engine that `abandons`."""
 
     def step(self, rows: Sequence[Row]) -> Awaitable[list[int | Scored]]:
         """Gives a token for each row. The rows of one slot stand together, in order of position.

@@ -6,7 +6,8 @@ import pytest
 
 from tabthink.ports import Draw, Row
 from tests.support.engine import drive
-from tests.support.forward import FORMS, IDS, error, exported
+from tests.support.forward import FORMS, IDS, Untouched, error, exported
+from tests.support.graphs import filled
 
 PROMPT = [
     {"op": "grow", "pages": 1},
@@ -56,6 +57,17 @@ def test_matrices_agree_on_the_cpu_in_8_bits_and_as_stored(worst):
 def test_the_forms_agree_in_our_kernels(worst, name, max_buffer):
     before = [{"op": "compile", "rows": 1}, {"op": "use_kernels"}]
     assert worst(name, "webgpu", before, kernels=True, max_buffer=max_buffer) < 2e-2
+
+
+def test_layers_that_share_a_session_agree_by_capture_and_an_abandoned_chunk_is_not_read(
+    page, site, tmp_path
+):
+    onnx.save(model := filled("smollm2-135m-q4", narrow=True), path := tmp_path / "model.onnx")
+    abandoned = [{"op": "prefill", "slot": 0, "ids": IDS[7:16], "position": 0}, {"op": "abandon"}]
+    requests = [{"op": "sample_on_cpu"}, *PROMPT, *abandoned, *STEPS]
+    answers = drive(page, site, path, "webgpu", requests, kernels=True)
+    for logits, expected in zip(answers[-3::2], Untouched(model).expected[2:4], strict=True):
+        assert error(np.array(logits), expected) < 1e-3
 
 
 @pytest.mark.parametrize("provider", ["wasm", "webgpu"])

@@ -15,7 +15,7 @@ DRIVE = """async ({ file, graph, requests }) => {
     const answers = [];
     const bytes = Uint8Array.from(atob(graph), (character) => character.charCodeAt(0));
     const masks = requests.map(({ rows }) => rows?.map?.(({ draw }) => draw.mask && Uint8Array.from(draw.mask)));
-    let count = 0;
+    let count = requests.filter(({ op }) => op === "abandon").length;
     // Nothing is awaited, but for the kernels to compile.
     const send = (id) => {
         worker.postMessage({ request: JSON.stringify({ id, ...requests[id] }), buffers: id ? masks[id] : [bytes] });

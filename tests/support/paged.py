@@ -54,7 +54,7 @@ class PagedEngine:
         self.rig, self.notes, self.abilities = (
             rig,
             {},
-            Abilities(rig.pages, rig.rows, rig.rows, rig.shares, 0.1),
+            Abilities(rig.pages, rig.rows, rig.rows, rig.shares, 0.1, rig.abandons),
         )
         self.pool, self.tables, self.picked, self.due, self.failure = [], {}, {}, 0, None
 
@@ -88,7 +88,16 @@ class PagedEngine:
         self.rig.read += len(ids)
         for offset, token in enumerate(ids):
             self.write(slot, position + offset, token)
+        self.unfinished = [
+            (self.tables[slot][at // PAGE], at % PAGE) for at in range(position, position + len(ids))
+        ]
         return self.answer(None, 0.02)
+
+    def abandon(self):
+        assert self.rig.abandons
+        self.rig.abandoned += 1
+        for page, at in self.unfinished:
+            self.pool[page][at] = None
 
     def step(self, rows):
         assert 0 < len(rows) <= self.rig.rows
@@ -111,9 +120,18 @@ class PagedEngine:
 
 class Rig:
     def __init__(
-        self, *, pages=100, memory=100, rows=16, depth=4, shares=True, poison=None, seconds=lambda rows: 0.002
+        self,
+        *,
+        pages=100,
+        memory=100,
+        rows=16,
+        depth=4,
+        shares=True,
+        abandons=False,
+        poison=None,
+        seconds=lambda rows: 0.002,
     ):
-        self.seconds = seconds
+        self.seconds, self.abandons, self.abandoned = seconds, abandons, 0
         self.pages, self.memory, self.rows, self.depth, self.shares = pages, memory, rows, depth, shares
         self.poison, self.hangs, self.engines, self.read, self.widths = poison, False, [], 0, []
         self.scheduler = Scheduler(self.pipeline(), restart=self.restart)

@@ -14,6 +14,8 @@ let opened: Opened;
 let engine: Engine;
 let sampler: GpuSampler;
 let working: Promise<unknown> = Promise.resolve();
+/** Of the latest prefill. */
+let abandoning = new AbortController();
 const poller = new Poller();
 
 const post = (answer: Answer) => self.postMessage(JSON.stringify(answer));
@@ -37,16 +39,23 @@ async function open(graph: Uint8Array, plan: Plan, device: "webgpu" | "wasm"): P
   return { result: { ...notes, start: `${session} ms for the session, ${weights} ms for buffers` } };
 }
 
-async function prefill(slot: number, ids: number[], position: number): Promise<Pending> {
+async function prefill(slot: number, ids: number[], position: number, signal: AbortSignal): Promise<Pending> {
   const { maxChunk } = opened;
-  const pending = await engine.prefill(slot, ids.slice(0, maxChunk), position);
-  return ids.length > maxChunk ? prefill(slot, ids.slice(maxChunk), position + maxChunk) : pending;
+  const pending = await engine.prefill(slot, ids.slice(0, maxChunk), position, signal);
+  if (ids.length <= maxChunk || signal.aborted) return pending;
+  return prefill(slot, ids.slice(maxChunk), position + maxChunk, signal);
 }
 
 /** `buffers` holds the graph to open, or the masks of a step's rows. */
-async function perform(request: Request, buffers?: Uint8Array<ArrayBuffer>[]): Promise<Pending> {
+async function perform(
+  request: Exclude<Request, { op: "abandon" }>,
+  signal: AbortSignal,
+  buffers?: Uint8Array<ArrayBuffer>[],
+): Promise<Pending> {
   const fixed = engine as FixedEngine;
   switch (request.op) {
+    case "ping":
+      return { result: null };
     case "open":
       return open(buffers?.[0] as Uint8Array, request.plan, request.device);
     case "grow":
@@ -54,7 +63,7 @@ async function perform(request: Request, buffers?: Uint8Array<ArrayBuffer>[]): P
     case "arrange":
       return { result: engine.arrange(request.slot, request.pages, request.source, request.length) };
     case "prefill":
-      return watchingMemory(opened.gpu, () => prefill(request.slot, request.ids, request.position));
+      return watchingMemory(opened.gpu, () => prefill(request.slot, request.ids, request.position, signal));
     case "step":
       for (const [index, { draw }] of request.rows.entries()) draw.mask = buffers?.[index];
       return engine.step(request.rows);
@@ -79,7 +88,10 @@ async function perform(request: Request, buffers?: Uint8Array<ArrayBuffer>[]): P
 
 self.onmessage = async ({ data }: MessageEvent<{ request: string; buffers?: Uint8Array<ArrayBuffer>[] }>) => {
   const request: Request = JSON.parse(data.request);
-  const work = working.then(() => perform(request, data.buffers));
+  if (request.op === "abandon") return abandoning.abort();
+  if (request.op === "prefill") abandoning = new AbortController();
+  const { signal } = abandoning;
+  const work = working.then(() => perform(request, signal, data.buffers));
   working = work;
   try {
     const value = await poller.during(work.then(({ result }) => result));

@@ -31,7 +31,9 @@ class BrowserEngine:
     def __init__(self, plan: Plan, device: Device) -> None:
         self._plan, self._device = plan, device
         paged = device == "webgpu" and plan.path == "fast"
-        self.abilities = Abilities(pages_within(_CACHE_BYTES[device], plan), shares_pages=paged)
+        self.abilities = Abilities(
+            pages_within(_CACHE_BYTES[device], plan), shares_pages=paged, abandons=plan.sections is not None
+        )
         self.notes: dict[str, str] = {}
         self.trials = Trials(self._ask, plan)
         self._widening: asyncio.Task[None] | None = None
@@ -41,6 +43,8 @@ class BrowserEngine:
         self._listener = create_proxy(self._receive)
         self._link = host.engine.start(self._listener)
         self._post = self._link.send
+        #: Done once the engine's thread runs, or has failed to.
+        self.started = asyncio.gather(self._ask({"op": "ping"}), return_exceptions=True)
 
     async def open(self, files: Files, graph: bytes) -> None:
         located = encode(self._plan)
@@ -61,13 +65,13 @@ class BrowserEngine:
 
     def arrange(self, slot: int, pages: Sequence[int], source: int, length: int) -> None:
         own = [TRIAL_PAGES + page for page in pages]
-        if not self._failure:
-            self._post(
-                json.dumps({"op": "arrange", "slot": slot, "pages": own, "source": source, "length": length})
-            )
+        self._tell({"op": "arrange", "slot": slot, "pages": own, "source": source, "length": length})
 
     def prefill(self, slot: int, ids: Sequence[int], position: int) -> Awaitable[None]:
         return self._ask({"op": "prefill", "slot": slot, "ids": ids, "position": position})
+
+    def abandon(self) -> None:
+        self._tell({"op": "abandon"})
 
     def step(self, rows: Sequence[Row]) -> Awaitable[list[int | Scored]]:
         masks = [row.draw.mask for row in rows]
@@ -96,6 +100,10 @@ class BrowserEngine:
         self.abilities.row_cost = cost or 1
         if cost:
             self.abilities.rows = self.abilities.run = MAX_ROWS
+
+    def _tell(self, request: dict[str, object]) -> None:
+        if not self._failure:
+            self._post(json.dumps(request))
 
     def _ask(self, request: dict[str, object], buffers: object = None) -> asyncio.Future[Any]:
         future = asyncio.get_running_loop().create_future()

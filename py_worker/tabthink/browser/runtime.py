@@ -1,5 +1,6 @@
 """The Runtime and Tokenizer ports in the browser."""
 
+import asyncio
 import json
 from collections.abc import Sequence
 from typing import Any
@@ -40,6 +41,11 @@ class BrowserRuntime:
         self.engine: BrowserEngine | None = None
 
     async def open_tokenizer(self, files: Files) -> Tokenizer:
+        # Parsing keeps this thread busy, and Chromium starts no thread from a busy one. So an engine that is opened
+        # at the same time goes first.
+        await asyncio.sleep(0)
+        if self.engine:
+            await asyncio.shield(self.engine.started)
         try:
             return BrowserTokenizer(await host.tokenizer.open(files.locate("tokenizer.json")))
         except JsException as error:

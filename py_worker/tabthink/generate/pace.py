@@ -3,10 +3,12 @@
 import math
 from dataclasses import dataclass
 
-from tabthink.ports import Device, Path
+from tabthink.ports import MAX_CHUNK, Device, Path
 
 #: A chunk of the prompt should take about this many seconds, and the steps in flight a third of it.
 _PATIENCE = 0.12
+#: A chunk that holds up no other sequence, and that the engine can abandon, may be so many times as long.
+_UNHURRIED = 4
 _STEPWISE_FIRST_CHUNK = 256
 #: Results come back in bursts, so fewer steps than this say little about their speed.
 _TIMED_STEPS = 8
@@ -44,7 +46,7 @@ class Pace:
         if path == "plain":
             # It gives logits for every position, 600 KB each, and needs each token back on the CPU.
             return cls(128, 64, 128)
-        return cls(256, 32, 1024, max_depth=16)
+        return cls(256, 32, MAX_CHUNK, max_depth=32)
 
     @property
     def pipelined(self) -> bool:
@@ -58,10 +60,10 @@ class Pace:
         """
         return min(self.max_depth, max(2, int(_PATIENCE / 3 / self.step_seconds)))
 
-    def next_chunk(self, position: int) -> int:
+    def next_chunk(self, position: int, *, unhurried: bool = False) -> int:
         if self.stepwise:
             return 1 if position else _STEPWISE_FIRST_CHUNK
-        return self.chunk
+        return min(self.chunk * _UNHURRIED, self.max_chunk) if unhurried else self.chunk
 
     def is_worth_a_chunk(self, tokens: int, run: int) -> bool:
         """A pass of the runtime has a fixed cost, for which a fast GPU could read a short message in steps.

@@ -25,9 +25,12 @@ class Call:
     #: Whose it is, row by row, each with the version that the sequence had then.
     owners: list[tuple[Sequence, int]]
     rows: list[Row] = field(default_factory=list)
+    #: A chunk's tokens, and the position of its first.
     chunk: int = 0
+    start: int = 0
     #: When it was sent, for a step that the lookahead laid out. Its rows after the first hold guesses.
     lone_since: float | None = None
+    abandoned: bool = False
 
     @property
     def awaited_by(self) -> list[Sequence]:
@@ -47,6 +50,9 @@ class Pipeline:
         self._growth: tuple[int, asyncio.Future[bool]] | None = None
         #: For each sequence that waits to know which tokens may come next.
         self._masks: dict[Sequence, asyncio.Future[None]] = {}
+        #: The one chunk among the calls, and whether a slot may have been forked from what it is to write.
+        self._chunk: Call | None = None
+        self._chunk_is_shared = False
         #: Steps that go ahead of the next chunk, so that a long prompt does not freeze the other sequences.
         self._steps_owed = 0
         #: Where the next step starts among the sequences, when it cannot hold them all.
@@ -65,6 +71,7 @@ class Pipeline:
         if (slot := self.cache.open(sequence.tokens, sequence.prompt_tokens)) is None:
             return False
         sequence.slot = self.running[sequence] = slot
+        self._chunk_is_shared = True
         if sequence.cached_tokens is None:
             sequence.cached_tokens = slot.length
         return True
@@ -78,7 +85,13 @@ class Pipeline:
 
     def release(self, sequence: Sequence) -> None:
         """Takes its slot from the sequence, and drops what is in flight for it."""
-        self.cache.release(self.running.pop(sequence))
+        slot, call = self.running.pop(sequence), self._chunk
+        may_abandon = self.engine.abilities.abandons and not self._chunk_is_shared
+        if may_abandon and call and call.owners[0][0] is sequence:
+            self.engine.abandon()
+            slot.length = min(slot.length, call.start)
+            call.abandoned = True
+        self.cache.release(slot)
         sequence.slot = None
         sequence.version += 1
 
@@ -104,7 +117,12 @@ class Pipeline:
         while self.calls and self.calls[0].result.done():
             call = self.calls.popleft()
             picks = call.result.result()
-            self.pace.finished(call.chunk, time.perf_counter())
+            if call is self._chunk:
+                self._chunk = None
+            if call.abandoned:
+                self.pace.resumed(time.perf_counter())
+            else:
+                self.pace.finished(call.chunk, time.perf_counter())
             if call.lone_since is not None:
                 self._lookahead.timed(len(call.rows), time.perf_counter() - call.lone_since)
             broken += self._hand_out(call, picks or [])
@@ -151,7 +169,7 @@ class Pipeline:
 
     def _send_next(self) -> bool:
         pace, run = self.pace, self.engine.abilities.run
-        chunks = sum(call.chunk > 0 for call in self.calls)
+        chunks = int(self._chunk is not None)
         # Where steps are slow, a mask is worth waiting for, so that its sequence shares the step.
         if not pace.pipelined and (self.calls or self._masks):
             return False
@@ -171,7 +189,7 @@ class Pipeline:
         # A sequence that cannot run ahead gets a token only as often as the steps in flight come back.
         depth = pace.depth if all(sequence.runs_ahead for sequence in self.running) else min(pace.depth, 2)
         may_step = bool(stepping) and len(self.calls) - chunks < depth
-        # The GPU cannot drop a chunk, so one is all that may stand in the way of other sequences, or of the next.
+        # One chunk is all that may stand in the way of other sequences, or of the next.
         may_read = not chunks and not (stepping and self._steps_owed)
         reading.sort(key=lambda sequence: len(sequence.tokens) - self.running[sequence].length)
         if may_read and any(map(self._send_chunk, reading)):
@@ -185,13 +203,16 @@ class Pipeline:
 
     def _send_chunk(self, sequence: Sequence) -> bool:
         """All of a prompt but its last token is read in chunks. That one is a row, which picks the next."""
-        slot = self.running[sequence]
-        end = min(slot.length + self.pace.next_chunk(slot.length), len(sequence.tokens) - 1)
+        slot, abandons = self.running[sequence], self.engine.abilities.abandons
+        most = self.pace.next_chunk(slot.length, unhurried=abandons and len(self.running) == 1)
+        end = min(slot.length + most, len(sequence.tokens) - 1)
         if not self.cache.reserve(slot, end):
             return False
         ids = sequence.tokens[slot.length : end]
         result = self.engine.prefill(slot.index, ids, slot.length)
-        self._add(Call(self._follow(result), [(sequence, sequence.version)], chunk=len(ids)))
+        self._add(
+            Call(self._follow(result), [(sequence, sequence.version)], chunk=len(ids), start=slot.length)
+        )
         slot.length = end
         return True
 
@@ -239,6 +260,8 @@ class Pipeline:
         if not self.calls:
             self.pace.resumed(time.perf_counter())
         self.calls.append(call)
+        if call.chunk:
+            self._chunk, self._chunk_is_shared = call, False
 
     def _follow(self, work: Awaitable[Any]) -> asyncio.Future[Any]:
         future = asyncio.ensure_future(work)

@@ -9,6 +9,7 @@ from tabthink.graph.flow import NotUnderstood
 from tabthink.graph.operations import Add, Attend, Decoder, Embed, Gated, HeadNorm, Linear, Norm, Operation
 from tabthink.graph.products import Into, look_up, multiply, parts
 from tabthink.graph.schema import FLOAT, INT32
+from tabthink.graph.sections import cut
 from tabthink.graph.signature import PRECISIONS
 from tabthink.graph.step import decode_step
 from tabthink.graph.weights import Scaling, stackable
@@ -20,6 +21,8 @@ def fast_graph(
 ) -> tuple[bytes, Plan]:
     """Its inputs are int32: `ids` [batch, n]; `end` [batch], the last one's position; `total` [1], the highest
     end + 1; and `last`, the indices among the n whose logits are wanted. With a batch, n is 1.
+
+    Where our kernels make the steps, it comes in sections.
     """
     precision = FLOAT if widen or memory else decoder.head.precision
     attentions = [operation for operation in decoder.operations if isinstance(operation, Attend)]
@@ -32,9 +35,11 @@ def fast_graph(
     if kernels:
         with suppress(Unsuited):
             build = Builder(precision, fed=True)
-            plan = _Writer(build, decoder, context, max_buffer, {}).write()
+            writer = _Writer(build, decoder, context, max_buffer, {})
+            plan = writer.write()
             plan.step = decode_step(decoder, build, plan, max_buffer)
-            return build.model.SerializeToString(), plan
+            graphs, plan.sections = cut(build, writer.layer_ends)
+            return graphs, plan
     build = Builder(precision, fed=False)
     plan = _Writer(build, decoder, context, max_buffer, choose_forms(decoder, memory)).write()
     return build.model.SerializeToString(), plan
@@ -57,6 +62,8 @@ class _Writer:
         #: Values for every position, once `_values` are for the wanted ones only.
         self._complete: dict[Operation, str] = {}
         self._cache: list[CacheTensor] = []
+        #: For each layer, the count of nodes up to its attention's last, and the widths of the values that go on.
+        self.layer_ends: list[tuple[int, dict[str, int]]] = []
 
     def write(self) -> Plan:
         build, decoder = self._build, self._decoder
@@ -65,7 +72,10 @@ class _Writer:
         build.input("total", INT32, [1])
         attentions = [operation for operation in decoder.operations if isinstance(operation, Attend)]
         for attention in attentions:
-            self._value(attention)
+            attended = self._value(attention)
+            stream = [value for op, value in self._values.items() if isinstance(op, Add | Embed)][-1]
+            going_on = {stream: decoder.embedding.inputs, attended: attention.heads * decoder.head_size}
+            self.layer_ends.append((len(build.model.graph.node), going_on))
         # The cache is complete, and from here on only the wanted positions matter.
         self._complete, self._values = self._values, {}
         self._value(decoder.operations[-1])
@@ -118,9 +128,9 @@ class _Writer:
                 return build.node("Add", [self._value(operation.branch), self._value(operation.stream)])
             case Linear():
                 source_value, into = self._value(operation.source), self._forms.get(operation)
-                cut = parts(operation.matrix, build.precision, self._max_buffer)
-                products = [multiply(build, source_value, [part], into) for part in cut]
-                return build.node("Concat", products, axis=2) if len(cut) > 1 else products[0]
+                matrices = parts(operation.matrix, build.precision, self._max_buffer)
+                products = [multiply(build, source_value, [part], into) for part in matrices]
+                return build.node("Concat", products, axis=2) if len(products) > 1 else products[0]
             case Gated():
                 # Our kernels read the two as one matrix; apart, ONNX Runtime fuses all of this.
                 if build.fed:

@@ -41,6 +41,9 @@ class RecomputingEngine:
         earlier = self._catch_up(row.slot, [row.token], row.position)
         return _after(earlier, self._engine.step(rows))
 
+    def abandon(self) -> None:
+        """The plain path's chunks run to their end."""
+
     def widen(self) -> None:
         """The plain path takes one row."""
 

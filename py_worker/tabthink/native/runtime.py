@@ -104,6 +104,9 @@ class NativeEngine:
 
         return self._pass(work)
 
+    def abandon(self) -> None:
+        """Its chunks are short, and run to their end."""
+
     def widen(self) -> None:
         """It takes all the rows that it can from the start."""
 

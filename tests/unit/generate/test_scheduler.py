@@ -31,7 +31,9 @@ async def test_every_sequence_ends_once_with_its_own_tokens_and_no_page_leaks(
 ):
     chance = random.Random(seed)
     # Sometimes memory runs out before the limit does.
-    rig = Rig(pages=pages, memory=chance.choice([16, 100]), rows=rows, depth=depth, shares=shares)
+    rig = Rig(
+        pages=pages, memory=chance.choice([16, 100]), rows=rows, depth=depth, shares=shares, abandons=shares
+    )
     # Slow steps make guessing pay.
     seconds = chance.choice([0.002, 0.02])
     rig.seconds = lambda rows: seconds
@@ -108,6 +110,22 @@ async def test_a_long_prompt_does_not_freeze_the_others(depth):
     assert writing.count - before >= 5 * depth
 
 
+@pytest.mark.parametrize(("forked", "abandoned"), [(False, 1), (True, 0)])
+@in_no_time
+async def test_a_stopped_prompts_chunk_is_abandoned_unless_a_fork_counts_on_it(forked, abandoned):
+    rig, ids = Rig(abandons=True), prompt(90)
+    stopped = rig.submit(ids.copy(), 5)
+    while rig.read < 89:
+        await asyncio.sleep(0.001)
+    fork = rig.submit(ids.copy(), 5, 1) if forked else None
+    await asyncio.sleep(0.001)
+    stopped.control.stop = "interrupted"
+    again = rig.submit(ids.copy(), 5, 2)
+    assert [await ending(sequence) for sequence in (stopped, again)] == ["interrupted", "length"]
+    assert (rig.abandoned, again.cached_tokens) == (abandoned, 89 if forked else 48)
+    assert not fork or await ending(fork) == "length"
+
+
 @in_no_time
 async def test_with_a_full_pool_sequences_wait_and_none_is_lost():
     rig = Rig(pages=5)
@@ -165,7 +183,8 @@ def test_chunks_and_depth_follow_the_devices_speed():
         paced((40, 1, 0.04), (1024, 2, 0.2), (0, 100, 0.13), (1024, 8, 9)),
     )
     assert (slow.next_chunk(0), slow.depth) == (32, 2)
-    assert (fast.next_chunk(0), fast.depth) == (1024, 16)
+    assert (fast.next_chunk(0), fast.depth) == (1248, 30)
+    assert [pace.next_chunk(0, unhurried=True) for pace in (slow, fast)] == [128, 2048]
     assert [fast.is_worth_a_chunk(*case) for case in ((20, 1), (40, 1), (80, 16), (120, 16))] == [
         False,
         True,

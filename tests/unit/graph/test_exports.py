@@ -35,6 +35,16 @@ async def test_our_kernels_take_each_form_but_biases_outside_attention(name, tmp
     assert (plan.step is None) == (name == "llama-biased")
 
 
+async def test_the_sections_of_like_layers_are_one_graph(tmp_path):
+    sections = (await plan_of(filled("smollm2-135m-q4", narrow=True), tmp_path, kernels=True)).sections
+    assert [section.graph for section in sections.order] == [0, *[1] * 29, 2]
+    for before, after in pairwise(sections.order):
+        assert (
+            {*before.outputs} & sections.carried.keys() == {*after.inputs} & sections.carried.keys() != set()
+        )
+        assert not {*after.inputs} & {*after.outputs}
+
+
 @pytest.mark.parametrize("max_buffer", [None, 140_000])
 @pytest.mark.parametrize("name", ["llama-tied-scaled", "llama-hub-tie", "qwen3-hub-tie", "qwen3-mixed-64"])
 async def test_a_tied_head_is_uploaded_once(name, max_buffer, tmp_path):

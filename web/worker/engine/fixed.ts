@@ -7,14 +7,14 @@ import type { GpuSampler } from "./gpu-sampler";
 import { BYTES, floatsOf } from "./half";
 import { type Engine, type Pending, type Pick, tokenOf } from "./messages";
 import { Pool } from "./pool";
+import { recyclingBuffers } from "./recycle";
+import { Sections } from "./sections";
 import type { Opened } from "./session";
 import { StepKernels } from "./step";
 import { upload } from "./upload";
 import { sizeOf } from "./weights";
 
-const PREFILL = { extra: { gpu_graph_id: "-1" } };
-const DECODE = { extra: { gpu_graph_id: "0" } };
-
+const carried = (plan: Plan) => Object.entries(plan.sections?.carried ?? {});
 const uploaded = (plan: Plan) => (plan.step ? Object.entries(plan.data) : []);
 
 export class FixedEngine implements Engine {
@@ -23,8 +23,9 @@ export class FixedEngine implements Engine {
   readonly kernels?: StepKernels;
   private readonly pool: Pool;
   private readonly buffers = new Map<string, GPUBuffer>();
-  private readonly feeds: Record<string, Tensor> = {};
-  private readonly fetches: Record<string, Tensor> = {};
+  private readonly sections: Sections;
+  /** The graph's inputs and outputs, as they are for one token. */
+  private readonly tensors: Record<string, Tensor>;
 
   /** The logits are already those of the position after this row, fed with its pick. */
   private continued?: { row: Row; picks: Pending<Pick[]>["result"] };
@@ -36,20 +37,23 @@ export class FixedEngine implements Engine {
     private readonly sampler: GpuSampler,
   ) {
     this.buffers.set("rows", sampler.rows).set("picked", sampler.picked);
-    this.feeds.ids = this.tensor(this.allocate("ids", 4), "int32", [1, 1]);
-    this.allocate("prompt", 4 * plan.context);
+    this.sections = new Sections(gpu, opened.sessions, plan);
+    this.allocate("ids", 4 * opened.maxChunk);
+    for (const [name, width] of carried(plan))
+      this.allocate(name, opened.maxChunk * width * BYTES[plan.cacheType]);
+    this.tensors = this.tensorsFor(1);
     for (const name of ["end", "total", "last"])
-      this.feeds[name] = this.tensor(this.allocate(name, 4), "int32", [1]);
+      this.tensors[name] = this.tensor(this.allocate(name, 4), "int32", [1]);
     this.allocate("logits", MAX_ROWS * plan.vocabulary * BYTES[plan.logitsType]);
-    this.fetches.logits = this.tensor("logits", plan.logitsType, [1, 1, plan.vocabulary]);
+    this.tensors.logits = this.tensor("logits", plan.logitsType, [1, 1, plan.vocabulary]);
     for (const { past, present } of plan.cache) {
       this.allocate(past, plan.kvHeads * plan.context * plan.headSize * BYTES[plan.cacheType]);
-      this.feeds[past] = this.tensor(past, plan.cacheType, [1, plan.kvHeads, plan.context, plan.headSize]);
-      this.fetches[present] = this.feeds[past];
+      this.tensors[past] = this.tensor(past, plan.cacheType, [1, plan.kvHeads, plan.context, plan.headSize]);
+      this.tensors[present] = this.tensors[past];
     }
     for (const [name, bytes] of Object.entries(plan.step?.scratch ?? {})) this.allocate(name, bytes);
     for (const [name, spans] of uploaded(plan)) this.allocate(name, sizeOf(spans));
-    for (const { name, type, shape, data } of plan.feeds) this.feeds[name] = this.tensor(data, type, shape);
+    for (const { name, type, shape, data } of plan.feeds) this.tensors[name] = this.tensor(data, type, shape);
     this.kernels = plan.step && new StepKernels(gpu, plan.step, plan.cacheType, this.buffers);
     this.pool = new Pool(gpu, plan, this.buffers, (name) => this.kernels?.unbind(name));
   }
@@ -80,10 +84,11 @@ export class FixedEngine implements Engine {
     this.pool.arrange(slot, pages, source, length);
   }
 
-  async prefill(slot: number, ids: number[], position: number): Promise<Pending> {
-    this.write("prompt", ids);
-    const feeds = { ...this.feeds, ids: this.tensor("prompt", "int32", [1, ids.length]) };
-    await this.run(slot, position, ids.length, feeds, PREFILL);
+  async prefill(slot: number, ids: number[], position: number, signal: AbortSignal): Promise<Pending> {
+    this.write("ids", ids);
+    const tensors = { ...this.tensors, ...this.tensorsFor(ids.length) };
+    const pass = () => recyclingBuffers(this.gpu, () => this.sections.prefill(tensors, signal));
+    await this.run(slot, position, ids.length, pass);
     return { result: this.gpu.queue.onSubmittedWorkDone() };
   }
 
@@ -118,7 +123,7 @@ export class FixedEngine implements Engine {
       encoder.copyBufferToBuffer(this.sampler.picked, 4 * row.slot, this.buffer("ids"), 0, 4);
       this.gpu.queue.submit([encoder.finish()]);
     } else this.write("ids", [row.token]);
-    await this.run(row.slot, row.position, 1, this.feeds, DECODE);
+    await this.run(row.slot, row.position, 1, () => this.sections.replay(this.tensors));
   }
 
   /** The logits of the last step's first rows, which are then wiped so that they cannot pass for the next's. */
@@ -138,13 +143,20 @@ export class FixedEngine implements Engine {
     return token === tokenOf((await picks)[0]);
   }
 
-  private run(slot: number, position: number, count: number, feeds: Record<string, Tensor>, options: object) {
+  private run(slot: number, position: number, count: number, pass: () => Promise<void>) {
     this.continued = undefined;
     this.write("end", [position + count - 1]);
     this.write("total", [position + count]);
     this.write("last", [count - 1]);
-    const pass = () => this.opened.session.run(feeds, this.fetches, options);
     return this.pool.inWorkspace(slot, position, count, pass);
+  }
+
+  /** Those whose shape has the count of tokens. */
+  private tensorsFor(count: number): Record<string, Tensor> {
+    const tensors: Record<string, Tensor> = { ids: this.tensor("ids", "int32", [1, count]) };
+    for (const [name, width] of carried(this.plan))
+      tensors[name] = this.tensor(name, this.plan.cacheType, [1, count, width]);
+    return tensors;
   }
 
   private allocate(name: string, bytes: number): string {

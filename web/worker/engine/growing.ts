@@ -52,7 +52,7 @@ export class GrowingEngine implements Engine {
     const carried = [...plan.cache, ...plan.states];
     for (const [index, { past }] of carried.entries()) feeds[past] = pasts[index];
     const presents = carried.map(({ present }) => present);
-    const outputs = await this.opened.session.run(feeds, ["logits", ...presents]);
+    const outputs = await this.opened.sessions[0].run(feeds, ["logits", ...presents]);
     const tensors = presents.map((name) => outputs[name]);
     const free = () => tensors.map((tensor) => tensor.dispose());
     this.keep(slot, { length: position + ids.length, tensors, free });

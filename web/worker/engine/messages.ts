@@ -6,9 +6,13 @@ export type Way = "capture" | number;
 
 export type Request = { id?: number } & (
   | { op: "open"; plan: Plan; device: "webgpu" | "wasm" }
+  // Its answer shows that the thread has started.
+  | { op: "ping" }
   | { op: "grow"; pages: number }
   | { op: "arrange"; slot: number; pages: number[]; source: number; length: number }
   | { op: "prefill"; slot: number; ids: number[]; position: number }
+  // The only one that does not wait its turn.
+  | { op: "abandon" }
   | { op: "step"; rows: Row[] }
   // For tests and benchmarks: those of the last step's first row.
   | { op: "logits" }
@@ -37,7 +41,7 @@ export const tokenOf = (pick: Pick): number => (typeof pick === "number" ? pick 
 export interface Engine {
   grow(pages: number): Promise<boolean>;
   arrange(slot: number, pages: number[], source: number, length: number): void;
-  prefill(slot: number, ids: number[], position: number): Promise<Pending>;
+  prefill(slot: number, ids: number[], position: number, signal: AbortSignal): Promise<Pending>;
   step(rows: Row[]): Promise<Pending<Pick[]>>;
   takeLogits(rows: number): Promise<Float32Array>;
 }

@@ -1,15 +1,16 @@
 // Loads the build of ONNX Runtime that suits the browser, and opens the graph with it.
 import type * as Ort from "onnxruntime-web";
-import type { Plan } from "../../generated/ports";
+import { MAX_CHUNK, type Plan } from "../../generated/ports";
 import runtime from "../../generated/runtime.json";
 import { importModule, scriptUrl, siteUrl } from "../site";
 import { externalFiles } from "./weights";
 
 export interface Opened {
   ort: typeof Ort;
-  session: Ort.InferenceSession;
+  /** One, unless the graph comes in sections. */
+  sessions: Ort.InferenceSession[];
   gpu?: GPUDevice;
-  /** The most tokens that one pass computes correctly. */
+  /** The most tokens that one pass has room for, and computes correctly. */
   maxChunk: number;
   /** The width of the logits, or a usual one if the graph does not say. */
   vocabulary: number;
@@ -63,18 +64,24 @@ export async function openSession(
       notes,
       vocabulary,
       maxChunk: plan.context,
-      session: await ort.InferenceSession.create(graph, { ...common, executionProviders: [device] }),
+      sessions: [await ort.InferenceSession.create(graph, { ...common, executionProviders: [device] })],
     };
   }
 
-  const session = await ort.InferenceSession.create(graph, {
+  const options: Ort.InferenceSession.SessionOptions = {
     ...common,
     executionProviders: [
       { name: device, validationMode: "disabled", storageBufferCacheMode: CACHING[plan.path] },
     ],
     preferredOutputLocation: "gpu-buffer",
     extra: plan.path === "fast" ? CAPTURE : {},
-  });
+  };
+  const sessions = [];
+  let start = 0;
+  for (const size of plan.sections?.sizes ?? [graph.length]) {
+    sessions.push(await ort.InferenceSession.create(graph.subarray(start, start + size), options));
+    start += size;
+  }
   // Tensors on a device of our own would fail to bind.
   const gpu = (await ort.env.webgpu.device) as GPUDevice;
   gpu.lost.then((info) => fail(info.message || info.reason, true));
@@ -82,6 +89,6 @@ export async function openSession(
   // The runtime's attention kernel for 32 tokens and up reads eight lanes of a subgroup. Where subgroups are
   // narrower, as on SwiftShader and some phones, it silently gives wrong results.
   const narrow = gpu.features.has("subgroups") && (gpu.adapterInfo.subgroupMaxSize ?? 8) < 8;
-  const maxChunk = narrow ? 31 : plan.context;
-  return { ort, session, gpu, maxChunk, vocabulary, notes };
+  const maxChunk = narrow ? 31 : MAX_CHUNK;
+  return { ort, sessions, gpu, maxChunk, vocabulary, notes };
 }
