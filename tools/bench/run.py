@@ -14,6 +14,7 @@ from tools.bench.table import table
 BOTH = ("download", "visit", "speed")
 OURS = (
     "long",
+    "button",
     "stop",
     "schema",
     "wide",
@@ -96,19 +97,26 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         "baseline": {},
         "machine": _machine(browser),
     }
+    choice = {"model": options.model, "device": options.device, "dtype": options.dtype}
+    sizes = {name: getattr(options, name) for name in ("lengths", "runs", "tokens", "long_tokens", "replies")}
+    if options.baseline:
+        with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
+            host.use_site(options.baseline)
+            for scenario in ("download", "app"):
+                print(f"{scenario}, baseline", flush=True)
+                settings = {"scenario": scenario, "choice": choice | {"hub": host.url + "/hub"}}
+                host.run(sizes | settings, results["baseline"])
     with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
         host.isolated = options.isolated
         host.list_model(options.model)
-        choice = {"model": options.model, "device": options.device, "dtype": options.dtype}
         common: dict[str, object] = {
             "choice": choice | {"hub": host.url + "/hub"},
-            "lengths": options.lengths,
             "trained": options.trained,
             "essays": ESSAYS,
             # Random weights soon repeat themselves, which would flatter guessing.
             "options": {"guess_ahead": False},
             "questions": list(expected),
-        } | {name: getattr(options, name) for name in ("runs", "tokens", "long_tokens", "replies")}
+        } | sizes
         session = {"hub": host.url + "/hub", "session_options": options.peer_session}
         as_peer = {"peer": True, "tokens": options.peer_tokens, "choice": choice | session}
         lacking = () if expected else ("answers",) if native.parent.exists() else NEED_TRAINED
@@ -121,19 +129,11 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
                 results[side][f"renderer {scenario}"] = peak
                 options.json.write_text(json.dumps(results, indent=1))
         if options.llama:
-            settings = common | {"tokens": options.peer_tokens}
+            shorter = common | {"tokens": options.peer_tokens}
             # On the GPU, threads can only help it.
             host.isolated |= options.device == "webgpu"
-            measure_llama(host, options.models / options.model, settings, options.only, results["llama"])
+            measure_llama(host, options.models / options.model, shorter, options.only, results["llama"])
             options.json.write_text(json.dumps(results, indent=1))
-    if options.baseline:
-        with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
-            host.use_site(options.baseline)
-            common |= {"choice": choice | {"hub": host.url + "/hub"}, "options": None}
-            for scenario in ("download", "app"):
-                print(f"{scenario}, baseline", flush=True)
-                host.run({**common, "scenario": scenario}, results["baseline"])
-        options.json.write_text(json.dumps(results, indent=1))
     ours = results["ours"] | {f"baseline {name}": value for name, value in results["baseline"].items()}
     print(
         table(ours, results["peer"]),

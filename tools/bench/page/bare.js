@@ -92,6 +92,11 @@ export const scenarios = {
       speeds[length] = median(runs.map(({ tps }) => tps));
     }
     await report({ speeds });
+  },
+
+  /** What the page's Benchmark button gives. */
+  async button(settings) {
+    const { driver } = await open(settings);
     await report({ button: await driver.ask({ type: "benchmark" }, "measured") });
   },
 
