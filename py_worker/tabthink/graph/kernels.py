@@ -51,13 +51,12 @@ def product(
     """The outputs go to `first` on in rows of `width`, if they are not the whole row."""
     sizes = _literals(INPUTS=inputs, OUTPUTS=outputs, EPSILON=epsilon, FIRST=first, WIDTH=width or outputs)
     paired = entry == "gate"
-    layouts = [_product_layout(rows, inputs, outputs, paired=paired) for rows in _WIDTHS]
-    runs = math.ceil(CHUNK / form.block_size) if form.bits else 1
-    constants = _constants(form, outputs * (1 + paired)) | sizes | _literals(RUNS=runs, RUN_QUADS=8 // runs)
+    layouts = [_product_layout(form, rows, inputs, outputs, paired=paired) for rows in _WIDTHS]
+    constants = _constants(form, outputs * (1 + paired)) | sizes
     return Kernel(part, [_source(form), "matrix"], entry, constants, layouts)
 
 
-def _product_layout(rows: int, inputs: int, outputs: int, *, paired: bool) -> Layout:
+def _product_layout(form: Form, rows: int, inputs: int, outputs: int, *, paired: bool) -> Layout:
     """As measured on an H100, for the default model's shapes."""
     chunks = inputs // CHUNK
     # A lane for each chunk, so that an output's loads are all in flight at once. But a large matrix keeps the GPU
@@ -68,7 +67,22 @@ def _product_layout(rows: int, inputs: int, outputs: int, *, paired: bool) -> La
     lanes = math.ceil(chunks / max(turns, math.ceil(chunks * fewest_teams / 144)) / 8) * 8
     teams = max(fewest_teams, min(128 // lanes, 8) // fewest_teams * fewest_teams)
     parts = next(count for count in (8, 4, 2) if count <= lanes // max(_WIDTHS))
-    constants = _literals(ROWS=rows, LANES=lanes, TEAMS=teams, PARTS=parts)
+    # Blocks of 16 need two runs. For one row, two short chains of additions also beat a long one.
+    runs = 2 if form.block_size == 16 or rows == 1 else 1
+    square_quads = min(lanes * teams // rows // 4, 8)
+    constants = _literals(
+        ROWS=rows,
+        SHORT=int(rows == 1),
+        LANES=lanes,
+        TEAMS=teams,
+        TURNS=math.ceil(chunks / lanes),
+        PARTS=parts,
+        PART_LANES=lanes // parts,
+        RUNS=runs,
+        RUN_QUADS=8 // runs,
+        SQUARE_QUADS=square_quads,
+        SQUARE_TURNS=math.ceil(inputs / 64 / square_quads),
+    )
     return Layout(rows, math.ceil(outputs * (1 + paired) / (4 * teams)), constants)
 
 

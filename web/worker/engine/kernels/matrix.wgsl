@@ -2,16 +2,18 @@
 // or dense.wgsl. Each weight is read and unpacked once for all the rows.
 //
 // A quad is four neighbouring values. A team of LANES threads shares a quad of outputs, each lane taking every
-// LANES-th chunk of 32 inputs, and a workgroup has TEAMS teams. The lanes are added up in PARTS parts. A chunk is
-// RUNS runs of RUN_QUADS quads, with a scale for each run.
+// LANES-th chunk of 32 inputs, in TURNS turns; and a workgroup has TEAMS teams. The lanes are added up in PARTS parts
+// of PART_LANES. A chunk is RUNS runs of RUN_QUADS quads, with a scale for each run. SHORT says that the kernel is
+// short enough to unroll whole.
 // Further constants: EPSILON; and FIRST and WIDTH, the outputs' place in a row of `output`.
 //
 // A norm takes no dispatch of its own. Whatever writes the residual stream also writes it times the next norm's
-// weights, and each quad's sum of squares. The product with that is then divided by the root mean square.
+// weights, and each quad's sum of squares. The product with that is then divided by the root mean square. For each
+// row, SQUARE_QUADS quads of threads add up those squares, in SQUARE_TURNS turns.
 
 const CHUNKS = INPUTS / 32u;
 const THREADS = LANES * TEAMS;
-const SQUARE_LANES = min(THREADS / ROWS / 4u * 4u, 32u);
+const SQUARE_LANES = 4u * SQUARE_QUADS;
 // An odd length, so that neighbouring lanes write to different banks.
 const LANE_LENGTH = (ROWS * TEAMS) | 1u;
 
@@ -61,7 +63,7 @@ fn multiply(thread: u32, group: vec3u, paired: bool) -> Sums {
   let team = thread / LANES;
   let first = team / distinct * OUTPUTS + 4u * (group.y * distinct + team % distinct);
   var sums = Sums();
-  for (var turn = 0u; turn < (CHUNKS + LANES - 1u) / LANES; turn++) {
+  /* unroll if SHORT */ for (var turn = 0u; turn < TURNS; turn++) {
     // A lane with no chunk left takes the last again, and counts it for nothing.
     let chunk = min(turn * LANES + thread % LANES, CHUNKS - 1u);
     let counted = f32(turn * LANES + thread % LANES < CHUNKS);
@@ -90,7 +92,7 @@ fn reduce_lanes(thread: u32, sums: Sums) {
   workgroupBarrier();
   if (thread < ROWS * TEAMS * PARTS) {
     var sum = vec4f();
-    for (var turn = 0u; turn < LANES / PARTS; turn++) {
+    /* unroll if SHORT */ for (var turn = 0u; turn < PART_LANES; turn++) {
       sum += by_lane[(turn * PARTS + thread % PARTS) * LANE_LENGTH + thread / PARTS];
     }
     by_part[thread] = sum;
@@ -101,7 +103,7 @@ fn reduce_lanes(thread: u32, sums: Sums) {
 // After `reduce_lanes`: a row's products with one of the workgroup's quads.
 fn product(row: u32, quad: u32) -> vec4f {
   var sum = vec4f();
-  for (var part = 0u; part < PARTS; part++) { sum += by_part[(row * TEAMS + quad) * PARTS + part]; }
+  /* unroll if SHORT */ for (var part = 0u; part < PARTS; part++) { sum += by_part[(row * TEAMS + quad) * PARTS + part]; }
   return sum;
 }
 
@@ -109,7 +111,7 @@ fn product(row: u32, quad: u32) -> vec4f {
 fn multiply_normed(thread: u32, group: vec3u, paired: bool) {
   let start = (group.x * ROWS + min(thread / SQUARE_LANES, ROWS - 1u)) * (INPUTS / 16u);
   var squares = vec4f();
-  for (var turn = 0u; turn < (INPUTS / 16u + SQUARE_LANES - 1u) / SQUARE_LANES; turn++) {
+  /* unroll if SHORT */ for (var turn = 0u; turn < SQUARE_TURNS; turn++) {
     let at = turn * SQUARE_LANES + thread % SQUARE_LANES;
     squares += select(vec4f(), input_squares[start + min(at, INPUTS / 16u - 1u)], at < INPUTS / 16u);
   }
@@ -120,7 +122,7 @@ fn multiply_normed(thread: u32, group: vec3u, paired: bool) {
 
 fn inverse_rms(row: u32) -> f32 {
   var sums = vec4f();
-  for (var turn = 0u; turn < SQUARE_LANES / 4u; turn++) {
+  /* unroll if SHORT */ for (var turn = 0u; turn < SQUARE_QUADS; turn++) {
     let at = row * SQUARE_LANES + 4u * turn;
     sums += vec4f(squares_by_lane[at], squares_by_lane[at + 1u], squares_by_lane[at + 2u], squares_by_lane[at + 3u]);
   }
