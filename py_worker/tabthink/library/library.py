@@ -68,6 +68,7 @@ class Library:
         self._locks = locks
         self._site = site
         self._sleep = sleep
+        #: Held only so that it is not collected while it runs.
         self._preparing: Awaitable[object] | None = None
 
     def resolve(self, choice: Choice, browser: Checked) -> Wanted:

@@ -1,7 +1,7 @@
-// ONNX Runtime makes the buffers of each run anew, and a large one takes the GPU's process a millisecond or more. Its
+// ONNX Runtime makes the buffers of each run anew, so a pass would make every large one again for each section. Its
 // own pool would keep some of every size that it has met. This one lasts for one pass, whose sections are all alike.
 
-/** Smaller buffers are cut from memory that the browser already holds. */
+/** In bytes. Smaller buffers are left to the browser. */
 const LARGE = 1 << 20;
 
 /** During `work`, a large storage buffer that is destroyed serves as the next one of its size. */

@@ -17,7 +17,7 @@ const SQUARE_LANES = 4u * SQUARE_QUADS;
 // An odd length, so that neighbouring lanes write to different banks.
 const LANE_LENGTH = (ROWS * TEAMS) | 1u;
 
-// Arrays of a fixed size, and loops of a fixed length, spare the browser most of its checks.
+// The sizes are fixed so that bounds are checked against constants. No buffer may be smaller than its array.
 @group(0) @binding(3) var<storage, read> input: array<vec4f, MAX_ROWS * INPUTS / 4u>; // [rows, INPUTS], interleaved
 @group(0) @binding(4) var<storage, read> input_squares: array<vec4f, MAX_ROWS * INPUTS / 16u>; // [rows, INPUTS / 4]
 @group(0) @binding(4) var<storage, read_write> output_squares: array<f32, MAX_ROWS * OUTPUTS / 4u>; // [rows, OUTPUTS / 4]
