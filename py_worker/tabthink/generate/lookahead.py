@@ -4,6 +4,7 @@ A cost is a step's time, as a multiple of the time that a token takes with no gu
 """
 
 import math
+from collections import deque
 
 from tabthink.generate.guesser import Guesser
 from tabthink.generate.pace import Pace
@@ -16,6 +17,10 @@ _WIDTHS = (1, 2, 4, 8)
 _CPU_ROW_COST, _IDLE_SECONDS = 0.2, 0.003
 #: Guessing must promise to save this share of the time.
 _MARGIN = 0.08
+#: A cost is the median of so many timings. A width that one slow step had made too dear would not be timed again.
+_TIMINGS = 5
+#: So a width's first timing stands beside what was expected of it, and may have been up to so many times too slow.
+_OUTLIER = 3
 #: The weight of the latest figure in the average of a step's time, and in that of a token's cost.
 _STEP_WEIGHT, _TOKEN_WEIGHT = 1 / 4, 1 / 32
 #: Costs are measured anew after so many tokens, since they change with the context's length and the device's load.
@@ -27,6 +32,7 @@ _TOKENS_TO_WIDEN = 64
 class Lookahead:
     def __init__(self, engine: Engine, pace: Pace) -> None:
         self._engine, self._pace, self._guesser = engine, pace, Guesser()
+        self._timings: dict[int, deque[float]] = {}
         self._costs: dict[int, float] = {}
         #: Of a step of one row, where steps are never in flight together.
         self._single_seconds = math.inf
@@ -55,7 +61,7 @@ class Lookahead:
             self._guesser.start(tokens)
         self._followed, self._seen = tokens, self._seen + 1
         if self._seen % _FRESH_TOKENS == 0:
-            self._costs.clear()
+            self._timings, self._costs = {}, {}
         if self._token_seconds == math.inf:
             return
         gains = self._guesser.gains(_WIDTHS[-1] - 1)
@@ -79,8 +85,10 @@ class Lookahead:
             self._single_seconds = known + (seconds - known) * _STEP_WEIGHT
         elif 0 < self._token_seconds < math.inf:
             cost = seconds / self._token_seconds
-            known = self._costs.get(width, cost)
-            self._costs[width] = known + (cost - known) * _STEP_WEIGHT
+            expected = max(self._cost(width), cost / _OUTLIER)
+            timings = self._timings.setdefault(width, deque([expected], _TIMINGS))
+            timings.append(cost)
+            self._costs[width] = sorted(timings)[(len(timings) - 1) // 2]
 
     @property
     def _token_seconds(self) -> float:

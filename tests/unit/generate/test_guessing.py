@@ -63,6 +63,20 @@ async def test_guessing_keeps_the_text_gains_where_rows_are_cheap_and_loses_nowh
 
 
 @in_no_time
+async def test_one_slow_step_does_not_end_the_guessing():
+    tried = set()
+
+    def slow_at_first(rows):
+        first = rows > 1 and rows not in tried
+        tried.add(rows)
+        return 0.02 * (1 + 0.05 * (rows - 1)) * (3 if first else 1)
+
+    _, plain_seconds, _ = await timed(False, 0, depth=1, seconds=lambda _: 0.02)
+    _, seconds, _ = await timed(True, 0, depth=1, seconds=slow_at_first)
+    assert plain_seconds / seconds > 2
+
+
+@in_no_time
 async def test_a_gpu_whose_step_is_quicker_than_the_wait_for_a_token_does_not_guess():
     _, _, widths = await timed(True, 0, depth=4, seconds=lambda rows: 0.001)
     assert widths.count(1) > 1190
