@@ -296,7 +296,7 @@ class Abilities:
 
     #: The most pages that its cache may take.
     pages: int
-    #: The most rows in a step; and of those, the most for one slot.
+    #: The most rows in a step that slots share; and the most for one slot, which may be more if it has the step alone.
     rows: int = 1
     run: int = 1
     #: Slots can hold the same page. Otherwise each has a copy, and pages only count memory.

@@ -1,5 +1,7 @@
 """dist/engine.js against the native engine and sampler, request by request."""
 
+import itertools
+
 import numpy as np
 import onnx
 import pytest
@@ -17,11 +19,12 @@ from tests.support.sync import wait
 class Script:
     """Requests for an engine, and the greedy tokens that the file's own nodes give for them natively."""
 
-    def __init__(self, path, *, rows, pipelined):
+    def __init__(self, path, *, rows, pipelined, runs=False):
+        """A step takes up to `rows` rows; or with `runs`, all of one slot's."""
         files = FolderFiles(path.parent)
         graph, plan, _ = wait(rewrite(files, path.name, context=256, plain=True, widen=True))
         self.forward = PlainForward(open_session(files, graph, plan), plan)
-        self.rows, self.pipelined = rows, pipelined
+        self.rows, self.pipelined, self.runs = rows, pipelined, runs
         self.requests, self.expected, self.tokens, self.picked = [{"op": "grow", "pages": 4}], [], {}, {}
 
     def arrange(self, slot, pages, source, length):
@@ -43,8 +46,9 @@ class Script:
             rows.append(Row(slot, len(self.tokens[slot]) - 1, sent, Draw(), continues))
             self.picked[slot] = int(self.forward([Run(0, self.tokens[slot], 0)]).argmax())
             self.expected.append(self.picked[slot])
-        for start in range(0, len(rows), self.rows):
-            self.requests.append({"op": "step", "rows": rows[start : start + self.rows]})
+        runs = [list(run) for _, run in itertools.groupby(rows, lambda row: row.slot)]
+        batches = [rows[start : start + self.rows] for start in range(0, len(rows), self.rows)]
+        self.requests += [{"op": "step", "rows": each} for each in (runs if self.runs else batches)]
 
     def play(self):
         """Chunks long and short; forks that cross a page, in a pool that grows; a run of rows; and a rewind."""
@@ -70,6 +74,10 @@ class Script:
         self.step((0, self.picked[0] + 1), continues=True)
         self.prefill(2, [5, 6])
         self.step((0, self.picked[0]))
+        # Guesses, of which all but the first are wrong and are stepped over.
+        self.step((2,), (2, 40), (2, 41), (2, 42))
+        del self.tokens[2][-2:]
+        self.step((2, 50), (2, 51))
         return self
 
 
@@ -99,7 +107,8 @@ KERNELS = [
 )
 def test_greedy_tokens_equal_the_native_engines(page, site, models, provider, dtype, options, before):
     path = models / f"local/tiny-r1/onnx/model_{dtype}.onnx"
-    script = Script(path, rows=16 if before is KERNELS else 1, pipelined=bool(before)).play()
+    runs = provider == "wasm" and not options
+    script = Script(path, rows=16 if before is KERNELS else 1, pipelined=bool(before), runs=runs).play()
     answers = drive(page, site, path, provider, before + script.requests, **options)
     assert len(set(script.expected)) > 5
     assert [

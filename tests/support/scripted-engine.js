@@ -60,12 +60,18 @@ async function answer({ op, slot, source, length, ids: fed, position, rows }, ma
   if (op === "arrange") feed(slot, source, length, []);
   if (op === "prefill") feed(slot, slot, position, fed);
   if (op === "step") {
-    const [row] = rows;
-    const token = row.token === PICKED ? lastPicks.get(row.slot) : row.token;
-    const said = await pick(row.slot, feed(row.slot, row.slot, row.position, [token]));
-    const answered = { ...said, ...(masks?.[0] && forced(masks[0])) };
-    lastPicks.set(row.slot, answered.value?.[0]);
-    return answered;
+    const picks = [];
+    for (const [index, row] of rows.entries()) {
+      const token = row.token === PICKED ? lastPicks.get(row.slot) : row.token;
+      // After a wrong guess, the pick is of no use, and counts for no fault.
+      if (index && token !== picks.at(-1)) return { value: picks };
+      const said = await pick(row.slot, feed(row.slot, row.slot, row.position, [token]));
+      const answered = { ...said, ...(masks?.[index] && forced(masks[index])) };
+      if (!answered.value) return answered;
+      lastPicks.set(row.slot, answered.value[0]);
+      picks.push(answered.value[0]);
+    }
+    return { value: picks };
   }
   return {
     value: { open: { start: "" }, grow: true, compare_samplers: [[], []], compile: "it is scripted" }[op],

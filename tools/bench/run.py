@@ -48,6 +48,9 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
     )
     parser.add_argument("--model", default="local/r1-twin")
     parser.add_argument("--trained", default=TRAINED, help="for " + ", ".join(NEED_TRAINED))
+    parser.add_argument(
+        "--questions", type=Path, metavar="FILE", help="for among and guessing: JSON Lines of `question`"
+    )
     parser.add_argument("--device", default="webgpu", choices=("webgpu", "wasm"))
     parser.add_argument("--dtype", default="q4f16")
     parser.add_argument(
@@ -112,7 +115,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         common: dict[str, object] = {
             "choice": choice | {"hub": host.url + "/hub"},
             "trained": options.trained,
-            "essays": ESSAYS,
+            "essays": _questions(options.questions) if options.questions else ESSAYS,
             # Random weights soon repeat themselves, which would flatter guessing.
             "options": {"guess_ahead": False},
             "questions": list(expected),
@@ -143,6 +146,10 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
     )
     if errors := [error for side in ("ours", "peer", "llama") for error in results[side].get("errors", [])]:
         sys.exit("\n".join(errors))
+
+
+def _questions(file: Path) -> list[str]:
+    return [json.loads(line)["question"] for line in file.read_bytes().splitlines() if line.strip()]
 
 
 def _machine(browser: str) -> Figures:

@@ -92,8 +92,12 @@ def table(ours: Figures, peer: Figures) -> str:
             f"{same} of {len(pairs)} trained greedy replies are the same alone as among 7 others.",
         ]
     if pairs := ours.get("guessing"):
-        gain = statistics.geometric_mean(pair["gain"] for pair in pairs)
-        same = f"{sum(pair['same'] for pair in pairs)} of {len(pairs)} replies are the same"
-        lines += ["", f"Guessing ahead gives {gain:.2f} times the trained model's speed; {same}."]
+        gains, same = [pair["gain"] for pair in pairs], sum(pair["same"] for pair in pairs)
+        lines += [
+            "",
+            f"Guessing ahead gives {statistics.median(gains):.2f} times the trained model's speed in the median reply "
+            f"({min(gains):.2f} to {max(gains):.2f}). {same} of {len(pairs)} replies are the same; any other parts at "
+            f"tokens whose log-probabilities are at most {max(pair['gap'] for pair in pairs):.2f} apart.",
+        ]
     lines += [f"\n{name}: {ours[name]}" for name in ("plain", "asyncify", "soak") if name in ours]
     return "\n".join(lines)

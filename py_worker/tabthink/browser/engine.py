@@ -34,6 +34,8 @@ class BrowserEngine:
         self.abilities = Abilities(
             pages_within(_CACHE_BYTES[device], plan), shares_pages=paged, abandons=plan.sections is not None
         )
+        if device == "wasm" and plan.path == "fast":
+            self.abilities.run = MAX_ROWS
         self.notes: dict[str, str] = {}
         self.trials = Trials(self._ask, plan)
         self._widening: asyncio.Task[None] | None = None

@@ -51,6 +51,21 @@ async function stopTime(driver, length, status, delays) {
   return [Math.max(...times), Math.max(...next)];
 }
 
+/** Where `other` leaves the greedy reply to `text`: how much less likely its token is there, in log-probability. */
+async function gapAtParting(driver, text, tokens, other) {
+  const options = { ...GREEDY, max_new_tokens: tokens, guess_ahead: false, logprobs: 20 };
+  let [rest, gap] = [other, undefined];
+  await driver.ask({ type: "generate", data: [{ role: "user", content: text }], options }, (event) => {
+    for (const { text: token, logprob, top } of gap === undefined ? (event.logprobs ?? []) : []) {
+      if (rest.startsWith(token)) rest = rest.slice(token.length);
+      else gap ??= logprob - (top.find((each) => rest.startsWith(each.text)) ?? top.at(-1)).logprob;
+    }
+    if (gap !== undefined) driver.post({ type: "interrupt" });
+    return event.status === "complete";
+  });
+  return gap;
+}
+
 export const scenarios = {
   async download(settings) {
     const { ready, stages } = await open(settings);
@@ -118,18 +133,17 @@ export const scenarios = {
   /** A trained model's greedy replies with guessing and without, in alternating order. */
   async guessing(settings) {
     const { driver } = await open(settings, { model: settings.trained });
-    const ask = (text, guess_ahead) => driver.reply([text], { ...GREEDY, max_new_tokens: 256, guess_ahead });
-    await ask(settings.essays[0], true);
-    const guessing = [];
+    const ask = (text, guess_ahead) =>
+      driver.reply([text], { ...GREEDY, max_new_tokens: settings.tokens, guess_ahead });
+    await driver.reply([words(64)], { ...GREEDY, max_new_tokens: 16, guess_ahead: true });
     for (const [index, text] of settings.essays.entries()) {
       const pair = {};
       for (const guess of index % 2 ? [true, false] : [false, true]) pair[guess] = await ask(text, guess);
-      guessing.push({
-        gain: pair.true.tps / pair.false.tps,
-        same: pair.true.output[0] === pair.false.output[0],
-      });
+      const same = pair.true.output[0] === pair.false.output[0];
+      const gap = same ? 0 : await gapAtParting(driver, text, settings.tokens, pair.true.output[0]);
+      const { tps, numTokens } = pair.false;
+      await report({ guessing: [{ numTokens, tps, gain: pair.true.tps / tps, same, gap }] });
     }
-    await report({ guessing });
   },
 
   async wide(settings) {

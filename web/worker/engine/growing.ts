@@ -44,34 +44,25 @@ export class GrowingEngine implements Engine {
     if (source !== slot || from?.length !== length) this.keep(slot, this.shorten(from, length));
   }
 
-  async prefill(slot: number, ids: number[], position: number): Promise<Pending> {
-    const { plan } = this;
-    this.arrange(slot, [], slot, position);
-    const feeds = this.inputs(ids, position);
-    const { tensors: pasts } = this.caches.get(slot) as Cache;
-    const carried = [...plan.cache, ...plan.states];
-    for (const [index, { past }] of carried.entries()) feeds[past] = pasts[index];
-    const presents = carried.map(({ present }) => present);
-    const outputs = await this.opened.sessions[0].run(feeds, ["logits", ...presents]);
-    const tensors = presents.map((name) => outputs[name]);
-    const free = () => tensors.map((tensor) => tensor.dispose());
-    this.keep(slot, { length: position + ids.length, tensors, free });
-    this.logits?.dispose();
-    this.logits = outputs.logits;
-    return { result: this.opened.gpu?.queue.onSubmittedWorkDone() };
+  prefill(slot: number, ids: number[], position: number): Promise<Pending> {
+    return this.pass(slot, ids, position, 1);
   }
 
-  /** Takes one row. */
+  /** Takes one row, or on the fast path a run of one slot. */
   step(rows: Row[]): Promise<Pending<Pick[]>> {
-    const [{ slot, token, position, draw }] = rows;
+    const [{ slot, position }] = rows;
+    const ids = rows.map(({ token }) => token);
     return watchingMemory(this.opened.gpu, async () => {
-      await this.prefill(slot, [token], position);
+      await this.pass(slot, ids, position, rows.length);
       const logits = this.logits as Tensor;
       if (this.sampler) {
         this.sampler.setRows(rows);
         return this.sampler.sample(logits.gpuBuffer as GPUBuffer, logits.size, rows);
       }
-      return { result: [sampleOnCpu(await this.takeLogits(), draw)] };
+      const [all, width] = [await this.takeLogits(), logits.size / rows.length];
+      return {
+        result: rows.map(({ draw }, row) => sampleOnCpu(all.subarray(row * width, (row + 1) * width), draw)),
+      };
     });
   }
 
@@ -85,18 +76,36 @@ export class GrowingEngine implements Engine {
     return floatsOf(bytes, this.plan.logitsType);
   }
 
+  /** Leaves the logits of the last `wanted` tokens. */
+  private async pass(slot: number, ids: number[], position: number, wanted: number): Promise<Pending> {
+    const { plan } = this;
+    this.arrange(slot, [], slot, position);
+    const feeds = this.inputs(ids, position, wanted);
+    const { tensors: pasts } = this.caches.get(slot) as Cache;
+    const carried = [...plan.cache, ...plan.states];
+    for (const [index, { past }] of carried.entries()) feeds[past] = pasts[index];
+    const presents = carried.map(({ present }) => present);
+    const outputs = await this.opened.sessions[0].run(feeds, ["logits", ...presents]);
+    const tensors = presents.map((name) => outputs[name]);
+    const free = () => tensors.map((tensor) => tensor.dispose());
+    this.keep(slot, { length: position + ids.length, tensors, free });
+    this.logits?.dispose();
+    this.logits = outputs.logits;
+    return { result: this.opened.gpu?.queue.onSubmittedWorkDone() };
+  }
+
   private keep(slot: number, cache: Cache): void {
     this.caches.get(slot)?.free();
     this.caches.set(slot, cache);
   }
 
-  private inputs(ids: number[], position: number): Record<string, Tensor> {
+  private inputs(ids: number[], position: number, wanted: number): Record<string, Tensor> {
     const total = position + ids.length;
     const known: Record<string, () => [number[], number[]]> = {
       ids: () => [ids, [1, ids.length]],
       end: () => [[total - 1], [1]],
       total: () => [[total], [1]],
-      last: () => [[ids.length - 1], [1]],
+      last: () => [[...ids.keys()].slice(-wanted), [wanted]],
       input_ids: () => [ids, [1, ids.length]],
       attention_mask: () => [Array(total).fill(1), [1, total]],
       position_ids: () => [ids.map((_, index) => position + index), [1, ids.length]],
