@@ -23,6 +23,7 @@ OURS = (
     "answers",
     "among",
     "guessing",
+    "return",
     "app",
     "together",
     "soak",
@@ -127,7 +128,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
             for side in ("ours", "peer") if scenario in BOTH and not options.no_peer else ("ours",):
                 extra = as_peer if side == "peer" else {}
                 print(f"{scenario}, {side}", flush=True)
-                for _ in range(options.runs if scenario == "visit" else 1):
+                for _ in range(options.runs if scenario in ("visit", "return") else 1):
                     peak = host.run({**common, "scenario": scenario, **extra}, results[side])
                 results[side][f"renderer {scenario}"] = peak
                 options.json.write_text(json.dumps(results, indent=1))

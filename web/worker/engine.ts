@@ -7,7 +7,7 @@ import { GpuSampler } from "./engine/gpu-sampler";
 import { GrowingEngine } from "./engine/growing";
 import type { Answer, Engine, Pending, Request } from "./engine/messages";
 import { Poller } from "./engine/poller";
-import { type Opened, openSession } from "./engine/session";
+import { type Opened, openSession, startRuntime } from "./engine/session";
 import { profile, trial } from "./engine/trial";
 
 let opened: Opened;
@@ -48,14 +48,14 @@ async function prefill(slot: number, ids: number[], position: number, signal: Ab
 
 /** `buffers` holds the graph to open, or the masks of a step's rows. */
 async function perform(
-  request: Exclude<Request, { op: "abandon" }>,
+  request: Exclude<Request, { op: "abandon" | "ping" }>,
   signal: AbortSignal,
   buffers?: Uint8Array<ArrayBuffer>[],
 ): Promise<Pending> {
   const fixed = engine as FixedEngine;
   switch (request.op) {
-    case "ping":
-      return { result: null };
+    case "prepare":
+      return { result: await startRuntime(request.device) };
     case "open":
       return open(buffers?.[0] as Uint8Array, request.plan, request.device);
     case "grow":
@@ -89,6 +89,7 @@ async function perform(
 self.onmessage = async ({ data }: MessageEvent<{ request: string; buffers?: Uint8Array<ArrayBuffer>[] }>) => {
   const request: Request = JSON.parse(data.request);
   if (request.op === "abandon") return abandoning.abort();
+  if (request.op === "ping") return post({ id: request.id as number, value: null });
   if (request.op === "prefill") abandoning = new AbortController();
   const { signal } = abandoning;
   const work = working.then(() => perform(request, signal, data.buffers));

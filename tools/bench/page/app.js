@@ -3,9 +3,15 @@ import { median, report, words } from "./driver.js";
 import { Shell } from "./shell.js";
 
 export const scenarios = {
+  /** As for the peer, the message is sent as soon as the model is ready. */
+  async return(settings) {
+    const shell = await Shell.open(settings);
+    const { firstTime } = await shell.ask(words(28), 8, { pause: 0 });
+    await report({ appVisit: [firstTime], appStages: shell.stages });
+  },
+
   async app(settings) {
     const shell = await Shell.open(settings);
-    await report({ appVisit: (await shell.ask(words(28), 8)).firstTime });
     for (const length of settings.lengths) {
       const runs = [];
       for (let run = 0; run <= settings.runs; run++) {

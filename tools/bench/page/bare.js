@@ -10,7 +10,7 @@ async function open(settings, choice = {}) {
   const ready = await driver.ask(
     { type: "load", data: { ...settings.choice, ...choice } },
     ({ status, data }) => {
-      if (status === "loading") stages[data] = Math.round(now());
+      if (status === "loading") stages[data] ??= Math.round(now());
       return status === "ready";
     },
   );

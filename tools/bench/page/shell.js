@@ -4,6 +4,8 @@ import { Driver, now, sleep } from "./driver.js";
 export class Shell {
   /** The chat in view and the text of its last message, as the page was told them. */
   view = {};
+  /** When each kind of event, and each stage of loading, first came. */
+  stages = { worker: Math.round(now()) };
 
   static async open({ choice: { model, hub, device }, options }) {
     const frame = Object.assign(document.createElement("iframe"), { width: 1200, height: 800 });
@@ -18,6 +20,7 @@ export class Shell {
   constructor(window, driver) {
     Object.assign(this, { window, driver });
     driver.worker.addEventListener("message", ({ data }) => {
+      this.stages[data.status === "loading" ? data.data : data.status] ??= Math.round(now());
       if (data.status === "chat_activity") this.busy = data.running.length + data.queued.length > 0;
       if (data.status === "chat_delta") {
         Object.assign(this.view, {
@@ -56,12 +59,12 @@ export class Shell {
   }
 
   /** Types `text`, presses Enter, and presses Stop after `tokens`. Returns the speed and the time to the first text. */
-  async ask(text, tokens) {
+  async ask(text, tokens, { pause = 400 } = {}) {
     const box = this.window.document.querySelector("textarea");
     box.value = text;
     box.dispatchEvent(new this.window.Event("input", { bubbles: true }));
     // As a person pauses between pasting and sending.
-    await sleep(400);
+    await sleep(pause);
     const started = now();
     box.dispatchEvent(new this.window.KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
     const first = await this.driver.until("chat_delta");

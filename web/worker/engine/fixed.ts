@@ -65,8 +65,8 @@ export class FixedEngine implements Engine {
     const engine = await made.result;
     const weights = uploaded(plan).map(([name, spans]) => ({ buffer: engine.buffer(name), spans }));
     // The kernels compile while the weights come in.
-    sampler.pipelines(plan.vocabulary);
-    await Promise.all([engine.compile(1), engine.pool.compile(), upload(gpu, weights)]);
+    const compiled = [sampler.pipelines(plan.vocabulary), engine.compile(1), engine.pool.compile()];
+    await Promise.all([...compiled, upload(gpu, weights)]);
     return engine;
   }
 

@@ -32,7 +32,7 @@ export class GpuSampler {
   private readonly masks: GPUBuffer;
   private masked = 0;
   private readonly spare: GPUBuffer[] = [];
-  private compiled?: { vocabulary: number; pipelines: GPUComputePipeline[] };
+  private compiled?: { vocabulary: number; pipelines: Promise<GPUComputePipeline[]> };
   private bound?: { logits: GPUBuffer; group: GPUBindGroup };
 
   constructor(
@@ -69,7 +69,7 @@ export class GpuSampler {
     if (this.onCpu || rows.some(({ draw }) => draw.adjustments)) {
       return { result: await this.sampleDownloaded(logits, vocabulary, rows, encoder) };
     }
-    const pipelines = this.pipelines(vocabulary);
+    const pipelines = await this.pipelines(vocabulary);
     this.setMasks(rows, vocabulary);
     const pass = encoder.beginComputePass();
     pass.setBindGroup(0, this.bind(logits));
@@ -136,19 +136,19 @@ export class GpuSampler {
   }
 
   /** Compiles on first use. */
-  pipelines(vocabulary: number): GPUComputePipeline[] {
+  pipelines(vocabulary: number): Promise<GPUComputePipeline[]> {
     if (this.compiled?.vocabulary !== vocabulary) {
       const module = this.gpu.createShaderModule({ code: common + code });
       const layout = this.gpu.createPipelineLayout({ bindGroupLayouts: [this.layout] });
       const constants = { VOCABULARY: vocabulary, HALF: Number(this.type === "float16") };
       const pipelines = Object.keys(STAGES).map((entryPoint) =>
-        this.gpu.createComputePipeline({
+        this.gpu.createComputePipelineAsync({
           label: entryPoint,
           layout,
           compute: { module, entryPoint, constants },
         }),
       );
-      this.compiled = { vocabulary, pipelines };
+      this.compiled = { vocabulary, pipelines: Promise.all(pipelines) };
     }
     return this.compiled.pipelines;
   }

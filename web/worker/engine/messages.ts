@@ -4,15 +4,15 @@ import type { Draw, Plan, Row, Scored } from "../../generated/ports";
 /** How a step is computed: by ONNX Runtime's graph capture, or by our kernels, so many rows at a time. */
 export type Way = "capture" | number;
 
-export type Request = { id?: number } & (
+export type Request = { id?: number } & ( // May come ahead of `open`, which is then quicker.
+  | { op: "prepare"; device: "webgpu" | "wasm" }
   | { op: "open"; plan: Plan; device: "webgpu" | "wasm" }
-  // Its answer shows that the thread has started.
-  | { op: "ping" }
   | { op: "grow"; pages: number }
   | { op: "arrange"; slot: number; pages: number[]; source: number; length: number }
   | { op: "prefill"; slot: number; ids: number[]; position: number }
-  // The only one that does not wait its turn.
+  // These two do not wait their turn. The answer to a ping shows that the thread has started.
   | { op: "abandon" }
+  | { op: "ping" }
   | { op: "step"; rows: Row[] }
   // For tests and benchmarks: those of the last step's first row.
   | { op: "logits" }

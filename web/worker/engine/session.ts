@@ -35,6 +35,26 @@ function threadCount(): number {
   return Math.min(cores, Math.max(4, cores >> 1), 8);
 }
 
+/** An ONNX model, in base64, whose one node is y = Abs(x). */
+const LEAST_MODEL = "CAo6JgoLCgF4EgF5IgNBYnMSAWdaCQoBeBIECgIIAWIJCgF5EgQKAggBQgQKABAV";
+
+async function loadRuntime(device: "webgpu" | "wasm") {
+  const build = device === "wasm" ? "wasm" : "Suspending" in WebAssembly ? "jspi" : "webgpu";
+  const ort = await importModule<typeof Ort>(`${runtime.ort}ort.${build}.min.mjs`);
+  const binary = `${runtime.ort}ort-wasm-simd-threaded${BINARIES[build]}`;
+  ort.env.wasm.wasmPaths = { mjs: await scriptUrl(`${binary}.mjs`), wasm: siteUrl(`${binary}.wasm`) };
+  ort.env.wasm.numThreads = device === "wasm" ? threadCount() : 1;
+  ort.env.logLevel = "error";
+  return { ort, build };
+}
+
+/** The runtime starts with its first session. This one is on the CPU: on the GPU, it would settle the next's options. */
+export async function startRuntime(device: "webgpu" | "wasm"): Promise<void> {
+  const { ort } = await loadRuntime(device);
+  const model = Uint8Array.from(atob(LEAST_MODEL), (character) => character.charCodeAt(0));
+  await (await ort.InferenceSession.create(model, { executionProviders: ["wasm"] })).release();
+}
+
 /** `fail` hears of faults that no call reports: ONNX Runtime only logs a lost device or a GPU out of memory. */
 export async function openSession(
   graph: Uint8Array,
@@ -42,13 +62,8 @@ export async function openSession(
   device: "webgpu" | "wasm",
   fail: (cause: unknown, lost?: boolean) => void,
 ): Promise<Opened> {
-  const build = device === "wasm" ? "wasm" : "Suspending" in WebAssembly ? "jspi" : "webgpu";
-  const ort = await importModule<typeof Ort>(`${runtime.ort}ort.${build}.min.mjs`);
+  const { ort, build } = await loadRuntime(device);
   const externalData = plan.step ? [] : await externalFiles(plan);
-  const binary = `${runtime.ort}ort-wasm-simd-threaded${BINARIES[build]}`;
-  ort.env.wasm.wasmPaths = { mjs: await scriptUrl(`${binary}.mjs`), wasm: siteUrl(`${binary}.wasm`) };
-  ort.env.wasm.numThreads = device === "wasm" ? threadCount() : 1;
-  ort.env.logLevel = "error";
   const vocabulary = plan.vocabulary || 32768;
   const notes: Record<string, string> = {
     runtime: `ONNX Runtime Web ${ort.env.versions.web}`,
