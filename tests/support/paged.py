@@ -1,6 +1,7 @@
 """A scheduler over an engine whose every token depends on all that the row's pages hold."""
 
 import asyncio
+import math
 import random
 from collections import Counter
 
@@ -63,7 +64,7 @@ class PagedEngine:
         future, self.due = loop.create_future(), max(self.due, loop.time()) + seconds
         if not self.rig.hangs:
             loop.call_at(
-                self.due,
+                math.ceil(self.due / self.rig.poll) * self.rig.poll if self.rig.poll else self.due,
                 lambda: future.set_exception(self.failure) if self.failure else future.set_result(value),
             )
         return future
@@ -130,7 +131,10 @@ class Rig:
         abandons=False,
         poison=None,
         seconds=lambda rows: 0.002,
+        poll=0,
     ):
+        """With `poll`, the engine's answers come together, every so many seconds."""
+        self.poll = poll
         self.seconds, self.abandons, self.abandoned = seconds, abandons, 0
         self.pages, self.memory, self.rows, self.depth, self.shares = pages, memory, rows, depth, shares
         self.poison, self.hangs, self.engines, self.read, self.widths = poison, False, [], 0, []

@@ -30,12 +30,15 @@ class Pace:
     stepwise: bool = False
     #: Of a step among others in flight.
     step_seconds: float = math.inf
+    #: The rows that those steps had, on average.
+    _step_rows: float = 1.0
     _best_token_seconds: float = math.inf
     _best_call_seconds: float = math.inf
     #: The engine has worked without a pause since then, on so many steps, or so many tokens in chunks.
     _since: float = 0.0
     _latest: float = 0.0
     _steps: int = 0
+    _rows: int = 0
     _tokens: int = 0
 
     @classmethod
@@ -72,22 +75,22 @@ class Pace:
         """
         if tokens <= 0 or not self.pipelined:
             return tokens > 0
-        in_steps = tokens * self.step_seconds / min(run, _WIDE_GAIN)
+        in_steps = tokens * self.step_seconds / min(run, max(_WIDE_GAIN, self._step_rows))
         return tokens > run and not in_steps < self._best_call_seconds < math.inf
 
     def resumed(self, now: float) -> None:
         """The engine was idle, and has been given work."""
-        self._since, self._latest, self._steps, self._tokens = now, now, 0, 0
+        self._since, self._latest, self._steps, self._rows, self._tokens = now, now, 0, 0, 0
 
-    def finished(self, chunk: int, now: float) -> None:
-        """The engine has read a chunk of so many tokens; or, for 0, made a step."""
+    def finished(self, chunk: int, now: float, rows: int = 1) -> None:
+        """The engine has read a chunk of so many tokens; or, for 0, made a step of so many rows."""
         if (self._steps if chunk else self._tokens) or self._steps == _RECENT_STEPS:
             self.resumed(self._latest)
         self._latest, seconds = now, max(now - self._since, 1e-4)
         if not chunk:
-            self._steps += 1
+            self._steps, self._rows = self._steps + 1, self._rows + rows
             if self._steps >= _TIMED_STEPS:
-                self.step_seconds = seconds / self._steps
+                self.step_seconds, self._step_rows = seconds / self._steps, self._rows / self._steps
             return
         self._tokens += chunk
         self._best_call_seconds = min(self._best_call_seconds, seconds)

@@ -57,6 +57,8 @@ class Pipeline:
         self._steps_owed = 0
         #: Where the next step starts among the sequences, when it cannot hold them all.
         self._turn = 0
+        #: The steps in flight have just come back all at once. The engine has not paused: it had too few.
+        self._ran_dry = False
 
     @property
     def busy(self) -> bool:
@@ -102,6 +104,7 @@ class Pipeline:
                 self._masks[sequence] = self._follow(sequence.guide.look_ahead())
         while self._send_next():
             pass
+        self._ran_dry = False
         if not self._growth and (size := self.cache.next_size):
             self._growth = size, self._follow(self.engine.grow(size))
 
@@ -114,6 +117,7 @@ class Pipeline:
             if isinstance(error := self._masks.pop(sequence).exception(), Exception):
                 sequence.put(error)
         broken = []
+        self._ran_dry = len(self.calls) > 1 and self.calls[-1].result.done()
         while self.calls and self.calls[0].result.done():
             call = self.calls.popleft()
             picks = call.result.result()
@@ -122,7 +126,7 @@ class Pipeline:
             if call.abandoned:
                 self.pace.resumed(time.perf_counter())
             else:
-                self.pace.finished(call.chunk, time.perf_counter())
+                self.pace.finished(call.chunk, time.perf_counter(), len(call.rows))
             if call.lone_since is not None:
                 self._lookahead.timed(len(call.rows), time.perf_counter() - call.lone_since)
             broken += self._hand_out(call, picks or [])
@@ -257,7 +261,7 @@ class Pipeline:
         return True
 
     def _add(self, call: Call) -> None:
-        if not self.calls:
+        if not self.calls and not self._ran_dry:
             self.pace.resumed(time.perf_counter())
         self.calls.append(call)
         if call.chunk:

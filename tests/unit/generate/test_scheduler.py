@@ -169,6 +169,24 @@ async def test_a_stuck_engine_is_replaced_and_later_sequences_go_on(stop, reason
     assert stuck.count > 0
 
 
+@in_no_time
+async def test_a_gpu_whose_answers_come_in_bursts_is_kept_busy():
+    rig, started = Rig(depth=32, seconds=lambda rows: 0.001, poll=0.008), clock()
+    await rig.submit(prompt(5), 240).finish()
+    assert clock() - started < 0.32
+
+
+@in_no_time
+async def test_a_short_prompt_is_read_as_further_rows_of_steps_that_are_wide_already():
+    rig = Rig(depth=32, seconds=lambda rows: 0.001 * (1 + rows / 6))
+    await rig.submit(prompt(60, 9), 1).finish()
+    running = [rig.submit([4], 250, seed) for seed in range(7)]
+    await asyncio.sleep(0.2)
+    read = rig.read
+    await asyncio.gather(*(each.finish() for each in [rig.submit(prompt(40), 9), *running]))
+    assert rig.read == read > 0
+
+
 def test_chunks_and_depth_follow_the_devices_speed():
     def paced(*stretches):
         pace = Pace.of("webgpu", "fast")
