@@ -164,7 +164,8 @@ def test_the_browser_gives_the_ids_of_pythons_tokenizers(page, site, models, tmp
     for text in TEXTS:
         messages = chat(text, text[::-1], text)
         page.evaluate("window.ids = null")
-        echo = worker.generate([{"role": m.role, "content": m.content} for m in messages])[-1]["output"][0]
+        turns = [{"role": m.role, "content": m.content} for m in messages]
+        echo = worker.generate(turns, guess_ahead=False)[-1]["output"][0]
         rendered = Template(config.template, config.special_tokens).render(messages)
         expected = oracle.encode(rendered, add_special_tokens=False).ids
         assert page.wait_for_function("window.ids").json_value() == expected

@@ -77,6 +77,7 @@ async function perform(
     case "compile":
       return { result: fixed.compile(request.rows) };
     case "trial":
+      if (await fixed.compile(1)) return { result: null };
       return { result: await trial(fixed, request.rows, request.ways, request.repeats) };
     case "use_kernels":
       fixed.useKernels = true;

@@ -53,14 +53,16 @@ class BrowserEngine:
         for spans in located["data"].values():
             for span in spans:
                 span["path"] = files.locate(span["path"])
-        self.notes = await self._ask({"op": "open", "plan": located, "device": self._device}, to_js([graph]))
-        if self._device == "webgpu":
-            started = time.perf_counter()
-            self.notes["sampler"] = await self.trials.choose_sampler()
-            if self._plan.path == "fast":
-                self.notes["decode"] = await self.trials.choose_decode()
-                self.abilities.row_cost = _USUAL_ROW_COST if self.trials.uses_kernels else 1
-            self.notes["start"] += f", {(time.perf_counter() - started) * 1000:.0f} ms for the trial"
+        started = time.perf_counter()
+        opening = self._ask({"op": "open", "plan": located, "device": self._device}, to_js([graph]))
+        # These are asked for at once, so that the engine goes on to them while this thread parses the tokenizer.
+        trials = {"sampler": self.trials.choose_sampler()} if self._device == "webgpu" else {}
+        if trials and self._plan.path == "fast":
+            trials["decode"] = self.trials.choose_decode()
+        notes, *choices = await asyncio.gather(opening, *trials.values())
+        self.notes = notes | dict(zip(trials, choices, strict=True))
+        self.notes["start"] += f", {(time.perf_counter() - started) * 1000:.0f} ms in all"
+        self.abilities.row_cost = _USUAL_ROW_COST if self.trials.uses_kernels else 1
 
     def grow(self, pages: int) -> Awaitable[bool]:
         return self._ask({"op": "grow", "pages": TRIAL_PAGES + pages})

@@ -74,18 +74,25 @@ class Trials:
         """Steps with our own kernels only if they give the runtime's logits, and sooner."""
         if self._plan.step is None:
             return "graph capture (our kernels do not take this model's form)"
-        if refusal := await self._ask({"op": "compile", "rows": 1}):
-            return f"graph capture (our kernels do not compile here: {refusal})"
-        if not await self._ask({"op": "grow", "pages": TRIAL_PAGES}):
-            raise engine_failure("The GPU is out of memory for the cache.")
         # Past the first page, with a prompt behind it. This also compiles prefill's kernels.
         pages, last = [*range(math.ceil(self._length / PAGE))], self._length - 1
-        *_, (own, captured) = await asyncio.gather(
+        refusal, grown, *_, results = answers = await asyncio.gather(
+            self._ask({"op": "compile", "rows": 1}),
+            self._ask({"op": "grow", "pages": TRIAL_PAGES}),
             self._ask({"op": "arrange", "slot": _SLOT, "pages": pages, "source": _SLOT, "length": 0}),
             self._ask({"op": "prefill", "slot": _SLOT, "ids": [*range(last)], "position": 0}),
             # Ours goes first, so that nothing the runtime leaves behind can pass for its result.
             self._compare([last], [1, "capture"]),
+            return_exceptions=True,
         )
+        if grown is False:
+            raise engine_failure("The GPU is out of memory for the cache.")
+        for answer in answers:
+            if isinstance(answer, BaseException):
+                raise answer
+        if refusal:
+            return f"graph capture (our kernels do not compile here: {refusal})"
+        own, captured = results
         distance = _distance(captured)
         self.uses_kernels = (
             distance < _TOLERANCE[self._plan.logits_type] and own["seconds"] < captured["seconds"]

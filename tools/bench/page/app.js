@@ -7,7 +7,7 @@ export const scenarios = {
   async return(settings) {
     const shell = await Shell.open(settings);
     const { firstTime } = await shell.ask(words(28), 8, { pause: 0 });
-    await report({ appVisit: [firstTime], appStages: shell.stages });
+    await report({ appVisit: [firstTime], appStages: shell.stages, appStart: shell.ready.notes.start });
   },
 
   async app(settings) {

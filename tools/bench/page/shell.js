@@ -13,7 +13,7 @@ export class Shell {
     document.body.append(frame);
     const { detail } = await new Promise((resolve) => addEventListener("worker", resolve, { once: true }));
     const shell = new Shell(frame.contentWindow, new Driver(detail, options));
-    await shell.driver.until("ready");
+    shell.ready = await shell.driver.until("ready");
     return shell;
   }
 

@@ -21,6 +21,7 @@ export type Request = { id?: number } & ( // May come ahead of `open`, which is 
   | { op: "sample_on_cpu" }
   // And these for its fast path.
   | { op: "compile"; rows: number }
+  // Its answer is null if the kernels do not compile.
   | { op: "trial"; rows: Row[]; ways: Way[]; repeats: number }
   | { op: "use_kernels" }
   | { op: "profile"; rows: Row[] }
