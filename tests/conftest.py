@@ -27,5 +27,11 @@ def models():
 
 
 def pytest_collection_modifyitems(items):
-    """Browser tests go last: once Playwright's event loop runs in a process, async tests cannot."""
-    items.sort(key=lambda item: "browser" in item.path.relative_to(ROOT).parts)
+    """Browser tests go last: once Playwright's event loop runs in a process, async tests cannot.
+
+    Of those, the slowest files go first, so that neither process is left to finish alone.
+    """
+    slowest = ("test_worker.py", "test_exports.py", "test_engine.py")
+    items.sort(
+        key=lambda item: ("browser" in item.path.relative_to(ROOT).parts, item.path.name not in slowest)
+    )

@@ -68,8 +68,7 @@ def ensure_node_modules() -> None:
     )
 
 
-def enter_venv() -> None:
-    """Returns only inside the project's virtual environment: elsewhere, it runs this command again there."""
+def ensure_venv() -> None:
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
     requirements = [*project["project"]["dependencies"], *project["dependency-groups"]["dev"]]
     if not (VENV / "pyvenv.cfg").exists() and subprocess.call([sys.executable, "-m", "venv", VENV]):
@@ -80,5 +79,10 @@ def enter_venv() -> None:
         digest(*requirements),
         lambda: call(VENV_BIN / "python", "-m", "pip", "install", "--quiet", *requirements),
     )
+
+
+def enter_venv() -> None:
+    """Returns only inside the project's virtual environment: elsewhere, it runs this command again there."""
+    ensure_venv()
     if Path(sys.prefix).resolve() != VENV.resolve():
         sys.exit(subprocess.call([VENV_BIN / "python", ROOT / "build.py", *sys.argv[1:]]))

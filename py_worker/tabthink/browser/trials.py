@@ -76,7 +76,7 @@ class Trials:
             return "graph capture (our kernels do not take this model's form)"
         # Past the first page, with a prompt behind it. This also compiles prefill's kernels.
         pages, last = [*range(math.ceil(self._length / PAGE))], self._length - 1
-        refusal, grown, *_, results = answers = await asyncio.gather(
+        answers: Sequence[Any] = await asyncio.gather(
             self._ask({"op": "compile", "rows": 1}),
             self._ask({"op": "grow", "pages": TRIAL_PAGES}),
             self._ask({"op": "arrange", "slot": _SLOT, "pages": pages, "source": _SLOT, "length": 0}),
@@ -85,6 +85,7 @@ class Trials:
             self._compare([last], [1, "capture"]),
             return_exceptions=True,
         )
+        refusal, grown, *_, results = answers
         if grown is False:
             raise engine_failure("The GPU is out of memory for the cache.")
         for answer in answers:
