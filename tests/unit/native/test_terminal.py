@@ -13,7 +13,7 @@ from tools.environment import ROOT
 
 #: The command, over a scripted engine.
 SCRIPTED = """
-import sys
+import signal, sys
 from tabthink.cli import main
 from tabthink.native.source import Source
 from tests.support.scripted import scripted_model
@@ -26,6 +26,8 @@ scripts = {
     "": "Let me see.</think>Hello 🧮",
 }
 Source.open = lambda source: scripted_model(source.models, scripts, delay=0.02, bytewise=True)
+# Tests that are run as a background job inherit a Ctrl-C that is ignored.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 sys.exit(main())
 """
 
