@@ -4,9 +4,10 @@ import type { Draw, Plan, Row, Scored } from "../../generated/ports";
 /** How a step is computed: by ONNX Runtime's graph capture, or by our kernels, so many rows at a time. */
 export type Way = "capture" | number;
 
-export type Request = { id?: number } & ( // May come ahead of `open`, which is then quicker.
-  | { op: "prepare"; device: "webgpu" | "wasm" }
+export type Request = { id?: number } & (
   | { op: "open"; plan: Plan; device: "webgpu" | "wasm" }
+  // May come ahead of `open`, which is then quicker.
+  | { op: "prepare"; device: "webgpu" | "wasm" }
   | { op: "grow"; pages: number }
   | { op: "arrange"; slot: number; pages: number[]; source: number; length: number }
   | { op: "prefill"; slot: number; ids: number[]; position: number }
