@@ -3,12 +3,15 @@
 import { Hash } from "./hash";
 
 const CATCH_UP_BYTES = 2 << 20;
+/** The disk takes in so much while the hash works off its backlog. One flush at the end would take a second. */
+const FLUSH_BYTES = 32 << 20;
 
 export class Sink {
   readonly #file: FileSystemSyncAccessHandle;
   readonly #hash?: Hash;
   #size: number;
   #hashed = 0;
+  #unflushed = 0;
 
   private constructor(file: FileSystemSyncAccessHandle, hashed: boolean) {
     this.#file = file;
@@ -45,7 +48,11 @@ export class Sink {
       throw new DOMException("A write was cut short.", "QuotaExceededError");
     }
     this.#size += chunk.length;
+    this.#unflushed += chunk.length;
     await this.#hash?.update(chunk);
+    if (this.#unflushed < FLUSH_BYTES) return;
+    this.#unflushed = 0;
+    this.#file.flush();
   }
 
   size(): number {
