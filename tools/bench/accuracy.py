@@ -9,12 +9,11 @@ import math
 import statistics
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any
 
 import tabthink
 from tabthink.check.vote import final_answer, same_answer
+from tools.bench.records import Record, read_records
 
-Record = dict[str, Any]
 #: For 95%.
 _Z = 1.96
 
@@ -93,8 +92,7 @@ def main() -> None:
     )
     parser.add_argument("--replies", type=Path, metavar="FILE", help="mark what that wrote")
     options = parser.parse_args()
-    lines = options.file.read_text(encoding="utf-8-sig").split("\n")
-    questions = [json.loads(line) for line in lines if line.strip()][: options.limit]
+    questions = read_records(options.file)[: options.limit]
     chosen = ways(options.attempts)
     asked = [
         {

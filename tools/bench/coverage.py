@@ -5,7 +5,6 @@ checked, and so are altered copies of it. The exit status is 1 if a verdict is w
 """
 
 import argparse
-import json
 import re
 from collections import Counter
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import Any
 from tabthink.check.arithmetic import SlipScanner
 from tabthink.check.vote import final_answer, same_answer
 from tabthink.native.checker import Checker
+from tools.bench.records import read_records
 
 
 def altered(right: str) -> list[str]:
@@ -73,8 +73,8 @@ def main() -> None:
     with Checker() as checker:
         for path in options.files:
             counts: Counter[str] = Counter()
-            for line in filter(str.strip, path.read_text(encoding="utf-8-sig").split("\n")):
-                _measure(json.loads(line), checker, counts, show=options.show)
+            for record in read_records(path):
+                _measure(record, checker, counts, show=options.show)
             print(path.name)
             for name, count in sorted(counts.items()):
                 total = counts[name.partition(",")[0]]

@@ -5,7 +5,6 @@ draws those instead, and lists what was left raw or hidden. Times are the CPU ti
 """
 
 import importlib
-import json
 import random
 import re
 import statistics
@@ -19,6 +18,7 @@ from typing import Any
 
 from playwright.sync_api import expect, sync_playwright
 
+from tools.bench.records import read_records
 from tools.bench.shell import answer_of, prose_of
 from tools.environment import chromium
 
@@ -122,8 +122,8 @@ def _costs(chat: Any) -> None:
 
 
 def _real_replies(page: Any, files: list[str]) -> None:
-    lines = [line for file in files for line in Path(file).read_bytes().splitlines()]
-    replies = [reply for line in lines for reply in json.loads(line)["replies"]]
+    records = [record for file in files for record in read_records(Path(file))]
+    replies = [reply for record in records for reply in record["replies"]]
     counts = Counter(replies=len(replies))
     for text in filter(str.strip, (part for reply in replies for part in reply.split("</think>"))):
         typeset, refused, outside, shown = page.evaluate(INSPECT, text)

@@ -5,18 +5,15 @@ FILE is JSON Lines of `question` and, to replay, `replies`.
 
 import argparse
 import asyncio
-import json
 import time
 from pathlib import Path
-from typing import Any
 
 from tabthink.generate.guesser import Guesser
 from tabthink.model.reply import Control, Message, Request
 from tabthink.native.runtime import NativeTokenizer
 from tabthink.native.source import Source
 from tabthink.protocol.generation import Options
-
-Record = dict[str, Any]
+from tools.bench.records import Record, read_records
 
 
 def replay(records: list[Record], tokenizer: NativeTokenizer) -> None:
@@ -73,8 +70,7 @@ def main() -> None:
     parser.add_argument("--limit", type=int, metavar="N", help="only the first N questions")
     parser.add_argument("--tokens", type=int, default=256, help="the longest reply")
     options = parser.parse_args()
-    with options.file.open(encoding="utf-8-sig") as lines:
-        records = [json.loads(line) for line in lines if line.strip()][: options.limit]
+    records = read_records(options.file)[: options.limit]
     if options.part == "speed":
         asyncio.run(speed(records, Source(options.model, options.models), options.tokens))
     else:

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from tools.bench.host import Figures, Host
 from tools.bench.llama import llama_table, measure_llama
+from tools.bench.records import read_records
 from tools.bench.table import table
 
 BOTH = ("download", "visit", "speed")
@@ -150,7 +151,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
 
 
 def _questions(file: Path) -> list[str]:
-    return [json.loads(line)["question"] for line in file.read_bytes().splitlines() if line.strip()]
+    return [record["question"] for record in read_records(file)]
 
 
 def _machine(browser: str) -> Figures:
