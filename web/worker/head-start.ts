@@ -5,7 +5,7 @@ import { modelHost } from "./host/model";
 /** Nothing but models is kept in the origin's private file system. */
 const hasModels = async () => !(await (await navigator.storage.getDirectory()).keys().next()).done;
 
-/** Looks at a message on its way to Python, which alone answers it. A wrong guess here only wastes the head start. */
+/** Looks at a message on its way to Python, which alone answers it. A mistake here only wastes the head start. */
 export async function giveHeadStart({ data: message }: MessageEvent): Promise<void> {
   const { device, engine } = modelHost;
   // The page surveys a model first, and loads it unasked if it is stored.
