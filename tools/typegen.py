@@ -7,7 +7,8 @@ from dataclasses import MISSING, fields, is_dataclass
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from tabthink import ports, protocol
+from tabthink import protocol
+from tabthink.engine import plan, port
 from tabthink.protocol.message import Command, Event, wire_name
 from tools.environment import ROOT
 
@@ -74,10 +75,10 @@ def write() -> None:
         for base in (Command, Event)
     ]
     engine = _Writer()
-    engine.interface(ports.Plan)
-    engine.interface(ports.Row)
-    engine.interface(ports.Scored)
-    limits = [f"export const {name} = {getattr(ports, name)};" for name in _ENGINE_CONSTANTS]
+    engine.interface(plan.Plan)
+    engine.interface(port.Row)
+    engine.interface(port.Scored)
+    limits = [f"export const {name} = {getattr(port, name)};" for name in _ENGINE_CONSTANTS]
     GENERATED.mkdir(exist_ok=True)
     for file, lines in (
         ("protocol", [*writer.interfaces.values(), *unions]),

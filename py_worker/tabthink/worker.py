@@ -7,11 +7,11 @@ from typing import Any, TypeVar
 
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
-from tabthink.model.active import ActiveReplier
 from tabthink.nesting import parse_json
 from tabthink.protocol.codec import decode
 from tabthink.protocol.generation import Error
 from tabthink.protocol.message import Command, Event, Handled, RequestId, current_request
+from tabthink.reply.active import ActiveReplier
 
 C = TypeVar("C", bound=Command)
 Handler = Callable[[C], Awaitable[None] | None]

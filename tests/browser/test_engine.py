@@ -7,11 +7,11 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
+from tabthink.engine.port import NOT_FINITE, PAGE, PICKED, Draw, Row
 from tabthink.graph.rewrite import rewrite
 from tabthink.native.files import FolderFiles
 from tabthink.native.forward import PlainForward, Run, open_session
 from tabthink.native.sampler import probabilities
-from tabthink.ports import NOT_FINITE, PAGE, PICKED, Draw, Row
 from tests.support.engine import drive
 from tests.support.sync import wait
 

@@ -4,7 +4,7 @@ import numpy as np
 import onnx
 import pytest
 
-from tabthink.ports import Draw, Row
+from tabthink.engine.port import Draw, Row
 from tests.support.engine import drive
 from tests.support.forward import FORMS, IDS, Untouched, error, exported
 from tests.support.graphs import filled

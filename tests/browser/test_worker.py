@@ -7,9 +7,9 @@ import pytest
 import tokenizers
 from playwright.sync_api import expect
 
-from tabthink.model.config import read_config
-from tabthink.model.template import Template
 from tabthink.native.files import FolderFiles
+from tabthink.text.config import read_config
+from tabthink.text.template import Template
 from tests.support.chat_page import ChatPage
 from tests.support.replies import ask, chat, open_native
 from tests.support.scripted import TINY

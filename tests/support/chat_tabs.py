@@ -10,8 +10,9 @@ from collections import defaultdict
 from tabthink.chat.documents import MemoryDocuments
 from tabthink.errors import TabthinkError
 from tabthink.handlers.chats import StoredChats
-from tabthink.model.reply import Delta, Finished, Usage
 from tabthink.protocol.codec import encode
+from tabthink.reply.pieces import Delta, Finished
+from tabthink.reply.replier import Usage
 from tabthink.worker import Worker
 
 

@@ -5,15 +5,13 @@ import math
 import random
 from collections import Counter
 
+from tabthink.engine.port import NOT_FINITE, PAGE, PICKED, Abilities
 from tabthink.errors import TabthinkError
 from tabthink.generate.pace import Pace
 from tabthink.generate.pipeline import Pipeline
 from tabthink.generate.sampling import Sampler
 from tabthink.generate.scheduler import Scheduler
-from tabthink.generate.sequence import Sequence
-from tabthink.model.prompt import Prompt
-from tabthink.model.reply import Finished, Steered
-from tabthink.ports import NOT_FINITE, PAGE, PICKED, Abilities
+from tabthink.generate.sequence import Listener, Sequence
 
 CONTEXT, CLOSE = 4 * PAGE, 7
 
@@ -24,28 +22,6 @@ def follows(ids, draw):
     if draw.temperature:
         return chance % 3
     return ids[-20] if len(ids) >= 20 and chance % 16 else chance % 10
-
-
-class Prompter:
-    """Tokens are digits."""
-
-    open_id = close_id = None
-    strips_start = False
-
-    def __init__(self):
-        self.vocabulary = self
-
-    def resume(self, prompt, *_):
-        return prompt.ids.copy()
-
-    def encode(self, _):
-        return [CLOSE]
-
-    def encode_text(self, _):
-        return []
-
-    def decode(self, ids):
-        return "".join(map(str, ids))
 
 
 class PagedEngine:
@@ -112,7 +88,7 @@ class PagedEngine:
             tokens.append(NOT_FINITE if held[0] == self.rig.poison else self.picked[row.slot])
         return self.answer(tokens, self.rig.seconds(len(rows)))
 
-    def widen(self):
+    def enable_batching(self):
         pass
 
     def close(self):
@@ -150,41 +126,60 @@ class Rig:
         return self.pipeline()
 
     def submit(self, ids, limit, seed=0, hooks=(), *, guesses=False, temperature=1.0):
-        options = {"context": CONTEXT, "limit": limit, "hooks": [Verify(), *hooks], "guesses": guesses}
-        return self.scheduler.submit(
-            Sequence(Prompter(), Prompt(ids, "thinking"), Sampler(temperature, seed=seed), **options)
-        )
+        sequence = Watched(ids.copy(), Sampler(temperature, seed=seed), hooks, limit=limit, guesses=guesses)
+        self.scheduler.submit(sequence)
+        return sequence
 
 
-class Verify:
-    """Each token must be the one that the sequence would get alone, with no cache."""
+class Watched(Sequence, Listener):
+    """Each token must be the one that the sequence would get alone, with no cache. Then `hooks` see it."""
 
-    def watch(self, sequence, text, closing):
-        if text:
-            *before, token = sequence.tokens
-            assert token == follows(before, sequence.sampler.draw(len(before)))
+    def __init__(self, tokens, sampler, hooks, **options):
+        super().__init__(tokens, sampler, context=CONTEXT, **options)
+        self.listener, self.hooks, self.outcomes, self.done = self, hooks, [], asyncio.Event()
+
+    @property
+    def reply_tokens(self):
+        return self.tokens[self.reply_start :]
+
+    def on_token(self, pick, is_end):
+        assert not self.outcomes
+        *before, token = self.tokens
+        assert token == follows(before, self.sampler.draw(len(before)))
+        for hook in self.hooks:
+            hook(self)
+
+    def on_end(self, outcome):
+        self.outcomes.append(outcome)
+        self.done.set()
+
+    async def finish(self):
+        await self.done.wait()
+        if isinstance(self.outcomes[0], Exception):
+            raise self.outcomes[0]
+        return self
 
 
-class Rewind:
-    def __init__(self, at, forget):
-        self.at, self.forget = at, forget
+def rewinding(at, forget):
+    """A hook that takes back tokens and writes another, as closing a thought that loops does."""
 
-    def watch(self, sequence, text, closing):
-        if text and sequence.count == self.at:
-            sequence.close_thought(Steered("loop", ""), forget=min(self.forget, len(sequence.tokens) - 1))
+    def hook(sequence):
+        if sequence.count == at:
+            sequence.replace([*sequence.tokens[: max(1, len(sequence.tokens) - forget)], CLOSE])
+
+    return hook
 
 
 async def ending(sequence):
     """The reason or the error's code, once it is seen that nothing follows it."""
     try:
-        *pieces, end = [piece async for piece in sequence.pieces()]
+        await sequence.finish()
     except TabthinkError as error:
         return error.code
     finally:
         await asyncio.sleep(1)
-        assert not sequence._pieces
-    assert not any(isinstance(piece, Finished) for piece in pieces)
-    return end.reason
+        assert len(sequence.outcomes) == 1
+    return sequence.outcomes[0]
 
 
 def assert_no_leak(pipeline):

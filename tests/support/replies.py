@@ -1,10 +1,10 @@
-from tabthink.generate.accumulator import Accumulator
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Message, Request
 from tabthink.model.setup import Setup
 from tabthink.native.files import FolderFiles
 from tabthink.native.runtime import NativeRuntime
 from tabthink.protocol.generation import Options
+from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.request import Control, Message, Request
 
 
 class Reply(Accumulator):

@@ -12,12 +12,12 @@ import asyncio
 import json
 from dataclasses import dataclass, field
 
-from tabthink.model.failures import engine_closed
+from tabthink.engine.failures import engine_closed
+from tabthink.engine.port import MAX_ROWS, Abilities
 from tabthink.model.model import Model
 from tabthink.model.setup import Setup
 from tabthink.native.files import FolderFiles
 from tabthink.native.runtime import NativeRuntime
-from tabthink.ports import MAX_ROWS, Abilities
 from tools.models.vocabulary import END, byte_symbols
 
 TINY = "local/tiny-r1"
@@ -75,7 +75,7 @@ class ScriptedEngine:
     async def grow(self, pages):
         return True
 
-    def widen(self):
+    def enable_batching(self):
         pass
 
     def arrange(self, slot, pages, source, length):

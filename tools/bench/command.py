@@ -9,11 +9,12 @@ import sys
 from pathlib import Path
 
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Delta, Message, Request
 from tabthink.model.setup import Setup
 from tabthink.native.files import FolderFiles
 from tabthink.native.runtime import NativeRuntime
 from tabthink.protocol.generation import Options
+from tabthink.reply.pieces import Delta
+from tabthink.reply.request import Control, Message, Request
 from tools import site
 from tools.bench import run
 from tools.environment import CACHE, DIST, MODULES, ROOT, call, chromium

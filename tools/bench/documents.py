@@ -22,9 +22,10 @@ from tokenizers import Tokenizer
 from tabthink.documents.briefing import Attached, Briefing
 from tabthink.documents.index import Index
 from tabthink.documents.readers import read_document
-from tabthink.model.reply import Control, Message, Replier, Usage
 from tabthink.model.setup import DEFAULT_CONTEXT
 from tabthink.protocol.documents import ReplySources
+from tabthink.reply.replier import Replier, Usage
+from tabthink.reply.request import Control, Message
 from tools.environment import chromium
 
 #: Questions that `--keep` writes out, to be put to a model.

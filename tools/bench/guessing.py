@@ -9,10 +9,10 @@ import time
 from pathlib import Path
 
 from tabthink.generate.guesser import Guesser
-from tabthink.model.reply import Control, Message, Request
 from tabthink.native.runtime import NativeTokenizer
 from tabthink.native.source import Source
 from tabthink.protocol.generation import Options
+from tabthink.reply.request import Control, Message, Request
 from tools.bench.records import Record, read_records
 
 
@@ -50,8 +50,8 @@ async def speed(records: list[Record], source: Source, tokens: int) -> None:
             reply = await model.submit(
                 Request([Message("user", record["question"])], options), Control()
             ).finish()
-            seconds[guess] += time.perf_counter() - reply.first_time
-            counts[guess] += reply.count
+            seconds[guess] += time.perf_counter() - reply.sequence.first_time
+            counts[guess] += reply.sequence.count
             written.append(reply.reply_tokens)
         same += written[0] == written[1]
     model.close()

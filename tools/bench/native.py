@@ -27,10 +27,11 @@ import psutil
 
 from tabthink.library.selection import GRAPHS
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Finished, Message, Prefix, Request
 from tabthink.native.source import Source
 from tabthink.protocol.generation import Options
 from tabthink.protocol.loading import Dtype
+from tabthink.reply.pieces import Finished
+from tabthink.reply.request import Control, Message, Prefix, Request
 
 CONTEXTS = (32, 2048)
 CLIENTS = 50

@@ -15,10 +15,10 @@ import numpy as np
 import onnx
 from playwright.sync_api import sync_playwright
 
+from tabthink.engine.plan import Plan
 from tabthink.graph.rewrite import rewrite
 from tabthink.native.files import FolderFiles
 from tabthink.native.runtime import NativeTokenizer
-from tabthink.ports import Plan
 from tabthink.protocol.codec import encode
 from tools.environment import CACHE, DIST, chromium
 from tools.models import write_models

@@ -6,11 +6,13 @@ from dataclasses import replace
 
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
-from tabthink.generate.accumulator import Accumulator
-from tabthink.generate.merge import merged
 from tabthink.generate.sampling import next_seed
-from tabthink.model.reply import Control, Finished, Message, Piece, Replier, Request
 from tabthink.protocol.generation import Consensus
+from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.merge import merged
+from tabthink.reply.pieces import Finished, Piece
+from tabthink.reply.replier import Replier
+from tabthink.reply.request import Control, Message, Request
 
 
 def nth_attempt(request: Request, index: int) -> Request:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from tabthink.check.judge import Judge
 from tabthink.check.vote import Attempt, Tally, tally
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Message
+from tabthink.reply.request import Message
 
 
 class Poll:

@@ -15,7 +15,7 @@ def attach(worker: Worker, runtime: BrowserRuntime) -> None:
     async def profile() -> list[Figure]:
         if (engine := runtime.engine) is None:
             return []
-        await engine.widened()
+        await engine.batching_ready()
         steps = {f"At {length:,} tokens": (1, length) for length in (LENGTHS[0], LENGTHS[-1])}
         if engine.abilities.rows >= TOGETHER:
             steps[f"{TOGETHER} rows at {LENGTHS[0]} tokens"] = (TOGETHER, LENGTHS[0])

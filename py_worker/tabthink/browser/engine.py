@@ -11,10 +11,12 @@ import tabthink_host as host
 from pyodide.ffi import create_proxy, to_js
 
 from tabthink.browser.trials import TRIAL_PAGES, Trials, wire_rows
+from tabthink.engine.failures import engine_closed, engine_failure
+from tabthink.engine.plan import Plan
+from tabthink.engine.port import MAX_ROWS, Abilities, Device, Row, Scored
 from tabthink.errors import TabthinkError
+from tabthink.files import Files
 from tabthink.generate.cache import pages_within
-from tabthink.model.failures import engine_closed, engine_failure
-from tabthink.ports import MAX_ROWS, Abilities, Device, Files, Plan, Row, Scored
 from tabthink.protocol.codec import encode
 
 #: The cache's limit, unless one full context takes more.
@@ -38,7 +40,7 @@ class BrowserEngine:
             self.abilities.run = MAX_ROWS
         self.notes: dict[str, str] = {}
         self.trials = Trials(self._ask, plan)
-        self._widening: asyncio.Task[None] | None = None
+        self._batching: asyncio.Task[None] | None = None
         self._ids = itertools.count()
         self._waiting: dict[int, asyncio.Future[Any]] = {}
         self._failure: TabthinkError | None = None
@@ -82,20 +84,20 @@ class BrowserEngine:
         picks = self._ask({"op": "step", "rows": wire_rows(rows)}, to_js(masks) if any(masks) else None)
         return _scored(picks) if any(row.draw.adjustments for row in rows) else picks
 
-    def widen(self) -> None:
+    def enable_batching(self) -> None:
         """The kernels for several rows compile in the background. Until they pass their trial, rows take turns."""
-        if self.trials.uses_kernels and self._widening is None:
-            self._widening = asyncio.create_task(self._widen())
+        if self.trials.uses_kernels and self._batching is None:
+            self._batching = asyncio.create_task(self._try_batching())
 
-    async def widened(self) -> None:
-        self.widen()
-        if self._widening:
-            await asyncio.shield(self._widening)
+    async def batching_ready(self) -> None:
+        self.enable_batching()
+        if self._batching:
+            await asyncio.shield(self._batching)
 
     def close(self) -> None:
         self._end(engine_closed())
 
-    async def _widen(self) -> None:
+    async def _try_batching(self) -> None:
         try:
             cost, self.notes["rows"] = await self.trials.try_rows()
         except TabthinkError:

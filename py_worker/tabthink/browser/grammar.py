@@ -8,7 +8,7 @@ from pyodide.ffi import JsException
 
 from tabthink.errors import bad_schema
 from tabthink.grammar.schema import grammar_of
-from tabthink.ports import Grammar
+from tabthink.text.tokenizer import Grammar
 
 
 class BrowserMatcher:

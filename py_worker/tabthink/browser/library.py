@@ -13,7 +13,7 @@ from tabthink.errors import TabthinkError
 from tabthink.handlers.loading import Loader
 from tabthink.library.library import Library
 from tabthink.library.ports import DiskFull, Head, Response, Sink, Unreachable
-from tabthink.ports import Runtime
+from tabthink.model.runtime import Runtime
 from tabthink.protocol.codec import decode
 from tabthink.protocol.loading import Checked
 from tabthink.worker import Worker

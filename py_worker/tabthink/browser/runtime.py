@@ -9,9 +9,12 @@ import tabthink_host as host
 from pyodide.ffi import JsException
 
 from tabthink.browser.engine import BrowserEngine
-from tabthink.model.failures import unreadable_tokenizer
-from tabthink.ports import AddedToken, Device, Engine, Files, Grammars, Plan, Tokenizer
+from tabthink.engine.failures import unreadable_tokenizer
+from tabthink.engine.plan import Plan
+from tabthink.engine.port import Device, Engine
+from tabthink.files import Files
 from tabthink.protocol.codec import decode
+from tabthink.text.tokenizer import AddedToken, Grammars, Tokenizer
 
 
 class BrowserTokenizer:

@@ -5,8 +5,9 @@ import math
 from collections.abc import Awaitable, Callable, Sequence
 from typing import Any
 
-from tabthink.model.failures import engine_failure
-from tabthink.ports import MAX_SLOTS, PAGE, Draw, Plan, Row, StepPlan
+from tabthink.engine.failures import engine_failure
+from tabthink.engine.plan import Plan, StepPlan
+from tabthink.engine.port import MAX_SLOTS, PAGE, Draw, Row
 from tabthink.protocol.codec import encode
 
 #: Trials have a slot of their own, and the pool's first pages.

@@ -9,22 +9,11 @@ from dataclasses import dataclass, replace
 from tabthink.chat.fences import blocks_of
 from tabthink.chat.history import fenced, result_of, turns
 from tabthink.chat.sandbox import Sandbox
-from tabthink.generate.accumulator import Accumulator
-from tabthink.model.reply import (
-    CallDelta,
-    Control,
-    Delta,
-    Finished,
-    Message,
-    Piece,
-    Prefix,
-    Replier,
-    Request,
-    Tool,
-    ToolCall,
-    Tools,
-)
 from tabthink.protocol.conversation import ChatMessage, CodeRun, ReplyCall
+from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.pieces import CallDelta, Delta, Finished, Piece
+from tabthink.reply.replier import Replier
+from tabthink.reply.request import Control, Message, Prefix, Request, Tool, ToolCall, Tools
 
 CALL_LIMIT = 5
 PYTHON = Tool(

@@ -8,10 +8,11 @@ from tabthink.chat.conversation import documents_in
 from tabthink.chat.history import turns
 from tabthink.chat.ports import DocumentStore, Json
 from tabthink.chat.reply import Prepare
-from tabthink.model.reply import Control, Message, Replier
 from tabthink.protocol.codec import decode
 from tabthink.protocol.conversation import ChatMessage
 from tabthink.protocol.documents import Document, ReplySources
+from tabthink.reply.replier import Replier
+from tabthink.reply.request import Control, Message
 
 if TYPE_CHECKING:
     from tabthink.documents.shelf import Shelf

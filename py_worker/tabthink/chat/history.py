@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Message, Prefix, Request
 from tabthink.protocol.conversation import ChatMessage, ChatSettings, CodeRun
+from tabthink.reply.request import Message, Prefix, Request
 
 #: Far past any context. It spares the tokenizer a paste that would stall it.
 MESSAGE_LIMIT = 500_000

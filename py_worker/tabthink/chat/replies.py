@@ -10,10 +10,10 @@ from tabthink.chat.throttle import Throttle
 from tabthink.chat.writing import Writing
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
-from tabthink.model.active import ActiveReplier
-from tabthink.model.reply import Request
 from tabthink.protocol.conversation import ChatMessage
 from tabthink.protocol.generation import Phase
+from tabthink.reply.active import ActiveReplier
+from tabthink.reply.request import Request
 
 SAVE_INTERVAL = 0.5
 

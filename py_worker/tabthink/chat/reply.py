@@ -8,21 +8,6 @@ from functools import partial
 
 from tabthink.chat.marks import PHASES, Marker
 from tabthink.errors import TabthinkError
-from tabthink.generate.accumulator import Accumulator
-from tabthink.model.active import ActiveReplier
-from tabthink.model.reply import (
-    Control,
-    Corrected,
-    Delta,
-    Finished,
-    Message,
-    Piece,
-    Prefix,
-    Replier,
-    Request,
-    Steered,
-    WasThought,
-)
 from tabthink.protocol.conversation import (
     ChatFailure,
     ChatMessage,
@@ -32,6 +17,11 @@ from tabthink.protocol.conversation import (
     ReplyStats,
 )
 from tabthink.protocol.generation import Phase
+from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.active import ActiveReplier
+from tabthink.reply.pieces import Corrected, Delta, Finished, Piece, Steered, WasThought
+from tabthink.reply.replier import Replier
+from tabthink.reply.request import Control, Message, Prefix, Request
 
 #: UTF-8 bytes of reasoning and answer together.
 SIZE_LIMIT = 2 * 1024 * 1024

@@ -4,10 +4,10 @@ import asyncio
 import os
 from collections.abc import Callable, Sequence
 
-from tabthink.model.reply import Control
 from tabthink.protocol.chats import ChatRan, ChatRun, ChatRunDropped
 from tabthink.protocol.conversation import ChatMessage, CodeRun
 from tabthink.protocol.message import Event
+from tabthink.reply.request import Control
 
 #: Seconds between looks at a reply's Stop.
 _GLANCE = 0.05

@@ -7,8 +7,8 @@ from tabthink.chat import rounds
 from tabthink.chat.conversation import Conversation
 from tabthink.chat.reply import Reply
 from tabthink.check.judge import Judge
-from tabthink.model.reply import Message
 from tabthink.protocol.conversation import ChatMessage
+from tabthink.reply.request import Message
 
 
 class Writing:

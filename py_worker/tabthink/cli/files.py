@@ -10,9 +10,9 @@ from tabthink.documents.limits import SIZE_LIMIT
 from tabthink.documents.passages import place_of
 from tabthink.documents.readers import read_document
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Control, Message
 from tabthink.native.api import LocalModel
 from tabthink.protocol.documents import Document, ReplySources
+from tabthink.reply.request import Control, Message
 
 
 class Files:

@@ -8,9 +8,10 @@ from tabthink.documents.budget import MOST_CHARACTERS_PER_TOKEN, PASSAGE_TOKENS,
 from tabthink.documents.index import Index
 from tabthink.documents.passages import passages_of
 from tabthink.documents.summary import asks_for_summary, notes_on
-from tabthink.model.prompt import reply_room
-from tabthink.model.reply import Control, Message, Replier
 from tabthink.protocol.documents import Document, ReplySources, Section
+from tabthink.reply.replier import Replier
+from tabthink.reply.request import Control, Message
+from tabthink.text.prompt import reply_room
 
 _PASSAGES = "Passages from the attached files:"
 _NOTES = "Notes on each part of {}, in order:"

@@ -4,7 +4,8 @@ from collections.abc import Callable, Iterable
 
 from tabthink.documents.passages import Passage
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Message, Replier
+from tabthink.reply.replier import Replier
+from tabthink.reply.request import Message
 
 PASSAGE_TOKENS = 1500
 #: A longer text is taken not to fit, which spares counting it.

@@ -6,9 +6,10 @@ from collections.abc import Callable, Sequence
 from contextlib import aclosing
 
 from tabthink.documents.budget import Counter, context_of
-from tabthink.generate.accumulator import Accumulator
-from tabthink.model.reply import Control, Message, Replier, Request
 from tabthink.protocol.generation import Options
+from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.replier import Replier
+from tabthink.reply.request import Control, Message, Request
 
 AT_ONCE = 4
 PART_TOKENS = 3000

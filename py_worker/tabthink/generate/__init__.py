@@ -1,1 +1,1 @@
-"""From prompts to text, for many replies at once: the scheduler, its sequences, and their cache."""
+"""From a prompt to tokens: the scheduler, sequences, the KV cache and hooks."""

@@ -8,7 +8,8 @@ later prompt that starts the same way, until its room is needed.
 import math
 from dataclasses import dataclass, field
 
-from tabthink.ports import MAX_SLOTS, PAGE, Engine, Plan
+from tabthink.engine.plan import Plan
+from tabthink.engine.port import MAX_SLOTS, PAGE, Engine
 
 #: A later turn repeats all of a prompt, but for up to so many tokens that opened the thought.
 _OPENING = 3
@@ -25,6 +26,9 @@ class Slot:
     length: int = 0
     prompt_length: int = 0
     pages: list[int] = field(default_factory=list)
+
+    def truncate(self, length: int) -> None:
+        self.length = min(self.length, length)
 
 
 def common_length(a: list[int], b: list[int]) -> int:
@@ -98,7 +102,7 @@ class Cache:
                 return self._occupy(slot, source or slot)
             if not reusable or self.next_size:
                 return None
-        reusable.length = length
+        reusable.truncate(length)
         self._cut(reusable, pages_for(length))
         if not self._find_pages(wanted - len(self._writable(reusable)), reusable):
             return None
@@ -118,7 +122,8 @@ class Cache:
         return True
 
     def release(self, slot: Slot) -> None:
-        slot.tokens, slot.length = slot.tokens.copy(), min(slot.length, len(slot.tokens))
+        slot.tokens = slot.tokens.copy()
+        slot.truncate(len(slot.tokens))
         self._cut(slot, pages_for(slot.length))
         self.busy.remove(slot)
         self.idle.append(slot)

@@ -5,9 +5,10 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from tabthink.model.prompt import CLOSE, Prompter
-from tabthink.model.shape import Shape
-from tabthink.ports import Grammar, Matcher
+from tabthink.reply.pieces import CLOSE
+from tabthink.reply.shape import Shape
+from tabthink.text.prompt import Prompter
+from tabthink.text.tokenizer import Grammar, Matcher
 
 
 def only(token: int) -> bytes:

@@ -6,9 +6,9 @@ A cost is a step's time, as a multiple of the time that a token takes with no gu
 import math
 from collections import deque
 
+from tabthink.engine.port import Engine
 from tabthink.generate.guesser import Guesser
 from tabthink.generate.pace import Pace
-from tabthink.ports import Engine
 
 #: The rows of a step: one token and its guesses. The kernels are compiled for these.
 _WIDTHS = (1, 2, 4, 8)
@@ -26,7 +26,7 @@ _STEP_WEIGHT, _TOKEN_WEIGHT = 1 / 4, 1 / 32
 #: Costs are measured anew after so many tokens, since they change with the context's length and the device's load.
 _FRESH_TOKENS = 1024
 #: A short reply would not repay the compiling of wider kernels.
-_TOKENS_TO_WIDEN = 64
+_TOKENS_BEFORE_BATCHING = 64
 
 
 class Lookahead:
@@ -69,8 +69,8 @@ class Lookahead:
         if cost > self._cost(1) * (1 - _MARGIN):
             cost, self._width = self._cost(1), 1
         self._token_cost += (cost - self._token_cost) * _TOKEN_WEIGHT
-        if abilities.run == 1 and self._token_cost < 1 - _MARGIN and self._seen >= _TOKENS_TO_WIDEN:
-            self._engine.widen()
+        if abilities.run == 1 and self._token_cost < 1 - _MARGIN and self._seen >= _TOKENS_BEFORE_BATCHING:
+            self._engine.enable_batching()
 
     def guess(self, tokens: list[int], most: int) -> list[int]:
         """What to verify after `tokens`. There is nothing unless they have just been followed."""

@@ -3,7 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from tabthink.ports import MAX_CHUNK, Device, Path
+from tabthink.engine.plan import Path
+from tabthink.engine.port import MAX_CHUNK, Device
 
 #: A chunk of the prompt should take about this many seconds, and the steps in flight a third of it.
 _PATIENCE = 0.12

@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 from typing import Any
 
+from tabthink.engine.port import NOT_FINITE, PAGE, PICKED, Engine, Row, Scored, token_of
 from tabthink.generate.cache import Cache, Slot, common_length
 from tabthink.generate.lookahead import Lookahead
 from tabthink.generate.pace import Pace
 from tabthink.generate.sequence import Sequence
-from tabthink.ports import NOT_FINITE, PAGE, PICKED, Engine, Row, Scored, token_of
 
 #: A sequence waits for another to read a shared prompt, if that spares it at least so many tokens.
 _WORTH_SHARING = 2
@@ -67,7 +67,7 @@ class Pipeline:
     def admit(self, sequence: Sequence) -> bool:
         """Gives the sequence a slot, if there is room."""
         sequence.context = min(sequence.context, self._context)
-        sequence.heed()
+        sequence.poll()
         if sequence.ended:
             return True
         if (slot := self.cache.open(sequence.tokens, sequence.prompt_tokens)) is None:
@@ -91,11 +91,11 @@ class Pipeline:
         may_abandon = self.engine.abilities.abandons and not self._chunk_is_shared
         if may_abandon and call and call.owners[0][0] is sequence:
             self.engine.abandon()
-            slot.length = min(slot.length, call.start)
+            sequence.rewind(call.start)
             call.abandoned = True
         self.cache.release(slot)
         sequence.slot = None
-        sequence.version += 1
+        sequence.rewind()
 
     def send(self) -> None:
         """Gives the engine as much work as the pace allows."""
@@ -115,7 +115,7 @@ class Pipeline:
             self.cache.grown(size, result.result())
         for sequence in [sequence for sequence, mask in self._masks.items() if mask.done()]:
             if isinstance(error := self._masks.pop(sequence).exception(), Exception):
-                sequence.put(error)
+                sequence.end(error)
         broken = []
         self._ran_dry = len(self.calls) > 1 and self.calls[-1].result.done()
         while self.calls and self.calls[0].result.done():
@@ -136,7 +136,7 @@ class Pipeline:
         self.on_answer = lambda: None
         for sequence in self.running:
             sequence.slot = None
-            sequence.version += 1
+            sequence.rewind()
         self.engine.close()
 
     @property
@@ -152,20 +152,18 @@ class Pipeline:
             # Earlier rows only read tokens that were known.
             if sequence.version != version or position != len(sequence.tokens) - 1:
                 continue
-            sequence.heed()
+            sequence.poll()
             if sequence.version != version:
                 continue
             guesses = call.rows[index + 1 :] if call.lone_since is not None else []
             if pick == NOT_FINITE:
                 # Nothing that it has in the cache can be trusted.
-                self.running[sequence].length = 0
-                sequence.version += 1
+                sequence.rewind(0)
                 broken.append(sequence)
                 continue
             if guesses and guesses[0].token != token_of(pick):
                 # The cache must let go of the wrong guess before the right token stands in its place.
-                self.running[sequence].length = position + 1
-                sequence.version += 1
+                sequence.rewind(position + 1)
             sequence.append(pick)
             if sequence is self._guessing:
                 self._lookahead.follow(sequence.tokens)
@@ -240,7 +238,7 @@ class Pipeline:
                 owners.append((sequence, sequence.version))
             slot.length += count
         if wanted > abilities.rows:
-            self.engine.widen()
+            self.engine.enable_batching()
         if len(self.running) == len(rows) == 1 and not sequences[0].runs_ahead:
             rows[0].continues = sequences[0].room > 1 and (rows[0].position + 1) % PAGE > 0
         if rows:

@@ -4,7 +4,7 @@ import random
 from collections import Counter
 from dataclasses import dataclass, replace
 
-from tabthink.ports import Adjustments, Draw
+from tabthink.engine.port import Adjustments, Draw
 from tabthink.protocol.generation import Options
 
 #: The makers' advice: greedy decoding makes these models loop.

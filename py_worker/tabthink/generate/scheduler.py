@@ -3,10 +3,10 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 
+from tabthink.engine.failures import engine_closed, engine_failure, not_finite
 from tabthink.errors import TabthinkError
 from tabthink.generate.pipeline import Pipeline
 from tabthink.generate.sequence import Sequence
-from tabthink.model.failures import engine_closed, engine_failure, not_finite
 
 #: Seconds between looks at the stop flags, while the engine is silent.
 _TICK = 0.02
@@ -25,11 +25,11 @@ class Scheduler:
         pipeline: Pipeline,
         *,
         restart: Callable[[], Awaitable[Pipeline]] | None = None,
-        retreat: Callable[[TabthinkError], bool] = lambda _: False,
+        avoids: Callable[[TabthinkError], bool] = lambda _: False,
     ) -> None:
-        """`restart` gives a new engine. `retreat` is told of a failure, and says if that one will not have it."""
+        """`restart` gives a new engine. `avoids` returns True if a restart avoids the given error."""
         self.stall = STALL
-        self._restart, self._retreat = restart, retreat
+        self._restart, self._avoids = restart, avoids
         #: In order of arrival. Those that are not running wait for a slot.
         self.sequences: list[Sequence] = []
         self.pipeline: Pipeline | None = None
@@ -42,12 +42,11 @@ class Scheduler:
         self._next_burst = 0.0
         self._adopt(pipeline)
 
-    def submit(self, sequence: Sequence) -> Sequence:
+    def submit(self, sequence: Sequence) -> None:
         self.sequences.append(sequence)
-        sequence.begin()
+        sequence.poll()
         # Not at once, so that sequences which are submitted together start together.
         asyncio.get_running_loop().call_soon(self._advance)
-        return sequence
 
     def forget(self) -> None:
         """Empties the cache of all but the running sequences."""
@@ -78,7 +77,7 @@ class Scheduler:
     def _advance(self) -> None:
         try:
             if self.pipeline and (broken := self.pipeline.receive()):
-                if self._retreat(error := not_finite()):
+                if self._avoids(error := not_finite()):
                     self._drop_engine()
                 else:
                     self._fail(broken, error)
@@ -102,12 +101,12 @@ class Scheduler:
             self._next_burst = now + _BURST_SECONDS
         for sequence in self.sequences:
             if due or sequence.count == 1:
-                sequence.wake_reader()
+                sequence.listener.flush()
 
     def _sweep(self) -> None:
         """Lets go of the sequences that have ended, or have been told to."""
         for sequence in self.sequences.copy():
-            sequence.heed()
+            sequence.poll()
             if sequence.ended:
                 self.sequences.remove(sequence)
                 self._retried.discard(sequence)
@@ -149,7 +148,7 @@ class Scheduler:
         pipeline = self.pipeline
         struck = list(pipeline.running) if pipeline else []
         self._drop_engine()
-        if isinstance(error, TabthinkError) and self._retreat(error):
+        if isinstance(error, TabthinkError) and self._avoids(error):
             return
         struck = struck or self.sequences[:1]
         if isinstance(error, TabthinkError) and error.code == "device_lost":
@@ -161,7 +160,7 @@ class Scheduler:
 
     def _fail(self, sequences: list[Sequence], error: Exception) -> None:
         for sequence in sequences:
-            sequence.put(error)
+            sequence.end(error)
 
     def _drop_engine(self) -> None:
         if self.pipeline:

@@ -5,11 +5,11 @@ import struct
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from tabthink.engine.plan import Conversion, Feed, Span
 from tabthink.graph.flow import NotUnderstood
 from tabthink.graph.schema import FLOAT, FLOAT16, FORMATS, INT64, Model, Proto, add_node, place_outside
 from tabthink.graph.signature import PRECISIONS
 from tabthink.graph.weights import Weight
-from tabthink.ports import Conversion, Feed, Span
 
 
 class Unsuited(Exception):

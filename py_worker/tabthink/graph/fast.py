@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 
+from tabthink.engine.plan import CacheTensor, Plan
 from tabthink.graph.builder import Builder, Unsuited
 from tabthink.graph.cpu import choose_forms
 from tabthink.graph.flow import NotUnderstood
@@ -13,7 +14,6 @@ from tabthink.graph.sections import cut
 from tabthink.graph.signature import PRECISIONS
 from tabthink.graph.step import decode_step
 from tabthink.graph.weights import Scaling, stackable
-from tabthink.ports import CacheTensor, Plan
 
 
 def fast_graph(

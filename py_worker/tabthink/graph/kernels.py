@@ -3,8 +3,9 @@
 import math
 from typing import Literal
 
+from tabthink.engine.plan import Kernel, Layout
+from tabthink.engine.port import PAGE
 from tabthink.graph.weights import Form
-from tabthink.ports import PAGE, Kernel, Layout
 
 #: The inputs that a thread takes at a time.
 CHUNK = 32

@@ -3,10 +3,10 @@
 import struct
 from dataclasses import replace
 
+from tabthink.engine.plan import Plan
 from tabthink.graph.scan import Outline
 from tabthink.graph.schema import FLOAT, FLOAT16, Proto, numbers, place_outside
 from tabthink.graph.signature import PRECISIONS, signature
-from tabthink.ports import Plan
 
 #: Where each operator that rotates takes its table, which has a row for every position.
 _TABLE_INPUTS = {"RotaryEmbedding": 2, "GroupQueryAttention": 7}

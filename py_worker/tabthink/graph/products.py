@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Literal
 
+from tabthink.engine.plan import Conversion
 from tabthink.graph.builder import Builder
 from tabthink.graph.schema import FLOAT, FLOAT16, INT8, INT32
 from tabthink.graph.weights import Matrix
-from tabthink.ports import Conversion
 
 #: What a matrix is converted into as it loads, if anything.
 Into = Literal["float32", "int8"] | None

@@ -1,5 +1,7 @@
 """From a model's files to the graph that an engine runs."""
 
+from tabthink.engine.plan import Plan
+from tabthink.files import Files
 from tabthink.graph.fast import fast_graph
 from tabthink.graph.flow import NotUnderstood
 from tabthink.graph.mask import generalise_mask
@@ -8,7 +10,6 @@ from tabthink.graph.recognise import recognise
 from tabthink.graph.scan import scan
 from tabthink.graph.signature import configured_head_size, signature
 from tabthink.graph.unfuse import unfuse_head_norms
-from tabthink.ports import Files, Plan
 
 
 async def rewrite(

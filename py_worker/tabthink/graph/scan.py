@@ -8,9 +8,9 @@ from typing import Protocol
 
 from google.protobuf.message import DecodeError
 
+from tabthink.engine.plan import Span
 from tabthink.errors import TabthinkError
 from tabthink.graph.schema import EXTERNAL, Model, Proto
-from tabthink.ports import Span
 
 _GRAPH, _INITIALIZER, _VALUE_INFO = 7, 5, 13
 #: float_data and raw_data: both are little-endian elements, back to back.

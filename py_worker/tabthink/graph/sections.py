@@ -6,9 +6,9 @@ Its weights are fed, so layers of the same form become the very same graph, whic
 from collections.abc import Sequence
 from itertools import pairwise
 
+from tabthink.engine.plan import Section, Sections
 from tabthink.graph.builder import Builder, Unsuited
 from tabthink.graph.schema import Proto
-from tabthink.ports import Section, Sections
 
 
 def cut(whole: Builder, ends: Sequence[tuple[int, dict[str, int]]]) -> tuple[bytes, Sections]:

@@ -5,11 +5,11 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Literal
 
+from tabthink.engine.plan import CacheTensor, State
 from tabthink.errors import TabthinkError
 from tabthink.graph.scan import Readable
 from tabthink.graph.schema import FLOAT, FLOAT16, INT32, INT64, Proto, attributes
 from tabthink.nesting import parse_json
-from tabthink.ports import CacheTensor, State
 
 PRECISIONS: dict[int, Literal["float16", "float32"]] = {FLOAT16: "float16", FLOAT: "float32"}
 _INDEX_TYPES: dict[int, Literal["int32", "int64"]] = {INT32: "int32", INT64: "int64"}

@@ -7,12 +7,13 @@ once, so a decoder whose operations do not fall into these groups is Unsuited.
 import math
 from collections.abc import Sequence
 
+from tabthink.engine.plan import Kernel, Launch, Plan, StepPlan
+from tabthink.engine.port import MAX_ROWS, PAGE
 from tabthink.graph import kernels
 from tabthink.graph.builder import Builder, Unsuited
 from tabthink.graph.operations import Add, Attend, Decoder, Embed, Gated, HeadNorm, Linear, Norm, Operation
 from tabthink.graph.products import parts
 from tabthink.graph.weights import Matrix, stackable
-from tabthink.ports import MAX_ROWS, PAGE, Kernel, Launch, Plan, StepPlan
 
 
 def decode_step(decoder: Decoder, build: Builder, plan: Plan, max_buffer: int | None) -> StepPlan:

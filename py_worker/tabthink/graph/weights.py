@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from tabthink.ports import Span
+from tabthink.engine.plan import Span
 
 
 @dataclass(slots=True)

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from tabthink.attempts.best import generate
 from tabthink.errors import TabthinkError
-from tabthink.model.events import BARE_LIMIT, events_of
-from tabthink.model.reply import Control
 from tabthink.openai.bare import request_of
 from tabthink.protocol.generation import AnswerNow, Generate, Interrupt, Reset
+from tabthink.reply.events import BARE_LIMIT, events_of
+from tabthink.reply.request import Control
 from tabthink.worker import Worker
 
 

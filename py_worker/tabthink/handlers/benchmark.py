@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable
 from tabthink.errors import TabthinkError
 from tabthink.model.benchmark import agreement, speeds
 from tabthink.model.model import Model
-from tabthink.model.reply import Control
 from tabthink.protocol.benchmark import Benchmark, Figure, Measured, Measuring, StopBenchmark
+from tabthink.reply.request import Control
 from tabthink.worker import Worker
 
 

@@ -11,10 +11,10 @@ from tabthink.chat.replies import Replies
 from tabthink.chat.reply import Generate
 from tabthink.chat.sandbox import Sandbox
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Request
 from tabthink.protocol import chats
 from tabthink.protocol.conversation import ChatFailure, ChatMessage
 from tabthink.protocol.message import answer
+from tabthink.reply.request import Request
 from tabthink.worker import Worker
 
 CONTINUABLE = ("length", "interrupted", "timeout", "cut", "error")

@@ -1,9 +1,9 @@
 """fetch and abort_fetch: OpenAI's API in the tab. Any number of requests run together."""
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Control
 from tabthink.protocol.fetching import AbortFetch, Fetch
 from tabthink.protocol.message import RequestId, answer, current_request
+from tabthink.reply.request import Control
 from tabthink.worker import Worker
 
 

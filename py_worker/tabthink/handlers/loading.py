@@ -8,8 +8,8 @@ from tabthink.library.device import cautions_of, explain_choice, require_webgpu
 from tabthink.library.library import Library, Wanted
 from tabthink.library.manifest import Manifest
 from tabthink.model.model import Model
+from tabthink.model.runtime import Runtime
 from tabthink.model.setup import Setup
-from tabthink.ports import Runtime
 from tabthink.protocol.conversation import ChatFailure
 from tabthink.protocol.loading import (
     Check,

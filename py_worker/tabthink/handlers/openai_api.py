@@ -6,13 +6,14 @@ from collections.abc import AsyncIterator
 from urllib.parse import unquote
 
 from tabthink.errors import TabthinkError
-from tabthink.generate.merge import merged
-from tabthink.model.reply import Control, Finished
 from tabthink.nesting import DEPTH_LIMIT, shape_of
 from tabthink.openai.exchange import Arrivals, Exchange, Json, model_card, require_model
 from tabthink.openai.routes import EXCHANGES
 from tabthink.openai.wire import dumps, error_body, object_of, status_of
 from tabthink.protocol.fetching import Fetch, ResponseBody, ResponseHead
+from tabthink.reply.merge import merged
+from tabthink.reply.pieces import Finished
+from tabthink.reply.request import Control
 from tabthink.worker import Worker, explain
 
 _Events = AsyncIterator[ResponseHead | ResponseBody]

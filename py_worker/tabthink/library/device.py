@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from tabthink.engine.port import Device
 from tabthink.errors import TabthinkError
 from tabthink.library.catalog import CPU_MODEL, entry_of
 from tabthink.library.sizes import in_words
 from tabthink.model.setup import DEFAULT_CONTEXT, Setup
-from tabthink.ports import Device
 from tabthink.protocol.loading import BrowserDevice, Checked, Dtype
 
 #: Larger weights go to the CPU only when it is asked for by name: they write a word in several seconds.

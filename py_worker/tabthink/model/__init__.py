@@ -1,1 +1,1 @@
-"""From a conversation to streamed text. Knows no commands and no storage."""
+"""Opening a model, and starting its engine."""

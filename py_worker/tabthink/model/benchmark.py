@@ -6,14 +6,14 @@ import statistics
 import time
 from collections.abc import AsyncGenerator
 
+from tabthink.engine.port import Draw
+from tabthink.generate.generation import Generation
 from tabthink.generate.sampling import R1_SAMPLING, Sampler
 from tabthink.generate.scheduler import Scheduler
-from tabthink.generate.sequence import Sequence
 from tabthink.model.model import Model
-from tabthink.model.prompt import Prompt
-from tabthink.model.reply import Control
-from tabthink.ports import Draw
 from tabthink.protocol.benchmark import Figure
+from tabthink.reply.request import Control
+from tabthink.text.prompt import Prompt
 
 LENGTHS = (32, 2048, 8000)
 NEW_TOKENS = 64
@@ -35,9 +35,9 @@ class _Runs:
         ids = self._model.prompter.vocabulary.encode_text(_TEXT)
         return (ids * math.ceil(length / len(ids)))[:length]
 
-    async def run(self, ids: list[int], limit: int, sampler: Sampler | None = None) -> Sequence:
+    async def run(self, ids: list[int], limit: int, sampler: Sampler | None = None) -> Generation:
         """Samples as R1's makers advise, unless told otherwise."""
-        sequence = Sequence(
+        generation = Generation(
             self._model.prompter,
             Prompt(ids, "answering"),
             sampler or Sampler.choose(R1_SAMPLING),
@@ -45,16 +45,17 @@ class _Runs:
             limit=limit,
             control=self._control,
         )
-        return await self._scheduler.submit(sequence).finish()
+        self._scheduler.submit(generation.sequence)
+        return await generation.finish()
 
     async def first_ms(self, ids: list[int]) -> float:
         started = time.perf_counter()
-        return ((await self.run(ids, 1)).first_time - started) * 1000
+        return ((await self.run(ids, 1)).sequence.first_time - started) * 1000
 
     async def speed(self, ids: list[int], together: int = 1) -> float:
         """Tokens a second in all, as the median of three runs."""
         runs = [await asyncio.gather(*(self.run(ids, NEW_TOKENS) for _ in range(together))) for _ in range(3)]
-        return statistics.median(sum(sequence.tps for sequence in run) for run in runs)
+        return statistics.median(sum(each.sequence.tps for each in run) for run in runs)
 
 
 async def speeds(model: Model, control: Control) -> AsyncGenerator[Figure, None]:
@@ -127,7 +128,7 @@ async def _top_two(runs: _Runs, ids: list[int]) -> tuple[set[int], float]:
     """The two likeliest tokens and the gap between their logits, read off where a draw between them changes sides."""
 
     async def pick(chance: float) -> int:
-        return (await runs.run(ids, 1, _Either(chance))).tokens[-1]
+        return (await runs.run(ids, 1, _Either(chance))).reply_tokens[-1]
 
     low, high = 0.0, 1 - 2**-24
     pair = await pick(low), await pick(high)

@@ -6,19 +6,21 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 
+from tabthink.engine.port import Engine
 from tabthink.errors import TabthinkError
+from tabthink.files import Files
+from tabthink.generate.generation import Generation
 from tabthink.generate.pace import Pace
 from tabthink.generate.pipeline import Pipeline
 from tabthink.generate.sampling import R1_SAMPLING, Sampler
 from tabthink.generate.scheduler import Scheduler
-from tabthink.generate.sequence import Sequence
-from tabthink.model.config import Config
 from tabthink.model.program import load_program
-from tabthink.model.prompt import Prompt, Prompter
 from tabthink.model.recomputing import RecomputingEngine
+from tabthink.model.runtime import Runtime
 from tabthink.model.setup import Setup, Status
-from tabthink.model.vocabulary import Vocabulary
-from tabthink.ports import Engine, Files, Runtime
+from tabthink.text.config import Config
+from tabthink.text.prompt import Prompt, Prompter
+from tabthink.text.vocabulary import Vocabulary
 
 #: How far the self-check counts for the model: on a GPU, far enough for the kernels that long prompts use.
 _COUNTED = {"webgpu": 12, "wasm": 7, "cpu": 12}
@@ -59,7 +61,7 @@ class Launcher:
         twin._prompter = self._prompter
         return twin
 
-    def retreat(self, error: TabthinkError) -> bool:
+    def avoids(self, error: TabthinkError) -> bool:
         """Learns from a failure in mid-reply. True if the next engine can go on from the same token."""
         return self._make_safer(error) and error.code in _FAST_PATH_FAULTS
 
@@ -125,14 +127,15 @@ class Launcher:
         text = ", ".join(map(str, range(1, last + 1))) + "," if checks else "1, 2"
         ids = prompter.vocabulary.encode(self._config.special_tokens.get("bos_token", "") + text)
         sampler, limit = (Sampler(), 2 * len(f", {last + 2}")) if checks else (Sampler.choose(R1_SAMPLING), 2)
-        sequence = Sequence(
+        generation = Generation(
             prompter, Prompt(ids, "answering"), sampler, context=self.status.context, limit=limit
         )
         scheduler = Scheduler(pipeline)
-        await scheduler.submit(sequence).finish()
+        scheduler.submit(generation.sequence)
+        await generation.finish()
         if scheduler.hand_over() is None:
             raise TabthinkError("engine_failed", "The model's runtime did not answer.")
-        if checks and not re.match(rf"\s*{last + 1}\W+{last + 2}", sequence.reply.content):
+        if checks and not re.match(rf"\s*{last + 1}\W+{last + 2}", generation.reply.content):
             if self.status.path == "fast":
                 raise TabthinkError(
                     "engine_failed", "It did not pass the self-check, which is to go on counting."

@@ -1,11 +1,12 @@
 """A local model, ready to reply."""
 
-from collections import abc
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 
 from tabthink.errors import TabthinkError
+from tabthink.files import Files
 from tabthink.generate.cache import pages_for
+from tabthink.generate.generation import Generation, Hook
 from tabthink.generate.guide import Guide
 from tabthink.generate.hooks.arithmetic import ExactArithmetic
 from tabthink.generate.hooks.budget import Budget
@@ -13,16 +14,17 @@ from tabthink.generate.hooks.loop import LoopRescue
 from tabthink.generate.pipeline import Pipeline
 from tabthink.generate.sampling import R1_SAMPLING, Sampler
 from tabthink.generate.scheduler import Scheduler
-from tabthink.generate.sequence import Hook, Sequence
-from tabthink.model.config import read_config
-from tabthink.model.grammars import CompiledSchemas
 from tabthink.model.launcher import Launcher
-from tabthink.model.prompt import Prompter
-from tabthink.model.reply import Control, Message, Piece, Request, Usage
+from tabthink.model.runtime import Runtime
 from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT, Setup, Status
-from tabthink.model.shape import Shape
-from tabthink.ports import Files, Runtime
 from tabthink.protocol.generation import Options
+from tabthink.reply.pieces import Piece
+from tabthink.reply.replier import Usage
+from tabthink.reply.request import Control, Message, Request
+from tabthink.reply.shape import Shape
+from tabthink.text.config import read_config
+from tabthink.text.grammars import CompiledSchemas
+from tabthink.text.prompt import Prompter
 
 #: Attempts are cheap while together they take at most so many times as long as one, and fit in the cache with so
 #: many tokens each. Fewer than three could not outvote each other.
@@ -60,7 +62,7 @@ class Model:
             on_change()
             return pipeline
 
-        scheduler = Scheduler(await launcher.start(on_stage), restart=restart, retreat=launcher.retreat)
+        scheduler = Scheduler(await launcher.start(on_stage), restart=restart, avoids=launcher.avoids)
         prompter = await launcher.prompter()
         family = [R1_SAMPLING] if prompter.is_r1 else []
         return cls(setup.name, prompter, launcher, scheduler, [setup.sampling, config.sampling, *family])
@@ -75,13 +77,13 @@ class Model:
         sampler = Sampler.choose(*self._defaults)
         return Options(sampler.temperature, sampler.top_p, sampler.top_k)
 
-    def measure(self, messages: abc.Sequence[Message]) -> Usage:
+    def measure(self, messages: Sequence[Message]) -> Usage:
         if not messages:
             return Usage(0, self.status.context)
         prompt = self.prompter.fit(messages, self.status.context)
         return Usage(len(prompt.ids), self.status.context, prompt.dropped_messages)
 
-    def cheap_attempts(self, messages: abc.Sequence[Message]) -> int:
+    def cheap_attempts(self, messages: Sequence[Message]) -> int:
         if (pipeline := self.scheduler.pipeline) is None:
             return _FEWEST_ATTEMPTS
         abilities, prompt = pipeline.engine.abilities, pages_for(self.measure(messages).prompt_tokens)
@@ -98,11 +100,11 @@ class Model:
     def _shape(self, request: Request) -> Shape | None:
         if request.tools is None:
             return request.shape
-        from tabthink.model.tools.schema import shape_of
+        from tabthink.text.tools.schema import shape_of
 
         return shape_of(request.tools, self.prompter.dialect)
 
-    def submit(self, request: Request, control: Control) -> Sequence:
+    def submit(self, request: Request, control: Control) -> Generation:
         """Starts a reply. Raises TabthinkError at once for a prompt that cannot be answered."""
         shape, tools = self._shape(request), request.tools.offered if request.tools else ()
         options, context = request.options, self.status.context
@@ -115,7 +117,7 @@ class Model:
             )
         if options.rescue:
             hooks.append(LoopRescue())
-        sequence = Sequence(
+        generation = Generation(
             self.prompter,
             self.prompter.fit(
                 request.messages, context, trim=request.trim, prefix=request.prefix, tools=tools
@@ -130,14 +132,15 @@ class Model:
             guide=Guide(shape, self.prompter, self._schemas.get) if shape else None,
             guesses=options.guess_ahead is not False,
         )
-        return self.scheduler.submit(sequence)
+        self.scheduler.submit(generation.sequence)
+        return generation
 
-    def read(self, sequence: Sequence, request: Request) -> AsyncGenerator[Piece, None]:
+    def read(self, generation: Generation, request: Request) -> AsyncGenerator[Piece, None]:
         """The pieces of a reply that was submitted, with its tool calls taken out of its text."""
-        pieces = sequence.pieces(joined=request.joined)
+        pieces = generation.pieces(joined=request.joined)
         if request.tools is None:
             return pieces
-        from tabthink.model.tools.reader import with_calls
+        from tabthink.text.tools.reader import with_calls
 
         return with_calls(pieces, request.tools, self.prompter.dialect)
 

@@ -6,19 +6,20 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 
+from tabthink.engine.plan import Plan
+from tabthink.files import Files
+from tabthink.model.runtime import Runtime
 from tabthink.model.setup import Setup
-from tabthink.ports import Files, Plan, Runtime
 from tabthink.protocol.codec import decode, encode
 
-_REWRITER = ("graph", "graph/families")
+_REWRITER = ("engine", "graph", "graph/families")
 
 
 @cache
 def rewriter_version() -> int:
     """A checksum of the code that writes a program, as source or as bytecode. A changed rewriter starts afresh."""
     package = resources.files("tabthink")
-    code = [file for file in package.iterdir() if file.name.startswith("ports.")]
-    code += [
+    code = [
         file
         for folder in _REWRITER
         for file in package.joinpath(*folder.split("/")).iterdir()

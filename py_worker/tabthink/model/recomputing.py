@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Sequence
 from typing import Any, TypeVar
 
-from tabthink.ports import Engine, Row, Scored
+from tabthink.engine.port import Engine, Row, Scored
 
 T = TypeVar("T")
 #: The plain path gives logits for every position of a chunk, so chunks stay short.
@@ -44,7 +44,7 @@ class RecomputingEngine:
     def abandon(self) -> None:
         """The plain path's chunks run to their end."""
 
-    def widen(self) -> None:
+    def enable_batching(self) -> None:
         """The plain path takes one row."""
 
     def close(self) -> None:

@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass, field
 
+from tabthink.engine.plan import Path
+from tabthink.engine.port import Device
 from tabthink.errors import TabthinkError
-from tabthink.ports import Device, Path
 from tabthink.protocol.generation import Options
 
 DEFAULT_CONTEXT = 8192

@@ -11,12 +11,8 @@ from typing import Any, Self, TypeVar
 
 from tabthink.attempts.best import generate
 from tabthink.check.judge import Judge
-from tabthink.generate.accumulator import Accumulator, Part
-from tabthink.model.active import SharedLock
-from tabthink.model.events import function_call_of
-from tabthink.model.failures import engine_closed
+from tabthink.engine.failures import engine_closed
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Delta, Piece, Replier, Request, ToolCall
 from tabthink.model.setup import DEFAULT_CONTEXT
 from tabthink.native.checker import ThreadedChecker
 from tabthink.native.source import Source
@@ -24,6 +20,12 @@ from tabthink.openai.bare import request_of
 from tabthink.protocol.codec import decode, encode
 from tabthink.protocol.generation import BareOptions, Consensus, Reason, Turn
 from tabthink.protocol.loading import Dtype
+from tabthink.reply.accumulator import Accumulator, Part
+from tabthink.reply.active import SharedLock
+from tabthink.reply.events import function_call_of
+from tabthink.reply.pieces import Delta, Piece
+from tabthink.reply.replier import Replier
+from tabthink.reply.request import Control, Request, ToolCall
 
 T = TypeVar("T")
 

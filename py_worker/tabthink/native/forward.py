@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 import onnxruntime as ort
 
+from tabthink.engine.plan import Plan, Span
+from tabthink.files import Files
 from tabthink.native.lanes import Array, Lanes
-from tabthink.ports import Files, Plan, Span
 
 
 @dataclass(slots=True)

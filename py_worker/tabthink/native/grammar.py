@@ -9,7 +9,7 @@ from typing import Any
 from llguidance import LLMatcher, LLTokenizer
 
 from tabthink.errors import bad_schema
-from tabthink.ports import Grammar
+from tabthink.text.tokenizer import Grammar
 
 #: With free white space, a small model may write nothing else.
 _SPACING = {"whitespace_flexible": False, "item_separator": ", ", "key_separator": ": "}

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tabthink.ports import Plan
+from tabthink.engine.plan import Plan
 
 Array = NDArray[Any]
 _LEAST_POSITIONS = 256

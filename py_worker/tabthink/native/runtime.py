@@ -9,25 +9,16 @@ from typing import TypeVar
 
 import tokenizers
 
+from tabthink.engine.failures import engine_closed, engine_failure, unreadable_tokenizer
+from tabthink.engine.plan import Plan
+from tabthink.engine.port import MAX_ROWS, Abilities, Device, Engine, Row, Scored
 from tabthink.errors import TabthinkError
+from tabthink.files import Files
 from tabthink.generate.cache import pages_within
-from tabthink.model.failures import engine_closed, engine_failure, unreadable_tokenizer
 from tabthink.native.forward import FastForward, PlainForward, Run, open_session
 from tabthink.native.sampler import sample
-from tabthink.ports import (
-    MAX_ROWS,
-    Abilities,
-    AddedToken,
-    Device,
-    Engine,
-    Files,
-    Grammars,
-    Plan,
-    Row,
-    Scored,
-    Tokenizer,
-)
 from tabthink.protocol.codec import decode
+from tabthink.text.tokenizer import AddedToken, Grammars, Tokenizer
 
 T = TypeVar("T")
 #: The cache's limit, unless one full context takes more.
@@ -107,7 +98,7 @@ class NativeEngine:
     def abandon(self) -> None:
         """Its chunks are short, and run to their end."""
 
-    def widen(self) -> None:
+    def enable_batching(self) -> None:
         """It takes all the rows that it can from the start."""
 
     def close(self) -> None:

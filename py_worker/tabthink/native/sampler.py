@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tabthink.ports import NOT_FINITE, Draw, Scored
+from tabthink.engine.port import NOT_FINITE, Draw, Scored
 
 
 def probabilities(logits: NDArray[Any], draw: Draw) -> NDArray[np.float64]:

@@ -16,9 +16,9 @@ from tabthink.library.catalog import DEFAULT_MODEL
 from tabthink.library.device import Target
 from tabthink.library.selection import CHECKED, CONFIGS, TOKENIZER, Selection, check_chat_model, select_files
 from tabthink.model.model import Model
+from tabthink.model.runtime import Runtime
 from tabthink.model.setup import DEFAULT_CONTEXT, MAX_CONTEXT, MIN_CONTEXT
 from tabthink.native.files import FolderFiles
-from tabthink.ports import Runtime
 from tabthink.protocol.loading import Dtype
 
 CPU = Target("cpu")

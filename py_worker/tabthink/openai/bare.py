@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 
-from tabthink.model.events import messages_of
-from tabthink.model.reply import Request
 from tabthink.protocol.generation import BareOptions, Turn
+from tabthink.reply.events import messages_of
+from tabthink.reply.request import Request
 
 _CONSTRAINTS = ("response_format", "tools", "tool_choice", "parallel_tool_calls")
 

@@ -3,13 +3,13 @@
 from typing import Any, Literal
 
 from tabthink.errors import TabthinkError
-from tabthink.model.events import messages_of
-from tabthink.model.reply import Prefix, Request
 from tabthink.openai.fields import LABELS, Fields
 from tabthink.openai.parameters import Parameters, read_effort, read_options, read_text, require_messages
 from tabthink.openai.tools import constrained
 from tabthink.protocol.codec import decode
 from tabthink.protocol.generation import FunctionCall, Turn
+from tabthink.reply.events import messages_of
+from tabthink.reply.request import Prefix, Request
 
 MOST_STOPS, LONGEST_STOP = 16, 256
 MOST_CHOICES = 8

@@ -5,9 +5,6 @@ import uuid
 from collections.abc import AsyncIterator
 
 from tabthink.errors import TabthinkError
-from tabthink.generate.accumulator import Accumulator
-from tabthink.model.events import function_call_of
-from tabthink.model.reply import CallDelta, Delta, Finished
 from tabthink.openai.chat_request import read_chat_request
 from tabthink.openai.exchange import (
     Arrivals,
@@ -21,6 +18,9 @@ from tabthink.openai.exchange import (
 from tabthink.openai.fields import Fields
 from tabthink.openai.wire import DONE, dumps, error_body
 from tabthink.protocol.codec import encode
+from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.events import function_call_of
+from tabthink.reply.pieces import CallDelta, Delta, Finished
 
 _FIELDS = {"thinking": "reasoning_content", "answering": "content"}
 

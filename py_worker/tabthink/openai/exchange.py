@@ -5,10 +5,10 @@ from dataclasses import asdict
 from typing import Any, NamedTuple, Protocol
 
 from tabthink.errors import TabthinkError
-from tabthink.generate.accumulator import Accumulator
-from tabthink.model.reply import Finished, Piece
 from tabthink.openai.parameters import Parameters
 from tabthink.protocol.generation import TokenLogprob
+from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.pieces import Finished, Piece
 
 #: Each piece, with the index of its choice. A failure raises TabthinkError.
 Arrivals = AsyncIterator[tuple[int, Piece]]

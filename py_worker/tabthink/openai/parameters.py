@@ -8,11 +8,12 @@ from tabthink.attempts.best import best_of, nth_attempt
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
 from tabthink.generate.sampling import next_seed
-from tabthink.model.reply import Control, Piece, Request
 from tabthink.openai.fields import Fields
 from tabthink.openai.stops import until_stop
 from tabthink.protocol.codec import decode
 from tabthink.protocol.generation import Options
+from tabthink.reply.pieces import Piece
+from tabthink.reply.request import Control, Request
 
 MOST_ALTERNATIVES = 20
 _SAME_NAMED = (

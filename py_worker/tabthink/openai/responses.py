@@ -6,8 +6,6 @@ from collections.abc import AsyncIterator, Iterator
 from itertools import count
 
 from tabthink.errors import TabthinkError
-from tabthink.generate.accumulator import Accumulator, Part
-from tabthink.model.reply import CallDelta, Delta, Finished
 from tabthink.openai.exchange import (
     Arrivals,
     Frame,
@@ -19,6 +17,8 @@ from tabthink.openai.exchange import (
 )
 from tabthink.openai.responses_request import read_responses_request
 from tabthink.openai.wire import dumps, error_body
+from tabthink.reply.accumulator import Accumulator, Part
+from tabthink.reply.pieces import CallDelta, Delta, Finished
 
 #: What a response repeats from its request, and says where that is silent.
 _REPEATED: Json = {

@@ -2,12 +2,12 @@
 
 from typing import Any, Literal
 
-from tabthink.model.events import messages_of
-from tabthink.model.reply import Request
 from tabthink.openai.fields import LABELS, Fields
 from tabthink.openai.parameters import Parameters, read_effort, read_options, read_text, require_messages
 from tabthink.openai.tools import constrained
 from tabthink.protocol.generation import Function, FunctionCall, Turn
+from tabthink.reply.events import messages_of
+from tabthink.reply.request import Request
 
 _ITEMS = ("message", "function_call", "function_call_output", "reasoning")
 _WHOLE_ITEMS = "Nothing is stored, so send each item whole. The AI SDK does so with `store: false`."

@@ -3,7 +3,8 @@
 from collections.abc import AsyncGenerator, AsyncIterator, Sequence
 from dataclasses import replace
 
-from tabthink.model.reply import CallDelta, Control, Delta, Finished, Piece
+from tabthink.reply.pieces import CallDelta, Delta, Finished, Piece
+from tabthink.reply.request import Control
 
 
 async def until_stop(

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Request, Tool, Tools, with_instruction
-from tabthink.model.shape import Shape
 from tabthink.openai.fields import Fields
 from tabthink.protocol.codec import decode
+from tabthink.reply.request import Request, Tool, Tools, with_instruction
+from tabthink.reply.shape import Shape
 
 MOST_TOOLS = 128
 _NAME = re.compile(r"[\w.:-]{1,128}")

@@ -1,7 +1,7 @@
 """A request as the body of a chat completion."""
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Prefix, Request
+from tabthink.reply.request import Prefix, Request
 
 _GO_ON = "Continue your last message from exactly where it stopped. Repeat nothing, and add no preface."
 _CONCLUDE = "Stop thinking, and give your final answer now."

@@ -4,12 +4,13 @@ import asyncio
 from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
-from tabthink.model.prompt import CLOSE
-from tabthink.model.reply import Control, Message, Piece, Request, Usage
 from tabthink.remote.body import body_of
 from tabthink.remote.endpoint import GLANCE, Endpoint
 from tabthink.remote.reader import Reader
 from tabthink.remote.tags import Untagger
+from tabthink.reply.pieces import CLOSE, Piece
+from tabthink.reply.replier import Usage
+from tabthink.reply.request import Control, Message, Request
 
 
 class RemoteModel:

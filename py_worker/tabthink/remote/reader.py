@@ -7,22 +7,13 @@ from dataclasses import replace
 
 from tabthink.errors import TabthinkError
 from tabthink.generate.hooks.budget import reason_to_answer
-from tabthink.model.reply import (
-    Control,
-    Delta,
-    Finished,
-    KeepAlive,
-    Piece,
-    Prefix,
-    Request,
-    Steered,
-    WasThought,
-)
 from tabthink.protocol.generation import Phase
 from tabthink.remote.chunks import Chunk, ChunkUsage
 from tabthink.remote.endpoint import GLANCE, Endpoint, json_of
 from tabthink.remote.failures import ended_early
 from tabthink.remote.tags import Part, Untagger
+from tabthink.reply.pieces import Delta, Finished, KeepAlive, Piece, Steered, WasThought
+from tabthink.reply.request import Control, Prefix, Request
 
 #: Seconds of silence after which a reply ends as timed out.
 SILENCE_LIMIT = 600

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from tabthink.model.prompt import CLOSE, OPEN
-from tabthink.model.reply import WasThought
 from tabthink.protocol.generation import Phase
+from tabthink.reply.pieces import CLOSE, OPEN, WasThought
 
 Part = tuple[Phase, str] | WasThought
 

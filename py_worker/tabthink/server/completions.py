@@ -7,9 +7,9 @@ from fastapi import APIRouter
 from starlette.requests import Request as Connection
 from starlette.responses import Response
 
-from tabthink.generate.merge import merged
 from tabthink.openai.exchange import Exchange, model_card, require_model
 from tabthink.openai.routes import EXCHANGES
+from tabthink.reply.merge import merged
 from tabthink.server.queue import Queue
 from tabthink.server.stream import Stream, attending, checked
 from tabthink.server.wire import json_response, read_object

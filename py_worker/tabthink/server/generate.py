@@ -9,7 +9,6 @@ from starlette.requests import Request as Connection
 from starlette.responses import Response
 
 from tabthink.errors import TabthinkError
-from tabthink.model.events import BARE_LIMIT, events_of
 from tabthink.openai.bare import request_of
 from tabthink.openai.exchange import Frame
 from tabthink.openai.fields import unsupported
@@ -17,6 +16,7 @@ from tabthink.openai.parameters import Parameters
 from tabthink.openai.wire import DONE, dumps, loads, status_of
 from tabthink.protocol.codec import decode, encode
 from tabthink.protocol.generation import BareOptions, Error, Turn
+from tabthink.reply.events import BARE_LIMIT, events_of
 from tabthink.server.queue import Job, Queue
 from tabthink.server.stream import Stream, checked
 from tabthink.server.wire import read_object

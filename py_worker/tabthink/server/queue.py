@@ -7,11 +7,12 @@ from typing import Protocol
 
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
-from tabthink.generate.sequence import Sequence
+from tabthink.generate.generation import Generation
 from tabthink.model.model import Model
-from tabthink.model.reply import Control, Finished, Piece
 from tabthink.native.checker import ThreadedChecker
 from tabthink.openai.parameters import Parameters
+from tabthink.reply.pieces import Finished, Piece
+from tabthink.reply.request import Control
 from tabthink.worker import explain
 
 #: Requests that are taken besides the first.
@@ -41,7 +42,7 @@ class Job:
         self._parameters, self._requests, self._judge = parameters, parameters.requests(), judge
         self._controls = [Control() for _ in self._requests]
         self._model: Model | None = None
-        self.sequences: list[Sequence] = []
+        self.generations: list[Generation] = []
         #: Set once the model is loaded and the prompt is known to fit, or once the job has ended.
         self.checked = asyncio.Event()
         #: Why the job never started.
@@ -50,7 +51,7 @@ class Job:
 
     @property
     def ended(self) -> bool:
-        return self.checked.is_set() and all(sequence.ended for sequence in self.sequences)
+        return self.checked.is_set() and all(each.sequence.ended for each in self.generations)
 
     def start(self, model: Model | TabthinkError) -> None:
         if isinstance(model, TabthinkError):
@@ -71,7 +72,7 @@ class Job:
         if not self.ended:
             self._model = model
             try:
-                self.sequences += map(model.submit, self._requests, self._controls)
+                self.generations += map(model.submit, self._requests, self._controls)
             except Exception as error:
                 self._refuse(error)
             self.checked.set()
@@ -92,7 +93,7 @@ class Job:
             yield Finished("interrupted")
             return
         try:
-            async for piece in self._model.read(self.sequences[index], self._requests[index]):
+            async for piece in self._model.read(self.generations[index], self._requests[index]):
                 if isinstance(piece, Finished) and piece.reason == "timeout":
                     message = f"The model made no progress for {self._stall:g} seconds."
                     raise TabthinkError("timeout", message, "Try again, and it starts afresh.")
@@ -103,13 +104,13 @@ class Job:
     def fail(self, error: TabthinkError) -> None:
         if not self.checked.is_set():
             self.error = error
-        for sequence in self.sequences:
-            sequence.put(error)
+        for generation in self.generations:
+            generation.sequence.end(error)
         self.checked.set()
 
     def abandon(self) -> None:
-        for sequence in self.sequences:
-            sequence.end("interrupted")
+        for generation in self.generations:
+            generation.sequence.end("interrupted")
         self.checked.set()
 
 

@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 
+from tabthink.engine.plan import Launch, StepPlan
+from tabthink.engine.port import MAX_ROWS, PAGE, PICKED, Draw, Row
 from tabthink.graph import kernels
 from tabthink.graph.kernels import Form
-from tabthink.ports import MAX_ROWS, PAGE, PICKED, Draw, Launch, Row, StepPlan
 
 Q4 = Form(4, 32)
 EPSILON = 1e-6

@@ -9,7 +9,7 @@ from tabthink.check.answers import check_answer
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
 from tabthink.handlers.bare import BareReplies
-from tabthink.model.reply import Delta, Finished
+from tabthink.reply.pieces import Delta, Finished
 from tests.support.chat_tabs import Browser, Speaker, clock, in_no_time
 
 PROBLEM = "Ann has 16 eggs, eats 7, and sells the rest at $2 each. How much does she make?"

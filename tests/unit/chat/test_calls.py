@@ -7,7 +7,8 @@ import nbformat
 import pytest
 
 from tabthink.chat.fences import blocks_of
-from tabthink.model.reply import CallDelta, Delta, Finished, Usage
+from tabthink.reply.pieces import CallDelta, Delta, Finished
+from tabthink.reply.replier import Usage
 from tests.support.chat_tabs import Browser, in_no_time
 
 ON = {"python": True}

@@ -10,7 +10,7 @@ from tabthink.check import judge
 from tabthink.check.answers import check_answer
 from tabthink.errors import TabthinkError
 from tabthink.handlers import checks
-from tabthink.model.reply import Corrected, Delta
+from tabthink.reply.pieces import Corrected, Delta
 from tests.support.chat_tabs import Browser, Speaker, clock, in_no_time
 
 SUM = "What is 12 * 13?"

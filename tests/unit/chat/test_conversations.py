@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tabthink.model.reply import Message
+from tabthink.reply.request import Message
 from tests.support.chat_tabs import Browser, Speaker, in_no_time, words
 from tests.support.scripted import scripted_model
 

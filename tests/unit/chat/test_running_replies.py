@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tabthink.chat.reply import SIZE_LIMIT
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Corrected, Delta, Steered, WasThought
+from tabthink.reply.pieces import Corrected, Delta, Steered, WasThought
 from tests.support.chat_tabs import Browser, Speaker, clock, in_no_time, words
 
 

@@ -11,8 +11,9 @@ from tabthink.documents.index import Index
 from tabthink.documents.summary import AT_ONCE, asks_for_summary
 from tabthink.documents.travel import Packed
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Delta, Finished, Usage
 from tabthink.protocol.documents import Document, Section
+from tabthink.reply.pieces import Delta, Finished
+from tabthink.reply.replier import Usage
 from tests.support.chat_tabs import Browser, in_no_time
 
 FILLER = "Boats come and go with the tide, as they always have. " * 10

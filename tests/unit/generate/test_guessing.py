@@ -5,9 +5,9 @@ import asyncio
 import pytest
 
 from tabthink.generate.guesser import Guesser
-from tabthink.model.reply import Control, Message, Request
 from tabthink.native.source import Source
 from tabthink.protocol.generation import Options
+from tabthink.reply.request import Control, Message, Request
 from tests.support.chat_tabs import clock, in_no_time
 from tests.support.paged import Rig, ending, prompt
 
@@ -84,14 +84,13 @@ async def test_a_gpu_whose_step_is_quicker_than_the_wait_for_a_token_does_not_gu
 
 @in_no_time
 async def test_a_wrong_guess_under_a_replys_last_token_does_not_reach_the_next_turn():
-    class Ends:
-        def watch(self, sequence, text, closing):
-            if sequence.count > 40 and sequence.tokens[-1] != sequence.tokens[-21]:
-                sequence.end("stop")
+    def ends(sequence):
+        if sequence.count > 40 and sequence.tokens[-1] != sequence.tokens[-21]:
+            sequence.end("stop")
 
     rig = Rig(depth=1)
     for seed in range(10):
-        first = await rig.submit(prompt(25, seed), 150, hooks=[Ends()], guesses=True, temperature=0).finish()
+        first = await rig.submit(prompt(25, seed), 150, hooks=[ends], guesses=True, temperature=0).finish()
         second = rig.submit([*first.tokens, 1], 20)
         assert await ending(second) == "length"
         assert second.cached_tokens >= len(first.tokens) - 1

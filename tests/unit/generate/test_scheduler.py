@@ -7,12 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from tabthink.engine.failures import engine_failure
+from tabthink.engine.port import PAGE
 from tabthink.errors import TabthinkError
 from tabthink.generate.pace import Pace
-from tabthink.model.failures import engine_failure
-from tabthink.ports import PAGE
 from tests.support.chat_tabs import clock, in_no_time
-from tests.support.paged import CONTEXT, Rewind, Rig, assert_no_leak, ending, prompt
+from tests.support.paged import CONTEXT, Rig, assert_no_leak, ending, prompt, rewinding
 
 pytestmark = pytest.mark.usefixtures("pipeline_on_the_loops_clock")
 
@@ -45,7 +45,7 @@ async def test_every_sequence_ends_once_with_its_own_tokens_and_no_page_leaks(
             ids = earlier[: chance.choice([0, 30, 64, 130, 200])] + prompt(
                 chance.choice([1, 1, 5, 50]), chance.random()
             )
-            hooks = [Rewind(chance.randrange(1, 40), chance.randrange(90))] * chance.randrange(2)
+            hooks = [rewinding(chance.randrange(1, 40), chance.randrange(90))] * chance.randrange(2)
             manner = {"guesses": chance.random() < 0.8, "temperature": chance.randrange(2)}
             sequences.append(
                 rig.submit(ids, chance.choice([1, 9, 70, 140]), chance.randrange(3), hooks, **manner)
@@ -84,7 +84,7 @@ async def test_forks_read_and_store_their_prompt_once_and_share_steps():
     forks = [rig.submit(prompt(2 * PAGE + 9), 40, seed) for seed in range(8)]
     assert await asyncio.gather(*map(ending, forks)) == ["length"] * 8
     assert rig.read <= 2 * PAGE + 8
-    assert len({fork.reply.reasoning for fork in forks}) == 8
+    assert len({tuple(fork.tokens) for fork in forks}) == 8
     assert sum(map(bool, rig.scheduler.pipeline.cache.holders)) == 2 + 8
     assert rig.widths.count(8) > 30
 
@@ -141,13 +141,12 @@ async def test_a_pool_that_cannot_hold_one_reply_is_out_of_memory():
 
 @in_no_time
 async def test_an_error_in_one_sequence_is_its_own():
-    class Broken:
-        def watch(self, sequence, text, closing):
-            if sequence.count == 3:
-                raise TabthinkError("hook", "It broke.")
+    def broken(sequence):
+        if sequence.count == 3:
+            sequence.end(TabthinkError("hook", "It broke."))
 
     rig = Rig(poison=9)
-    sequences = [rig.submit([9, 1], 20), rig.submit([1], 20, hooks=[Broken()]), rig.submit([2], 20)]
+    sequences = [rig.submit([9, 1], 20), rig.submit([1], 20, hooks=[broken]), rig.submit([2], 20)]
     assert await asyncio.gather(*map(ending, sequences)) == ["not_finite", "hook", "length"]
     assert len(rig.engines) == 1
 

@@ -8,10 +8,11 @@ import re
 import pytest
 
 from tabthink.errors import TabthinkError
-from tabthink.generate.accumulator import Accumulator
-from tabthink.model.reply import Control, Delta, Prefix, Request
-from tabthink.model.shape import Shape
 from tabthink.protocol.generation import Options
+from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.pieces import Delta
+from tabthink.reply.request import Control, Prefix, Request
+from tabthink.reply.shape import Shape
 from tests.support.replies import ask, chat, open_native
 from tests.support.schemas import assert_fits, random_schema
 from tests.support.scripted import TINY, scripted_model

@@ -6,9 +6,9 @@ import random
 import numpy as np
 import pytest
 
-from tabthink.model.reply import Control, Request
 from tabthink.native import runtime
 from tabthink.protocol.generation import Options
+from tabthink.reply.request import Control, Request
 from tests.support.replies import chat, open_native
 
 NEAR_TIE = 0.05
@@ -44,7 +44,7 @@ async def test_a_greedy_reply_is_the_same_alone_as_among_seven_others(models, mo
     for other in others:
         other.cancel()
 
-    assert alone.count == length
+    assert alone.sequence.count == length
     parted = [index for index in range(length) if alone.reply_tokens[index] != among.reply_tokens[index]]
     assert not parted or gaps[parted[0]] < NEAR_TIE
     model.close()

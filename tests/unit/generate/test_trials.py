@@ -6,8 +6,8 @@ from types import SimpleNamespace
 import pytest
 
 from tabthink.browser.trials import Trials
+from tabthink.engine.failures import engine_failure
 from tabthink.errors import TabthinkError
-from tabthink.model.failures import engine_failure
 
 PLAN = SimpleNamespace(context=256, step=object(), logits_type="float32")
 QUICKER = [{"seconds": 0.001, "distance": 0}, {"seconds": 0.002, "distance": 0}]

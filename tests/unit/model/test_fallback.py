@@ -7,15 +7,15 @@ import numpy as np
 import onnx
 import pytest
 
+from tabthink.engine.failures import engine_failure
+from tabthink.engine.port import NOT_FINITE
 from tabthink.errors import TabthinkError
 from tabthink.graph import rewrite
 from tabthink.graph.operations import Attend
-from tabthink.model.failures import engine_failure
 from tabthink.model.program import rewriter_version
 from tabthink.native import forward
 from tabthink.native.files import FolderFiles
 from tabthink.native.runtime import NativeRuntime
-from tabthink.ports import NOT_FINITE
 from tests.support import graphs
 from tests.support.replies import ask, open_native
 from tests.support.scripted import TINY, scripted_model
@@ -154,7 +154,7 @@ def test_the_rewriters_version_follows_its_source(tmp_path, monkeypatch):
     package = shutil.copytree(resources.files("tabthink"), tmp_path / "tabthink")
     monkeypatch.setattr(resources, "files", lambda _: package)
     versions = [rewriter_version.__wrapped__()]
-    for changed in ("worker.py", "graph/step.py", "ports.py"):
+    for changed in ("worker.py", "graph/step.py", "engine/plan.py"):
         (package / changed).write_text("changed")
         versions.append(rewriter_version.__wrapped__())
     assert versions[0] == versions[1] != versions[2] != versions[3]

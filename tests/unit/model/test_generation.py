@@ -7,12 +7,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabthink.errors import TabthinkError
-from tabthink.model.detokenizer import Detokenizer
-from tabthink.model.events import messages_of
-from tabthink.model.reply import Control, Message, Prefix, Request
-from tabthink.model.vocabulary import Vocabulary
 from tabthink.native.runtime import NativeTokenizer
 from tabthink.protocol.generation import Turn
+from tabthink.reply.events import messages_of
+from tabthink.reply.request import Control, Message, Prefix, Request
+from tabthink.text.detokenizer import Detokenizer
+from tabthink.text.vocabulary import Vocabulary
 from tests.support.replies import ask, chat, open_native
 from tests.support.scripted import TINY, scripted_model
 

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from tabthink.model.reply import Control, Message, Request
 from tabthink.protocol.generation import Options
+from tabthink.reply.request import Control, Message, Request
 from tests.support.forward import write_lfm2
 from tests.support.replies import open_native
 
@@ -15,10 +15,10 @@ async def test_lfm2_gives_onnxruntimes_tokens_over_turns_rewinds_and_forks(tmp_p
 
     async def reply(*turns):
         messages = [Message(("user", "assistant")[index % 2], text) for index, text in enumerate(turns)]
-        sequence = model.submit(Request(messages, Options(temperature=0, max_new_tokens=6)), Control())
-        await sequence.finish()
+        generation = model.submit(Request(messages, Options(temperature=0, max_new_tokens=6)), Control())
+        sequence = (await generation.finish()).sequence
         tokens = sequence.tokens
-        assert len(set(sequence.reply_tokens)) > 2
+        assert len(set(generation.reply_tokens)) > 2
         for at in range(sequence.prompt_tokens, len(tokens)):
             logits = untouched.logits(tokens[:at])[-1]
             assert logits[tokens[at]] > logits.max() - 0.02

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tabthink.model.reply import Control, Prefix
+from tabthink.reply.request import Control, Prefix
 from tests.support.replies import ask, open_native
 from tests.support.scripted import scripted_model
 

@@ -1,14 +1,14 @@
 import pytest
 
 from tabthink.errors import TabthinkError
-from tabthink.model.config import read_config
-from tabthink.model.events import messages_of
-from tabthink.model.prompt import Prompter
-from tabthink.model.template import Template
-from tabthink.model.vocabulary import Vocabulary
 from tabthink.native.files import FolderFiles
 from tabthink.native.runtime import NativeTokenizer
 from tabthink.protocol.generation import Turn
+from tabthink.reply.events import messages_of
+from tabthink.text.config import read_config
+from tabthink.text.prompt import Prompter
+from tabthink.text.template import Template
+from tabthink.text.vocabulary import Vocabulary
 from tests.support.replies import chat
 from tests.support.scripted import TINY, token_bytes
 from tools.models.r1 import template

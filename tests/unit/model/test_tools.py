@@ -8,14 +8,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabthink.errors import TabthinkError
-from tabthink.generate.accumulator import Accumulator
-from tabthink.model.events import messages_of
-from tabthink.model.reply import Control, Delta, Finished, Message, Request, Tool, ToolCall, Tools
-from tabthink.model.template import Template
-from tabthink.model.tools.dialect import PLAIN, Dialect, dialect_of
-from tabthink.model.tools.reader import with_calls
 from tabthink.protocol.codec import decode
 from tabthink.protocol.generation import Turn
+from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.events import messages_of
+from tabthink.reply.pieces import Delta, Finished
+from tabthink.reply.request import Control, Message, Request, Tool, ToolCall, Tools
+from tabthink.text.template import Template
+from tabthink.text.tools.dialect import PLAIN, Dialect, dialect_of
+from tabthink.text.tools.reader import with_calls
 from tests.support.scripted import TINY, scripted_model
 from tests.support.sync import wait
 from tests.support.tools import CITY, LISTED, PYTHONIC, TAGGED, UNMARKED, plain_calls

@@ -10,13 +10,14 @@ from hypothesis import strategies as st
 from tabthink.errors import TabthinkError
 from tabthink.handlers.bare import BareReplies
 from tabthink.handlers.remote import Servers
-from tabthink.model.reply import Control, Delta, Message, Prefix, Request, Steered, WasThought
 from tabthink.protocol.codec import encode
 from tabthink.protocol.generation import Options
 from tabthink.remote.address import base_url
 from tabthink.remote.endpoint import Endpoint
 from tabthink.remote.model import RemoteModel
 from tabthink.remote.ports import Broken
+from tabthink.reply.pieces import Delta, Steered, WasThought
+from tabthink.reply.request import Control, Message, Prefix, Request
 from tabthink.worker import Worker
 from tests.support.chat_tabs import clock, in_no_time
 

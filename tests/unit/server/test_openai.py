@@ -9,9 +9,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Control, Delta, Finished
 from tabthink.openai.completions import Completion
 from tabthink.openai.stops import until_stop
+from tabthink.reply.pieces import Delta, Finished
+from tabthink.reply.request import Control
 from tests.support.scripted import TINY
 from tests.support.server import ScriptedServer, events, frames, serve_command, user
 from tests.support.sync import wait

@@ -1,1 +1,1 @@
-"""What steers a sequence while it is written, a file each. `Hook` in sequence.py is their protocol."""
+"""What steers a reply while it is written, a file each. `Hook` in generation.py is their protocol."""

@@ -1,9 +1,9 @@
 """Replaces a wrong result with the exact one, so that the model goes on from that."""
 
 from tabthink.check.arithmetic import SlipScanner
-from tabthink.generate.sequence import Sequence
-from tabthink.model.reply import Corrected
+from tabthink.generate.generation import Generation
 from tabthink.protocol.generation import Phase
+from tabthink.reply.pieces import Corrected
 
 
 class ExactArithmetic:
@@ -13,8 +13,8 @@ class ExactArithmetic:
         self._scanners: dict[Phase, SlipScanner] = {}
         self._corrected: set[tuple[Phase, int]] = set()
 
-    def watch(self, sequence: Sequence, text: str, *, closing: bool) -> None:
-        phase, whole = sequence.phase, sequence.reply.text(sequence.phase)
+    def watch(self, generation: Generation, text: str, *, closing: bool) -> None:
+        phase, whole = generation.phase, generation.reply.text(generation.phase)
         if phase not in self._scanners:
             self._scanners[phase] = SlipScanner(self._prompts)
             self._scanners[phase].feed(whole[: len(whole) - len(text)])
@@ -24,7 +24,7 @@ class ExactArithmetic:
             if (phase, slip.start) not in self._corrected:
                 self._corrected.add((phase, slip.start))
                 del self._scanners[phase]
-                sequence.correct(
+                generation.correct(
                     Corrected(whole[slip.start :], slip.expression, slip.written, slip.right, phase)
                 )
                 return

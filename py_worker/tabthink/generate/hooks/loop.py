@@ -1,7 +1,7 @@
 """Ends repetition without end, and leaves alone what is only regular, such as a table."""
 
-from tabthink.generate.sequence import Sequence
-from tabthink.model.reply import Steered
+from tabthink.generate.generation import Generation
+from tabthink.reply.pieces import Steered
 
 MAX_PERIOD = 600
 MIN_REPEATS = 4
@@ -25,19 +25,20 @@ class LoopRescue:
     def __init__(self) -> None:
         self._corrections = 0
 
-    def watch(self, sequence: Sequence, text: str, *, closing: bool) -> None:
+    def watch(self, generation: Generation, text: str, *, closing: bool) -> None:
+        sequence = generation.sequence
         # After a correction all the text has been tokenized afresh, so equal passages have equal tokens.
-        corrected = self._corrections != len(sequence.reply.corrections)
-        self._corrections = len(sequence.reply.corrections)
+        corrected = self._corrections != len(generation.reply.corrections)
+        self._corrections = len(generation.reply.corrections)
         if closing or not sequence.count or not (corrected or sequence.count % _CHECK_EVERY == 0):
             return
-        if not (repeats := repeated_tail(sequence.reply_tokens, _LOOP_LENGTH[sequence.phase])):
+        if not (repeats := repeated_tail(generation.reply_tokens, _LOOP_LENGTH[generation.phase])):
             return
-        if sequence.phase == "thinking":
+        if generation.phase == "thinking":
             # Left in view, the repeats would draw the answer into the same loop.
             notice = Steered("loop", "The model was repeating itself, so its thinking was ended.")
-            sequence.close_thought(notice, forget=repeats)
+            generation.close_thought(notice, forget=repeats)
         else:
-            sequence.put(Steered("loop", "The model was repeating itself, so the reply was ended."))
+            generation.put(Steered("loop", "The model was repeating itself, so the reply was ended."))
             # JSON that is cut off must not pass for whole.
             sequence.end("length" if sequence.guide and sequence.guide.restricts else "stop")

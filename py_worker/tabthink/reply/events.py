@@ -4,9 +4,6 @@ from collections.abc import AsyncGenerator, Sequence
 from contextlib import aclosing
 
 from tabthink.errors import Params, TabthinkError
-from tabthink.generate.accumulator import Accumulator
-from tabthink.model.prompt import CLOSE, OPEN
-from tabthink.model.reply import Corrected, Delta, Finished, Message, Piece, Steered, ToolCall
 from tabthink.protocol.generation import (
     Complete,
     Correction,
@@ -18,6 +15,9 @@ from tabthink.protocol.generation import (
     Update,
 )
 from tabthink.protocol.message import Event
+from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.pieces import CLOSE, OPEN, Corrected, Delta, Finished, Piece, Steered
+from tabthink.reply.request import Message, ToolCall
 
 BARE_LIMIT = 2048
 
@@ -41,7 +41,7 @@ def messages_of(turns: Sequence[Turn], where: str = "messages") -> list[Message]
         messages.append(Message(turn.role, content))
     if not any(turn.tool_calls or turn.role == "tool" for turn in turns):
         return messages
-    from tabthink.model.tools.history import with_calls_linked
+    from tabthink.reply.history import with_calls_linked
 
     return with_calls_linked(messages, turns, where)
 

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Replier
+from tabthink.reply.replier import Replier
 
 
 class SharedLock:

@@ -3,18 +3,9 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from tabthink.model.reply import (
-    CallDelta,
-    Corrected,
-    Delta,
-    Finished,
-    Piece,
-    Prefix,
-    Steered,
-    ToolCall,
-    WasThought,
-)
 from tabthink.protocol.generation import Phase
+from tabthink.reply.pieces import CallDelta, Corrected, Delta, Finished, Piece, Steered, WasThought
+from tabthink.reply.request import Prefix, ToolCall
 
 PartKind = Literal["thought", "text", "tool_call"]
 _KINDS: dict[Phase, PartKind] = {"thinking": "thought", "answering": "text"}

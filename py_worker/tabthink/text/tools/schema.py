@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from tabthink.model.reply import Tools
-from tabthink.model.shape import Shape
-from tabthink.model.tools.dialect import Dialect
+from tabthink.reply.request import Tools
+from tabthink.reply.shape import Shape
+from tabthink.text.tools.dialect import Dialect
 
 #: Keywords whose values are data, and those whose values are schemas by name.
 _DATA = {"const", "enum", "default", "examples"}

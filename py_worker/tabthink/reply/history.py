@@ -4,9 +4,9 @@ import json
 from collections.abc import Sequence
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Message, ToolCall
 from tabthink.nesting import parse_json
 from tabthink.protocol.generation import FunctionCall, Turn
+from tabthink.reply.request import Message, ToolCall
 
 
 def with_calls_linked(messages: list[Message], turns: Sequence[Turn], where: str) -> list[Message]:

@@ -2,8 +2,8 @@
 
 import asyncio
 
-from tabthink.model.prompt import Prompter
-from tabthink.ports import Grammar, Grammars
+from tabthink.text.prompt import Prompter
+from tabthink.text.tokenizer import Grammar, Grammars
 
 #: A program tends to send the same few schemas again and again.
 _KEPT = 8

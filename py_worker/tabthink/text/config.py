@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from tabthink.errors import TabthinkError
+from tabthink.files import Files
 from tabthink.nesting import parse_json
-from tabthink.ports import Files
 from tabthink.protocol.generation import Options
 
 

@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import Any
 
-from tabthink.model.reply import Message, Tool, ToolCall, with_instruction
-from tabthink.model.template import Template
-from tabthink.model.tools.dialect import PLAIN, Dialect
-from tabthink.model.vocabulary import Vocabulary, unused_character
+from tabthink.reply.request import Message, Tool, ToolCall, with_instruction
+from tabthink.text.template import Template
+from tabthink.text.tools.dialect import PLAIN, Dialect
+from tabthink.text.vocabulary import Vocabulary, unused_character
 
 _INSTRUCTION = """You can call these tools:
 <tools>{tools}</tools>

@@ -7,16 +7,16 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from tabthink.errors import TabthinkError
-from tabthink.model.config import Config
-from tabthink.model.reply import Message, Prefix, Tool
-from tabthink.model.template import Template
-from tabthink.model.vocabulary import CLOSE, OPEN, Vocabulary, unused_character
 from tabthink.protocol.generation import Phase
+from tabthink.reply.pieces import CLOSE, OPEN
+from tabthink.reply.request import Message, Prefix, Tool
+from tabthink.text.config import Config
+from tabthink.text.template import Template
+from tabthink.text.vocabulary import Vocabulary, unused_character
 
 if TYPE_CHECKING:
-    from tabthink.model.tools.dialect import Dialect
+    from tabthink.text.tools.dialect import Dialect
 
-__all__ = ["CLOSE", "OPEN", "Prompt", "Prompter"]
 #: Text with more characters than this for each token of context is not even tokenized.
 _CHARACTERS_PER_TOKEN = 24
 #: The least room in which a reply is worth starting.
@@ -47,13 +47,13 @@ class Prompter:
     @cached_property
     def dialect(self) -> "Dialect":
         """How the model writes a tool call."""
-        from tabthink.model.tools.dialect import dialect_of
+        from tabthink.text.tools.dialect import dialect_of
 
         return dialect_of(self._template)
 
     def render(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Prompt:
         if tools or any(message.calls for message in messages):
-            from tabthink.model.tools.prompt import render_with_tools
+            from tabthink.text.tools.prompt import render_with_tools
 
             text, guard = render_with_tools(self._template, self.dialect, self.vocabulary, messages, tools)
         else:

@@ -6,9 +6,10 @@ from collections.abc import AsyncGenerator, Iterator
 from contextlib import aclosing
 from dataclasses import replace
 
-from tabthink.model.reply import CallDelta, Corrected, Delta, Finished, Piece, Tools
-from tabthink.model.tools.dialect import Dialect
 from tabthink.protocol.generation import TokenLogprob
+from tabthink.reply.pieces import CallDelta, Corrected, Delta, Finished, Piece
+from tabthink.reply.request import Tools
+from tabthink.text.tools.dialect import Dialect
 
 
 async def with_calls(

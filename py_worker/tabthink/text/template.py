@@ -11,7 +11,7 @@ from jinja2.parser import Parser
 from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Message, Tool
+from tabthink.reply.request import Message, Tool
 
 
 class _Generation(Extension):

@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 
 from tabthink.errors import TabthinkError
-from tabthink.model.reply import Message, Tool, ToolCall
-from tabthink.model.template import Template
+from tabthink.reply.request import Message, Tool, ToolCall
+from tabthink.text.template import Template
 
 
 @dataclass(slots=True, frozen=True)

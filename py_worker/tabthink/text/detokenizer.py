@@ -1,6 +1,6 @@
 """Token ids to text, a whole character at a time."""
 
-from tabthink.model.vocabulary import Vocabulary
+from tabthink.text.vocabulary import Vocabulary
 
 _BROKEN = "\ufffd"
 

@@ -4,12 +4,13 @@ import re
 from collections.abc import Sequence
 from itertools import groupby
 
-from tabthink.ports import Scored, Tokenizer
+from tabthink.engine.port import Scored
 from tabthink.protocol.generation import TokenLogprob
+from tabthink.reply.pieces import CLOSE, OPEN
+from tabthink.text.tokenizer import Tokenizer
 
 #: Characters of text whose tokens are remembered. That is several full contexts.
 _REMEMBERED = 500_000
-OPEN, CLOSE = "<think>", "</think>"
 
 
 class Vocabulary:

@@ -1,0 +1,1 @@
+"""The port of an engine, and the plan that tells it how to run a model."""

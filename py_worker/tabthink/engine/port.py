@@ -1,0 +1,128 @@
+"""The port of an engine: what the scheduler asks of it, and what it answers."""
+
+from collections.abc import Awaitable, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, Protocol
+
+Device = Literal["webgpu", "wasm", "cpu"]
+#: Positions in a page of the cache.
+PAGE = 64
+#: The most rows in a step, and the most slots in an engine.
+MAX_ROWS = 16
+MAX_SLOTS = 16
+#: The most tokens in one pass of the fast path on WebGPU.
+MAX_CHUNK = 2048
+
+
+@dataclass(slots=True)
+class Adjustments:
+    """What few requests ask of a draw. With any of it, the token is picked on the CPU."""
+
+    #: The logits of these tokens are divided by `repetition`, or multiplied by it where they are negative.
+    repeated: list[int] = field(default_factory=list)
+    repetition: float = 1.0
+    #: Then the logits of these are raised by so much.
+    biased: list[int] = field(default_factory=list)
+    biases: list[float] = field(default_factory=list)
+    #: After top-k and top-p, tokens that are less likely than this share of the first are left out.
+    min_p: float = 0.0
+    #: Give a Scored, with so many of the likeliest tokens.
+    alternatives: int | None = None
+
+
+@dataclass(slots=True)
+class Scored:
+    """The picked token, then the likeliest ones; with the model's own log-probabilities, before any adjustment."""
+
+    tokens: list[int]
+    logprobs: list[float]
+
+
+def token_of(pick: int | Scored) -> int:
+    return pick if isinstance(pick, int) else pick.tokens[0]
+
+
+@dataclass(slots=True)
+class Draw:
+    """How to pick one token. `random` is uniform in [0, 1); temperature 0 is greedy; top_k 0 is off."""
+
+    temperature: float = 0.0
+    top_k: int = 0
+    top_p: float = 1.0
+    random: float = 0.0
+    #: The tokens that may be picked, a bit each, from the lowest bit of the first byte. None past its end may be.
+    mask: bytes | None = None
+    adjustments: Adjustments | None = None
+
+
+#: What an engine gives for a token when the logits are not finite.
+NOT_FINITE = -1
+#: In a row, stands for the token that was last picked for its slot.
+PICKED = -1
+
+
+@dataclass(slots=True)
+class Row:
+    """One token of a step: it is fed at `position` of `slot`, and `draw` picks the token after it."""
+
+    slot: int
+    position: int
+    token: int
+    draw: Draw
+    #: The next step will likely be this row's pick alone, in the same page, but its draw must wait for that pick.
+    #: The engine may compute its logits meanwhile.
+    continues: bool | None = None
+
+
+@dataclass(slots=True)
+class Abilities:
+    """What an engine can take. `rows` and `run` may rise while it works."""
+
+    #: The most pages that its cache may take.
+    pages: int
+    #: The most rows in a step that slots share; and the most for one slot, which may be more if it has the step alone.
+    rows: int = 1
+    run: int = 1
+    #: Slots can hold the same page. Otherwise each has a copy, and pages only count memory.
+    shares_pages: bool = False
+    #: The time that each further row adds to a step, as a share of a step of one row.
+    row_cost: float = 1.0
+    #: It can give up a chunk part of the way.
+    abandons: bool = False
+
+
+class Engine(Protocol):
+    """A running graph with its cache, which holds the keys and values of up to MAX_SLOTS token sequences.
+
+    Calls take effect in the order made, whether or not earlier ones were awaited. Writing at a position forgets
+    all that follows it in that slot. A failure is a TabthinkError: `device_lost`, `out_of_memory` or `engine_failed`.
+    """
+
+    abilities: Abilities
+    #: What was chosen at the start, for diagnostics.
+    notes: dict[str, str]
+
+    def grow(self, pages: int) -> Awaitable[bool]:
+        """Makes room for so many pages in all. False if there is not the memory, which does no harm."""
+
+    def arrange(self, slot: int, pages: Sequence[int], source: int, length: int) -> None:
+        """Lays `slot` out in `pages`, holding the first `length` positions of `source`, which may be itself."""
+
+    def prefill(self, slot: int, ids: Sequence[int], position: int) -> Awaitable[None]:
+        """Feeds `ids` from `position` on."""
+
+    def abandon(self) -> None:
+        """Lets the latest prefill end early, with its positions unwritten. Only asked of an engine that `abandons`."""
+
+    def step(self, rows: Sequence[Row]) -> Awaitable[list[int | Scored]]:
+        """Gives a token for each row. The rows of one slot stand together, in order of position.
+
+        Only the fast path on WebGPU is given PICKED, since only there are several steps in flight. Elsewhere, a slot
+        with several rows has the step to itself.
+        """
+
+    def enable_batching(self) -> None:
+        """Says that steps of several rows would be of use, for an engine that must get ready for them."""
+
+    def close(self) -> None:
+        """Frees all memory. Calls still in flight fail."""

@@ -1,0 +1,1 @@
+"""Requests, the pieces of a reply, and the accumulator that joins them."""
