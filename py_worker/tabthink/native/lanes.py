@@ -1,9 +1,16 @@
-"""The fast path's cache on the CPU.
+"""The fast path's KV cache on the CPU.
 
 onnxruntime takes a batch's keys and values as one array, so the slots of a step are kept in neighbouring lanes of
 it. Other slots are parked as arrays of their own length, which forks share.
+
+Every lane has room for the longest sequence, but that is only address space: the system provides a page of memory
+when it is first written, and gets it back when its lane is emptied. So memory follows the tokens held.
 """
 
+import contextlib
+import math
+import mmap
+import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -16,27 +23,52 @@ Array = NDArray[Any]
 _LEAST_POSITIONS = 256
 
 
+def _mapped(shape: tuple[int, ...], dtype: str) -> tuple[Array, mmap.mmap]:
+    """An array of zeros that takes memory only where it is written.
+
+    numpy's own would ask Linux for pages of 2 MB, and then a few tokens in each head make the whole array resident.
+    """
+    count = math.prod(shape)
+    memory = mmap.mmap(-1, max(1, count * np.dtype(dtype).itemsize), access=mmap.ACCESS_COPY)
+    if sys.platform == "linux":
+        # This fails on a kernel that has no huge pages.
+        with contextlib.suppress(OSError):
+            memory.madvise(mmap.MADV_NOHUGEPAGE)
+    return np.frombuffer(memory, dtype, count).reshape(shape), memory
+
+
+def _discard(memory: mmap.mmap, start: int, end: int) -> None:
+    """Gives the whole pages between two offsets back to the system. Windows keeps them until the array goes."""
+    start, end = start + -start % mmap.PAGESIZE, end - end % mmap.PAGESIZE
+    if sys.platform != "win32" and start < end:
+        memory.madvise(mmap.MADV_FREE if sys.platform == "darwin" else mmap.MADV_DONTNEED, start, end - start)
+
+
 class Lanes:
+    #: [tensors, lanes, heads, positions, size]
+    array: Array
+
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        #: [tensors, lanes, heads, positions, size]
-        self.array = self._allocate(0, 0)
         #: The slot in each lane.
         self._slots: list[int | None] = []
         #: [tensors, heads, positions, size], never written to.
         self._parked: dict[int, Array] = {}
         self._lengths: dict[int, int] = {}
+        self._allocate(0, 0)
 
     def arrange(self, slot: int, source: int, length: int) -> None:
+        """Makes `slot` hold the first `length` positions of `source`, which may be itself."""
         self._lengths[slot] = length
         if source != slot or not length:
-            self._slots = [None if held == slot else held for held in self._slots]
+            if slot in self._slots:
+                self._empty(self._slots.index(slot))
             self._parked.pop(slot, None)
         if source != slot and length:
             self._park(source)
             self._parked[slot] = self._parked[source][:, :, :length]
         if not any(self._lengths.values()):
-            self.array, self._slots = self._allocate(0, 0), []
+            self._allocate(0, 0)
 
     def gather(self, ends: dict[int, int]) -> tuple[int, Sequence[int]]:
         """Makes neighbours of the slots that are about to be written up to `ends`.
@@ -44,11 +76,13 @@ class Lanes:
         Returns the first of their lanes, and the slots in the order of their lanes.
         """
         count, longest = len(ends), max(ends.values())
-        if count > len(self._slots) or longest > self.array.shape[3]:
-            self._enlarge(count, longest)
+        if count >= len(self._slots) or longest > self.array.shape[3]:
+            # The spare lane lets a prompt be read between the steps of a batch, with no copying.
+            self._enlarge(count + 1, longest)
         first = 0
         if count == 1:
-            first = next((self._slots.index(held) for held in (*ends, None) if held in self._slots), 0)
+            (slot,) = ends
+            first = self._slots.index(slot) if slot in self._slots else len(self._slots) - 1
         lanes = range(first, first + count)
         for lane, held in enumerate(self._slots):
             if held is not None and (held in ends) != (lane in lanes):
@@ -66,17 +100,27 @@ class Lanes:
     def _park(self, slot: int) -> None:
         if slot in self._slots:
             lane = self._slots.index(slot)
-            self._parked[slot] = self.array[:, lane, :, : self._lengths[slot]].copy()
-            self._slots[lane] = None
+            held = self.array[:, lane, :, : self._lengths[slot]]
+            self._parked[slot], _ = _mapped(held.shape, self._plan.cache_type)
+            self._parked[slot][:] = held
+            self._empty(lane)
+
+    def _empty(self, lane: int) -> None:
+        self._slots[lane] = None
+        tensor_bytes, lane_bytes = self.array.strides[:2]
+        for tensor in range(len(self.array)):
+            start = tensor * tensor_bytes + lane * lane_bytes
+            _discard(self._memory, start, start + lane_bytes)
 
     def _enlarge(self, lanes: int, positions: int) -> None:
         for slot in self._slots:
             if slot is not None:
                 self._park(slot)
         doubled = min(self._plan.context, max(_LEAST_POSITIONS, 1 << (positions - 1).bit_length()))
-        self._slots = [None] * max(lanes, len(self._slots))
-        self.array = self._allocate(len(self._slots), max(doubled, self.array.shape[3]))
+        self._allocate(max(lanes, len(self._slots)), max(doubled, self.array.shape[3]))
 
-    def _allocate(self, lanes: int, positions: int) -> Array:
+    def _allocate(self, lanes: int, positions: int) -> None:
         plan = self._plan
-        return np.zeros((len(plan.cache), lanes, plan.kv_heads, positions, plan.head_size), plan.cache_type)
+        shape = (len(plan.cache), lanes, plan.kv_heads, positions, plan.head_size)
+        self.array, self._memory = _mapped(shape, plan.cache_type)
+        self._slots = [None] * lanes
