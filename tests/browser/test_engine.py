@@ -12,6 +12,7 @@ from tabthink.graph.rewrite import rewrite
 from tabthink.native.files import FolderFiles
 from tabthink.native.forward import PlainForward, Run, open_session
 from tabthink.native.sampler import probabilities
+from tests.support.device import imitate
 from tests.support.engine import drive
 from tests.support.sync import wait
 
@@ -109,6 +110,9 @@ def test_greedy_tokens_equal_the_native_engines(page, site, models, provider, dt
     path = models / f"local/tiny-r1/onnx/model_{dtype}.onnx"
     runs = provider == "wasm" and not options
     script = Script(path, rows=16 if before is KERNELS else 1, pipelined=bool(before), runs=runs).play()
+    if provider == "webgpu":
+        # SwiftShader's subgroups have 4 lanes. An adapter may use its narrowest, whatever its widest is.
+        imitate(page, site, subgroups=[4, 128])
     answers = drive(page, site, path, provider, before + script.requests, **options)
     assert len(set(script.expected)) > 5
     assert [

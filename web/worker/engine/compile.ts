@@ -1,15 +1,28 @@
 // From the files in kernels/ and their constants to a pipeline.
-import attention from "./kernels/attention.wgsl?raw";
-import common from "./kernels/common.wgsl?raw";
-import dense from "./kernels/dense.wgsl?raw";
-import embed from "./kernels/embed.wgsl?raw";
-import matrix from "./kernels/matrix.wgsl?raw";
-import pages from "./kernels/pages.wgsl?raw";
-import quantised from "./kernels/quantised.wgsl?raw";
 import { unroll } from "./unroll";
 
-const SOURCES: Record<string, string> = { attention, dense, embed, matrix, pages, quantised };
+const FILES = import.meta.glob<string>("./kernels/*.wgsl", { query: "?raw", import: "default", eager: true });
 const STORED = { float16: "enable f16; alias Stored = f16;", float32: "alias Stored = f32;" };
+
+/**
+ * Joins common.wgsl and `sources` into one module. Sizes are written in as constants, since Safari 26 cannot
+ * compute with an `override`. Rejects, and leaves the device working, if the module does not compile.
+ */
+export async function compileModule(
+  gpu: GPUDevice,
+  type: keyof typeof STORED,
+  sources: string[],
+  constants: Record<string, string>,
+): Promise<GPUShaderModule> {
+  const declared = Object.entries(constants).map(([name, value]) => `const ${name} = ${value};`);
+  const bodies = ["common", ...sources].map((name) => unroll(FILES[`./kernels/${name}.wgsl`], constants));
+  gpu.pushErrorScope("validation");
+  const code = [STORED[type], ...declared, ...bodies].join("\n");
+  const module = gpu.createShaderModule({ label: `tabthink: ${sources.join(" ")}`, code });
+  const error = await gpu.popErrorScope();
+  if (error) throw new Error(error.message);
+  return module;
+}
 
 /** Rejects, and leaves the device working, if it cannot run the kernel. */
 export async function compileKernel(
@@ -19,12 +32,6 @@ export async function compileKernel(
   entryPoint: string,
   constants: Record<string, string>,
 ): Promise<GPUComputePipeline> {
-  const declared = Object.entries(constants).map(([name, value]) => `const ${name} = ${value};`);
-  const bodies = sources.map((name) => unroll(SOURCES[name], constants));
-  const code = [STORED[type], ...declared, common, ...bodies].join("\n");
-  gpu.pushErrorScope("validation");
-  const module = gpu.createShaderModule({ code });
-  const error = await gpu.popErrorScope();
-  if (error) throw new Error(error.message);
+  const module = await compileModule(gpu, type, sources, constants);
   return gpu.createComputePipelineAsync({ layout: "auto", compute: { module, entryPoint } });
 }

@@ -1,10 +1,9 @@
 // Runs sampler.wgsl. Only the picked tokens come back from the GPU.
 import { type Draw, MAX_ROWS, MAX_SLOTS, type Row } from "../../generated/ports";
 import { bind, download, readBack, staging, storage, uniform } from "./buffers";
+import { compileModule } from "./compile";
 import { sampleOnCpu } from "./cpu-sampler";
 import { BYTES, floatsOf, widen } from "./half";
-import common from "./kernels/common.wgsl?raw";
-import code from "./kernels/sampler.wgsl?raw";
 import { type Pending, type Pick, tokenOf } from "./messages";
 import { packRows, ROWS_BYTES } from "./rows";
 
@@ -20,8 +19,10 @@ const STAGES: Record<string, (draw: Draw) => boolean> = {
 };
 
 export class GpuSampler {
-  /** Bring the logits back and draw on the CPU: for a GPU whose own draws are wrong. */
+  /** Bring the logits back and draw on the CPU: for a GPU that refuses the sampler, or draws wrongly with it. */
   onCpu = false;
+  /** Why the sampler does not compile here, or "". */
+  private refusal = "";
   /** The step's rows, which the step's kernels read too. */
   readonly rows: GPUBuffer;
   /** Each slot's last token as an int32, ready to be the next step's input. */
@@ -66,10 +67,10 @@ export class GpuSampler {
     rows: Row[],
     encoder = this.gpu.createCommandEncoder(),
   ): Promise<Pending<Pick[]>> {
+    const pipelines = this.onCpu ? [] : await this.pipelines(vocabulary);
     if (this.onCpu || rows.some(({ draw }) => draw.adjustments)) {
       return { result: await this.sampleDownloaded(logits, vocabulary, rows, encoder) };
     }
-    const pipelines = await this.pipelines(vocabulary);
     this.setMasks(rows, vocabulary);
     const pass = encoder.beginComputePass();
     pass.setBindGroup(0, this.bind(logits));
@@ -89,8 +90,11 @@ export class GpuSampler {
     return { result };
   }
 
-  /** The tokens that the GPU, and then the CPU, picks for each draw from the same made-up logits. */
-  async compare(draws: Draw[], vocabulary: number): Promise<Pick[][]> {
+  /**
+   * The tokens that the GPU, and then the CPU, picks for each draw from the same made-up logits.
+   * If the sampler does not compile, the reason stands in place of the GPU's tokens.
+   */
+  async compare(draws: Draw[], vocabulary: number): Promise<[Pick[] | string, Pick[]]> {
     // As float16: 32 tokens from 4 to 8, in no order and spread over the vocabulary; all others at -512.
     const halves = new Uint16Array(vocabulary + (vocabulary % 2)).fill(0xe000);
     for (let index = 0; index < 32; index++) {
@@ -108,7 +112,7 @@ export class GpuSampler {
     const onCpu = draws.map((draw) => sampleOnCpu(floats.subarray(0, vocabulary), draw));
     const onGpu = (await Promise.all(picks)).flat();
     logits.destroy();
-    return [onGpu, onCpu];
+    return [this.refusal || onGpu, onCpu];
   }
 
   /** The first word has a bit for each row that has a mask. The masks follow, each with room for all tokens. */
@@ -135,22 +139,28 @@ export class GpuSampler {
     });
   }
 
-  /** Compiles on first use. */
+  /** Compiles on first use. If that fails, there are no pipelines, and tokens are drawn on the CPU. */
   pipelines(vocabulary: number): Promise<GPUComputePipeline[]> {
     if (this.compiled?.vocabulary !== vocabulary) {
-      const module = this.gpu.createShaderModule({ code: common + code });
-      const layout = this.gpu.createPipelineLayout({ bindGroupLayouts: [this.layout] });
-      const constants = { VOCABULARY: vocabulary, HALF: Number(this.type === "float16") };
-      const pipelines = Object.keys(STAGES).map((entryPoint) =>
-        this.gpu.createComputePipelineAsync({
-          label: entryPoint,
-          layout,
-          compute: { module, entryPoint, constants },
-        }),
-      );
-      this.compiled = { vocabulary, pipelines: Promise.all(pipelines) };
+      const pipelines = this.compile(vocabulary).catch((cause) => {
+        this.onCpu = true;
+        this.refusal = String(cause);
+        return [];
+      });
+      this.compiled = { vocabulary, pipelines };
     }
     return this.compiled.pipelines;
+  }
+
+  private async compile(vocabulary: number): Promise<GPUComputePipeline[]> {
+    const constants = { VOCABULARY: `${vocabulary}u`, HALF: `${this.type === "float16"}` };
+    const module = await compileModule(this.gpu, "float32", ["sampler"], constants);
+    const layout = this.gpu.createPipelineLayout({ bindGroupLayouts: [this.layout] });
+    return Promise.all(
+      Object.keys(STAGES).map((entryPoint) =>
+        this.gpu.createComputePipelineAsync({ label: entryPoint, layout, compute: { module, entryPoint } }),
+      ),
+    );
   }
 
   private bind(logits: GPUBuffer): GPUBindGroup {

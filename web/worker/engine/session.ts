@@ -3,6 +3,7 @@ import type * as Ort from "onnxruntime-web";
 import { MAX_CHUNK, type Plan } from "../../generated/ports";
 import runtime from "../../generated/runtime.json";
 import { importModule, scriptUrl, siteUrl } from "../site";
+import { isAppleWebKit, submitOneAtATime } from "./serial";
 import { externalFiles } from "./weights";
 
 export interface Opened {
@@ -23,6 +24,9 @@ const BINARIES = { wasm: "", jspi: ".jspi", webgpu: ".asyncify" };
 // allocates only in prefill, and does without one; the plain path allocates for every token.
 const CACHING = { fast: "lazyRelease", plain: "bucket" } as const;
 
+// Sums in float16 can overflow.
+const FLOAT32_SUMS = { "ep.webgpuexecutionprovider.enableMatmulFp32Accumulation": "1" };
+
 // The top-level option would capture prefill too.
 const CAPTURE = {
   "ep.webgpuexecutionprovider.enableGraphCapture": "1",
@@ -38,7 +42,7 @@ function threadCount(): number {
 /** An ONNX model, in base64, whose one node is y = Abs(x). */
 const LEAST_MODEL = "CAo6JgoLCgF4EgF5IgNBYnMSAWdaCQoBeBIECgIIAWIJCgF5EgQKAggBQgQKABAV";
 
-async function loadRuntime(device: "webgpu" | "wasm") {
+export async function loadRuntime(device: "webgpu" | "wasm") {
   const build = device === "wasm" ? "wasm" : "Suspending" in WebAssembly ? "jspi" : "webgpu";
   const ort = await importModule<typeof Ort>(`${runtime.ort}ort.${build}.min.mjs`);
   const binary = `${runtime.ort}ort-wasm-simd-threaded${BINARIES[build]}`;
@@ -89,8 +93,12 @@ export async function openSession(
       { name: device, validationMode: "disabled", storageBufferCacheMode: CACHING[plan.path] },
     ],
     preferredOutputLocation: "gpu-buffer",
-    extra: plan.path === "fast" ? CAPTURE : {},
+    extra: { ...FLOAT32_SUMS, ...(plan.path === "fast" && CAPTURE) },
   };
+  if (isAppleWebKit(navigator.userAgent)) {
+    submitOneAtATime(fail);
+    notes.submissions = "one at a time, as WebKit can hang with more";
+  }
   const sessions = [];
   let start = 0;
   for (const size of plan.sections?.sizes ?? [graph.length]) {
@@ -101,9 +109,9 @@ export async function openSession(
   const gpu = (await ort.env.webgpu.device) as GPUDevice;
   gpu.lost.then((info) => fail(info.message || info.reason, true));
   gpu.addEventListener("uncapturederror", ({ error }) => fail(`${error.constructor.name}: ${error.message}`));
-  // The runtime's attention kernel for 32 tokens and up reads eight lanes of a subgroup. Where subgroups are
+  // The runtime's attention kernel for 32 tokens and up reads eight lanes of a subgroup. Where subgroups may be
   // narrower, as on SwiftShader and some phones, it silently gives wrong results.
-  const narrow = gpu.features.has("subgroups") && (gpu.adapterInfo.subgroupMaxSize ?? 8) < 8;
+  const narrow = gpu.features.has("subgroups") && (gpu.adapterInfo.subgroupMinSize ?? 0) < 8;
   const maxChunk = narrow ? 31 : MAX_CHUNK;
   return { ort, sessions, gpu, maxChunk, vocabulary, notes };
 }

@@ -3,17 +3,15 @@
 // A token's depth is (peak - logit) / temperature, and its weight is exp(-depth). Its key is its depth in
 // 20 bits. A histogram of the upper ten, then one of the lower ten within a single bin, finds the deepest key
 // that top-k or top-p keeps. Sums are integers, or are taken in a fixed order, so a seed repeats exactly.
+// Constants: VOCABULARY; and HALF, which is true if the logits are float16.
 
 struct Block { peak: f32, token: u32, broken: u32, mass: f32 }
 // `rest` is what is left of the goal on reaching `index`.
 struct Found { index: u32, rest: f32 }
 
-override VOCABULARY: u32;
-override HALF: bool;
-override BLOCKS: u32 = (VOCABULARY + BINS - 1u) / BINS;
-
 const THREADS = 256u;
 const BINS = 1024u;
+const BLOCKS = (VOCABULARY + BINS - 1u) / BINS;
 const KEYS = BINS * BINS;
 // Tokens deeper than this are never picked: each is 1e14 times less likely than the first.
 const MAX_DEPTH = 32.0;

@@ -1,0 +1,59 @@
+"""The engine on imitations of GPUs that the tests cannot have, Apple's above all."""
+
+import re
+
+import pytest
+from playwright.sync_api import Error
+
+from tabthink.engine.port import Draw, Row
+from tests.support.device import IPAD, IPHONE, imitate, reported
+from tests.support.engine import drive
+from tests.support.replies import ask, open_native
+from tests.support.scripted import TINY
+from tests.support.site import BareWorker
+from tests.support.sync import wait
+from tests.support.wgsl import broken_rules, webkit_refusal
+
+A_REPLY = [
+    {"op": "grow", "pages": 1},
+    {"op": "arrange", "slot": 0, "pages": [0], "source": 0, "length": 0},
+    {"op": "prefill", "slot": 0, "ids": list(range(50)), "position": 0},
+    {"op": "step", "rows": [Row(0, 50, 1, Draw())]},
+]
+
+
+def test_with_safaris_features_all_shaders_suit_webkit_and_products_add_in_float32(page, site, models):
+    imitate(page, site, f16=True)
+    requests = [*A_REPLY, {"op": "compile", "rows": 8}]
+    drive(page, site, models / TINY / "onnx/model_q4f16.onnx", "webgpu", requests, kernels=True)
+    shaders = [(shader["label"], shader["code"]) for shader in reported(page, "code")]
+    assert {"tabthink: sampler", "FlashAttention"} <= {label for label, _ in shaders}
+    faults = [(label, broken_rules(code), webkit_refusal(code)) for label, code in shaders]
+    assert [fault for fault in faults if any(fault[1:])] == []
+    products = [code for label, code in shaders if label.startswith("MatMulNBits")]
+    assert {re.search(r"alias acc_element_t = (\w+)", code)[1] for code in products} == {"f32"}
+    assert all("enable f16" in code for code in products)
+
+
+def test_an_iphone_that_refuses_our_shaders_still_replies_with_one_submission_in_flight(page, site, models):
+    options = {"temperature": 0, "max_new_tokens": 4}
+
+    async def natively():
+        return (await ask(await open_native(models / TINY), "what is it", **options)).whole
+
+    expected = [wait(natively())]
+    # Graph capture stands in for the step's kernels, the CPU for the sampler, and the plain path for the pages.
+    for broken, path in [("^tabthink: (?!pages)", "fast"), ("^tabthink", "plain")]:
+        imitate(page, site, agent=IPHONE, broken=broken)
+        worker = BareWorker(page, site)
+        ready = worker.load(device="webgpu", dtype="q4")
+        assert (ready["path"], ready["notes"]["sampler"][:10]) == (path, "on the CPU")
+        assert path == "plain" or "do not compile" in ready["notes"]["decode"]
+        assert worker.generate("what is it", **options)[-1]["output"] == expected
+        assert max(report["inFlight"] for report in reported(page, "inFlight")) == 1
+
+
+def test_a_submission_that_never_ends_is_reported(page, site, models):
+    imitate(page, site, agent=IPAD, hangs=True)
+    with pytest.raises(Error, match="no result for 30 seconds"):
+        drive(page, site, models / TINY / "onnx/model_q4.onnx", "webgpu", A_REPLY)
