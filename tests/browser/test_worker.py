@@ -172,15 +172,21 @@ def test_the_browser_gives_the_ids_of_pythons_tokenizers(page, site, models, tmp
         assert echo == oracle.decode([i for i in expected if i not in oracle.added_tokens]).lstrip("\n")
 
 
-def test_the_benchmark_button_gives_figures_to_copy(page, site):
+def test_a_models_row_measures_it_and_keeps_the_result(page, site):
     shell = ChatPage(page, site.page_url() + "&context=256").load()
     shell.button("tiny-r1").click()
-    shell.button("Diagnostics").click()
     shell.button("Benchmark").click()
-    expect(page.get_by_role("dialog")).to_contain_text(
-        re.compile(r"Decode after 32 tokens[\d.]+ tokens/s.*paths agree")
+    dialog, figures = (
+        page.get_by_role("dialog"),
+        re.compile(r"Decode after 32 tokens[\d.]+ tokens/s.*paths agree"),
     )
+    expect(dialog.get_by_role("progressbar")).to_be_visible()
+    expect(dialog).to_contain_text(figures)
     assert shell.violations() == []
+    page.reload()
+    shell.ready().button("tiny-r1").click()
+    shell.button(re.compile(r"Benchmark: [\d.]+ tokens")).click()
+    expect(dialog).to_contain_text(figures)
     page.keyboard.press("Escape")
     shell.configure({"Length": "3"})
     shell.ask("hi")

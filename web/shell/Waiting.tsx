@@ -1,5 +1,5 @@
 import { send } from "./connection";
-import { benchmark, stopBenchmark } from "./models/benchmark";
+import { isMeasuring, stopBenchmark } from "./models/benchmark";
 import { listing, replying } from "./state";
 import { t } from "./strings";
 
@@ -8,7 +8,7 @@ export function Waiting({ what }: { what?: string }) {
   const titleOf = (chat: string) => listing.value?.chats.find(({ id }) => id === chat)?.title;
   const holders = [
     ...replying.value.map((chat) => t.replyIn(titleOf(chat))),
-    ...(benchmark.value.running ? [t.theBenchmark] : []),
+    ...(isMeasuring() ? [t.theBenchmark] : []),
   ];
   if (!holders.length) return null;
   const stopAll = () => {

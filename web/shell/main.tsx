@@ -4,12 +4,16 @@ import "./styles/frame.css";
 import { render } from "preact";
 import { App } from "./App";
 import { connect } from "./actions";
+import { stayAwakeWhileWorking } from "./awake";
 import { followModels } from "./models";
 import { runCalls } from "./run/calls";
 import { ignoreDoubleClicks } from "./ui/clicks";
+import { keepFocusInPlace } from "./ui/focus";
 
 followModels();
 connect();
 runCalls();
 ignoreDoubleClicks();
+keepFocusInPlace();
+stayAwakeWhileWorking();
 render(<App />, document.getElementById("app") as HTMLElement);

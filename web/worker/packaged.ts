@@ -3,6 +3,8 @@
  * origin, from which no worker can be started. So each worker starts from a blob that holds the addresses.
  */
 
+import { workerName } from "./handheld";
+
 export interface Packaged {
   /** The address of each file, by its path in the site. */
   files: Record<string, string>;
@@ -35,5 +37,6 @@ export function startPackaged({ files, base }: Packaged, path: string, failure?:
   const values = JSON.stringify([{ files, base }, path, failure]);
   const source = `const [packaged, path, failure] = ${values}; self.tabthink = packaged; ${START}`;
   // The address is not revoked, since some browsers read it only later.
-  return new Worker(URL.createObjectURL(new Blob([source], { type: "text/javascript" })), { type: "module" });
+  const address = URL.createObjectURL(new Blob([source], { type: "text/javascript" }));
+  return new Worker(address, { type: "module", name: workerName() });
 }

@@ -3,7 +3,7 @@
 from collections.abc import Awaitable, Callable
 
 from tabthink.errors import TabthinkError
-from tabthink.model.benchmark import agreement, speeds
+from tabthink.model.benchmark import agreement, count_speeds, speeds
 from tabthink.model.model import Model
 from tabthink.protocol.benchmark import Benchmark, Figure, Measured, Measuring, StopBenchmark
 from tabthink.reply.request import Control
@@ -27,13 +27,18 @@ class Benchmarks:
                 raise TabthinkError(
                     "not_local", "The benchmark measures a model on this device.", "Load one first."
                 )
+            # The profile and the comparison of the paths count as a step each.
+            steps = count_speeds(model) + 2
+            post(Measuring([]))
             async for figure in speeds(model, control):
+                if control.stop:
+                    break
                 figures.append(figure)
-                post(Measuring(figures))
+                post(Measuring(figures, len(figures) / steps))
             if figures and not control.stop:
                 model.forget()
                 figures += await self._profile()
-                post(Measuring(figures))
+                post(Measuring(figures, 1 - 1 / steps))
             post(Measured(figures, await agreement(model, control)))
 
     def _stop(self, _: object) -> None:

@@ -58,29 +58,27 @@ class _Runs:
         return statistics.median(sum(each.sequence.tps for each in run) for run in runs)
 
 
+def _lengths(model: Model) -> list[int]:
+    return [length for length in LENGTHS if length + NEW_TOKENS <= model.status.context]
+
+
+def count_speeds(model: Model) -> int:
+    """How many figures `speeds` gives."""
+    return 3 * len(_lengths(model)) + bool(_lengths(model))
+
+
 async def speeds(model: Model, control: Control) -> AsyncGenerator[Figure, None]:
-    """Figures at each length that the context has room for."""
+    """Figures at each length that the context has room for. Those measured after a stop are worthless."""
     runs = _Runs(model, model.scheduler, control)
-    for length in LENGTHS:
-        if length + NEW_TOKENS > model.status.context:
-            return
+    for length in _lengths(model):
         prompt = runs.prompt(length)
         model.forget()
-        first, speed = await runs.first_ms(prompt), await runs.speed(prompt)
+        yield Figure(f"First token after {length:,} tokens", await runs.first_ms(prompt), "ms")
+        yield Figure(f"Decode after {length:,} tokens", await runs.speed(prompt), "tokens/s")
         follow_up = await runs.first_ms(prompt + prompt[:_FOLLOW_UP])
-        figures = [
-            Figure(f"Decode after {length:,} tokens", speed, "tokens/s"),
-            Figure(f"First token after {length:,} tokens", first, "ms"),
-            Figure(f"First token of a follow-up at {length:,} tokens", follow_up, "ms"),
-        ]
+        yield Figure(f"First token of a follow-up at {length:,} tokens", follow_up, "ms")
         if length == LENGTHS[0]:
-            figures.append(
-                Figure(f"{TOGETHER} replies together", await runs.speed(prompt, TOGETHER), "tokens/s")
-            )
-        if control.stop:
-            return
-        for figure in figures:
-            yield figure
+            yield Figure(f"{TOGETHER} replies together", await runs.speed(prompt, TOGETHER), "tokens/s")
 
 
 async def agreement(model: Model, control: Control) -> str:

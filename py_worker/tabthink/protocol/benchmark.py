@@ -30,6 +30,8 @@ class Figure:
 class Measuring(Event):
     status = "measuring"
     figures: list[Figure]
+    #: The share of the benchmark's steps that is done, from 0 to 1.
+    progress: float = 0.0
 
 
 @dataclass(slots=True)

@@ -105,6 +105,7 @@ class Checked(Event):
     secure: bool = True
     #: The device's memory in bytes, roughly. 0 where the browser does not say.
     memory: int = 0
+    #: A phone or a tablet, whose system ends a tab that takes much memory.
     phone: bool = False
 
 

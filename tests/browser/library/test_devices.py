@@ -2,9 +2,11 @@
 
 import re
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.chat_page import ChatPage, counting
+from tests.support.device import IPAD
 from tests.support.site import BareWorker
 
 TEXT = counting("w", 60)
@@ -39,7 +41,8 @@ def test_without_webgpu_the_page_says_so_and_offers_the_cpu(
         expect(offer).to_be_visible()
         assert chat.violations() == []
         assert hub.requests == []
-        offer.click()
+        offer.press("Enter")
+        expect(page.get_by_role("region", name="Model")).to_be_focused()
         chat.load()
         # Random weights stand in for the catalog's, and the self-check notices.
         expect(page.get_by_text("did not pass its self-check")).to_be_visible()
@@ -51,8 +54,10 @@ def test_without_webgpu_the_page_says_so_and_offers_the_cpu(
             assert (error["code"], error["command"]) == ("no_webgpu", kind)
 
 
-def test_a_phone_is_offered_a_smaller_model_before_the_download(new_context, site):
-    page = new_context(user_agent="Mozilla/5.0 (Linux; Android 14) Mobile").new_page()
+@pytest.mark.parametrize("agent", ["Mozilla/5.0 (Linux; Android 14) Mobile", IPAD], ids=["phone", "ipad"])
+def test_a_handheld_is_offered_a_smaller_model_before_the_download(new_context, site, agent):
+    page = new_context(user_agent=agent).new_page()
+    page.add_init_script("Object.defineProperty(navigator, 'maxTouchPoints', { value: 5 })")
     chat = ChatPage(page, site.url)
     chat.button("instead").click()
     expect(page.get_by_role("heading", name=re.compile("Qwen3 0.6B|SmolLM2"))).to_be_visible()
@@ -115,3 +120,37 @@ def test_a_crashed_worker_is_replaced_and_loads_the_model_again(page, site, hub,
     chat.ready().ask("Count")
     expect(chat.answer).to_have_text(TEXT)
     assert hub.requests == []
+
+
+WAKE_LOCKS = """window.locks = [];
+navigator.wakeLock.request = async () => {
+    const at = locks.push("held") - 1;
+    return { release: async () => (locks[at] = "released") };
+};"""
+
+
+def test_a_mirrors_link_outlasts_a_server_and_the_screen_stays_on_for_work(page, site, hub):
+    site.script(SCRIPT, delay_ms=5)
+    site.put("/v1/models", '{"data": [{"id": "remote"}]}')
+    page.add_init_script(WAKE_LOCKS)
+    link = f"{site.url}/?hub={hub.url}/&device=wasm"
+    chat = ChatPage(page, link + "&model=local/tiny-r1")
+    chat.button("Other models").click()
+    chat.button("Use a server").click()
+    page.get_by_label("Server address").fill(site.url + "/v1")
+    chat.button("Use this server").click()
+    chat.ready()
+    page.reload()
+    chat.button("Use a local model").click()
+    expect(page.get_by_text(f"from {hub.url.removeprefix('http://')}")).to_be_visible()
+    assert page.evaluate("locks") == []
+    chat.load().send("Count")
+    page.wait_for_function("locks.join() === 'released,held'")
+    chat.finished()
+    page.wait_for_function("locks.join() === 'released,released'")
+
+    page.goto(link)
+    chat.ready().button("tiny-r1").click()
+    chat.button("Delete tiny-r1").press("Enter")
+    chat.button(re.compile(r"Delete [\d.]+ .B")).press("Enter")
+    expect(page.get_by_role("dialog")).to_be_focused()

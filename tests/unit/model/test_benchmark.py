@@ -20,6 +20,8 @@ async def measure(models):
     await worker.settle()
     assert (await ask(model, "hi", max_new_tokens=2)).end.tokens == 2
     assert model.status.path == "fast"
+    progress = [event.progress for event in events if event.status == "measuring"]
+    assert progress == pytest.approx([step / 6 for step in range(6)])
     return events[-1]
 
 

@@ -21,7 +21,7 @@ export function ChatPane() {
   useLayoutEffect(() => {
     if (
       modelReady.value &&
-      document.activeElement?.matches("body, .model-gate *") &&
+      document.activeElement?.matches("body, main, .model-gate, .model-gate *") &&
       getSelection()?.type !== "Range"
     )
       offerComposer();

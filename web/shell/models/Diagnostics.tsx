@@ -1,17 +1,15 @@
 import { useEffect, useState } from "preact/hooks";
 import { CopyButton } from "../ui/CopyButton";
 import { Dialog } from "../ui/Dialog";
-import { type BenchmarkState, benchmark, startBenchmark, stopBenchmark } from "./benchmark";
+import { results, rowsOfResult, showBenchmark } from "./benchmark";
 import { siteStored } from "./offline";
-import { change, type State, state } from "./state";
+import { Report, type Row, textOf } from "./Report";
+import { closeDialog, type State, state } from "./state";
 import { t } from "./texts";
 import { bytes } from "./words";
 
-type Row = [name: string, value: string];
-
 const yes = (flag: boolean | undefined) => (flag ? "yes" : "no");
 
-/** In English whatever the page's language, since it goes into bug reports. */
 function rowsOf({ browser, ready, error }: State, offline: boolean, persisted?: boolean): Row[] {
   const rows: Record<string, string | false | undefined> = {
     ...(ready && {
@@ -36,40 +34,25 @@ function rowsOf({ browser, ready, error }: State, offline: boolean, persisted?: 
   return Object.entries(rows).filter((row): row is Row => Boolean(row[1]));
 }
 
-function measuredRows({ figures, outcome }: BenchmarkState): Row[] {
-  const rows = figures.map(({ name, value, unit }): Row => [name, `${Number(value.toPrecision(3))} ${unit}`]);
-  return outcome ? [...rows, ["benchmark", outcome]] : rows;
-}
-
 export function Diagnostics() {
   const [persisted, setPersisted] = useState<boolean>();
   useEffect(() => void navigator.storage?.persisted?.().then(setPersisted), []);
   const models = state.value;
-  const measured = benchmark.value;
-  const rows = [...rowsOf(models, siteStored.value, persisted), ...measuredRows(measured)];
+  const measured = models.ready && results.value[models.ready.id];
+  const rows = [...rowsOf(models, siteStored.value, persisted), ...(measured ? rowsOfResult(measured) : [])];
   return (
-    <Dialog title={t.diagnostics} onClose={() => change({ dialog: undefined })}>
+    <Dialog title={t.diagnostics} onClose={() => closeDialog("diagnostics")}>
       <div class="stack">
         <p class="muted">{t.diagnosticsHint}</p>
-        <dl class="model-report" lang="en">
-          {rows.map(([name, value]) => (
-            <div key={name}>
-              <dt>{name}</dt>
-              <dd>{value}</dd>
-            </div>
-          ))}
-        </dl>
+        <Report rows={rows} />
         <div class="row">
-          <CopyButton worded text={rows.map((row) => row.join(": ")).join("\n")} />
+          <CopyButton worded text={textOf(rows)} />
           {models.ready && (
-            <button type="button" class="button" onClick={measured.running ? stopBenchmark : startBenchmark}>
-              {measured.running ? t.endBenchmark : t.benchmark}
+            <button type="button" class="button" onClick={() => showBenchmark(models.ready?.id ?? "")}>
+              {t.benchmark}
             </button>
           )}
         </div>
-        <p class="muted" role="status">
-          {measured.running && t.measuring}
-        </p>
       </div>
     </Dialog>
   );

@@ -3,6 +3,7 @@ import type { Models, StoredModel } from "../../generated/protocol";
 import { Icon } from "../ui/Icon";
 import { Waiting } from "../Waiting";
 import { choose, keepModel, remove } from "./actions";
+import { current, results, showBenchmark, withUnit } from "./benchmark";
 import { FolderButton } from "./FolderButton";
 import { choiceOfStored, type State } from "./state";
 import { t } from "./texts";
@@ -49,6 +50,8 @@ function StoredRow({ model, title, inUse, deleting }: RowProps) {
   const size = complete ? bytes(model.total) : t.of(bytes(model.loaded), bytes(model.total));
   const verb = complete ? t.use : t.resume;
   const keeps = asking || deleting;
+  const speed = results.value[id]?.figures.find(({ unit }) => unit === "tokens/s");
+  const progress = current.value?.id === id ? current.value.progress : undefined;
 
   function action() {
     if (asking || deleting) {
@@ -79,6 +82,12 @@ function StoredRow({ model, title, inUse, deleting }: RowProps) {
         <small>
           {[ownerOf(model.model), size, dtype, hostOf(hub) ?? t.folder].filter(Boolean).join(" · ")}
         </small>
+        {(inUse || speed) && (
+          <button type="button" class="model-speed" aria-haspopup="dialog" onClick={() => showBenchmark(id)}>
+            {t.benchmark}
+            {progress === undefined ? speed && `: ${withUnit(speed)}` : `: ${Math.round(100 * progress)}%`}
+          </button>
+        )}
       </div>
       {action()}
       <button

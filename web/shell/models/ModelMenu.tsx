@@ -2,6 +2,7 @@ import { ServerBadge } from "../server";
 import { server } from "../server/state";
 import { Icon } from "../ui/Icon";
 import { refreshLibrary } from "./actions";
+import { BenchmarkDialog } from "./BenchmarkDialog";
 import { Diagnostics } from "./Diagnostics";
 import { ModelsDialog } from "./ModelsDialog";
 import { siteStored, updateWaiting } from "./offline";
@@ -10,7 +11,7 @@ import { t } from "./texts";
 import { titleOf } from "./words";
 
 export function ModelMenu() {
-  const { ready, library, dialog } = state.value;
+  const { ready, library, dialog, benchmarked } = state.value;
   const title = ready && titleOf(ready.model, library);
   const modelStored = library?.stored.some(({ id, complete }) => complete && id === ready?.id);
   const offline = siteStored.value && modelStored;
@@ -36,6 +37,7 @@ export function ModelMenu() {
       <ServerBadge />
       {dialog === "models" && <ModelsDialog />}
       {dialog === "diagnostics" && <Diagnostics />}
+      {dialog === "benchmark" && benchmarked && <BenchmarkDialog id={benchmarked} />}
     </div>
   );
 }

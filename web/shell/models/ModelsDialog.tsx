@@ -8,15 +8,14 @@ import { Failure } from "./Failure";
 import { AnotherModel, RunSettings } from "./ModelForms";
 import { StoredModels } from "./ModelLists";
 import { update, updateWaiting } from "./offline";
-import { change, state } from "./state";
+import { change, closeDialog, state } from "./state";
 import { t } from "./texts";
 
 export function ModelsDialog() {
   const now = state.value;
   const { library, error } = now;
-  // The dialog also closes when the diagnostics take its place.
   const close = () => {
-    if (state.value.dialog === "models") change({ dialog: undefined });
+    closeDialog("models");
     if (state.value.error?.command === "delete_model") change({ error: undefined });
   };
   return (

@@ -3,6 +3,7 @@
 import type { Choice, WorkerError } from "../../generated/protocol";
 import { ask, send } from "../connection";
 import { server } from "../server/state";
+import { forgetBenchmark } from "./benchmark";
 import { clearAddress, noteDownload, openingCrashed, remember, setOpening } from "./choice";
 import { change, choiceOfStored, currentChoice, NOTHING_PENDING, state } from "./state";
 
@@ -97,6 +98,7 @@ export async function remove(id: string): Promise<void> {
   const answer = await ask({ type: "delete_model", data: { id } }, "models");
   change({ deleting: state.value.deleting.filter((other) => other !== id) });
   if (answer.status === "error") fail(answer);
+  if (answer.status === "models") forgetBenchmark(id);
   const { pending, ready, inUse } = state.value;
   if (answer.status !== "models" || (pending && pending !== offered)) return;
   if (ready || server.value) {
@@ -106,8 +108,11 @@ export async function remove(id: string): Promise<void> {
   const other = answer.stored.find(({ complete }) => complete);
   const last = pending ?? inUse ?? {};
   // A folder whose copy is gone cannot be offered again.
-  const again = last.hub === "folder" && !last.files ? { context: last.context } : last;
-  remember(other && choiceOfStored(other));
+  const again: Choice = last.hub === "folder" && !last.files ? { context: last.context } : last;
+  // The mirror outlasts its last model.
+  remember(
+    other ? choiceOfStored(other) : again.hub && again.hub !== "folder" ? { hub: again.hub } : undefined,
+  );
   void propose(other ? choiceOfStored(other) : again, { eager: false, awaited: true });
 }
 

@@ -17,13 +17,20 @@ export function firstChoice(): Choice {
   return { ...("model" in given || "hub" in given ? { context: last.context } : last), ...given };
 }
 
+/** The name of the model that was chosen last. */
+export const lastModel = (): string | undefined => recallJson<Choice>("model")?.model;
+
 export function remember(choice: Choice | undefined): void {
   keep("model", choice ? JSON.stringify({ ...choice, files: undefined }) : "");
 }
 
-/** After a choice made in the page, a reload must not bring back the one in the address. */
+/**
+ * After a choice made in the page, a reload must not bring back the one in the address. A mirror that it names is
+ * remembered in its place, since the visitor may be unable, or not allowed, to reach any other hub.
+ */
 export function clearAddress(names: readonly string[] = PARAMETERS): void {
   const url = new URL(location.href);
+  if (names === PARAMETERS && url.searchParams.has("hub")) remember(firstChoice());
   for (const name of names) url.searchParams.delete(name);
   history.replaceState(history.state, "", url);
 }

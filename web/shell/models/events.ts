@@ -4,14 +4,30 @@ import type { Choice } from "../../generated/protocol";
 import { on, onRestart, send } from "../connection";
 import { server } from "../server/state";
 import { load, pause, propose, refreshLibrary } from "./actions";
-import { clearAddress, firstChoice, noteDownload, notedDownload, setOpening } from "./choice";
+import { clearAddress, firstChoice, lastModel, noteDownload, notedDownload, setOpening } from "./choice";
 import { change, choiceOfStored, currentChoice, type Job, NOTHING_PENDING, state } from "./state";
 
 function begin(choice: Choice): void {
   send({ type: "check" });
-  if (!server.value || state.value.pending) void propose(choice);
+  if (!server.value || state.value.pending) void proposeOrStored(choice);
   else change({ inUse: choice });
   void refreshLibrary();
+}
+
+/** A choice that names a mirror and no model means the one that came from there before, if any did. */
+async function proposeOrStored(choice: Choice, options?: { awaited: boolean }): Promise<void> {
+  if (choice.model || !choice.hub) return propose(choice, options);
+  const pending = { ...choice };
+  change({ ...NOTHING_PENDING, pending });
+  await refreshLibrary();
+  if (state.value.pending !== pending) return;
+  // The worker stores a hub's whole address. A link may give a path, or leave out the scheme.
+  const given = choice.hub.replace(/\/+$/, "");
+  const whole = URL.canParse(given, location.href) && new URL(given, location.href).href.replace(/\/$/, "");
+  const isGiven = (hub: string) => hub === whole || hub.endsWith(`://${given}`);
+  const stored = state.value.library?.stored.filter(({ complete, hub }) => complete && isGiven(hub)) ?? [];
+  const own = stored.find(({ model }) => model === lastModel()) ?? stored[0];
+  await propose({ dtype: own?.dtype, ...choice, model: own?.model }, options);
 }
 
 function changeJob(part: (job: Job) => Partial<Job>): void {
@@ -74,7 +90,7 @@ export function followModels(): void {
 
   on("server_left", () => {
     const { pending, ready, inUse } = state.value;
-    if (!pending && !ready) void propose(inUse ?? firstChoice(), { awaited: true });
+    if (!pending && !ready) void proposeOrStored(inUse ?? firstChoice(), { awaited: true });
   });
 
   on("error", ({ code }) => code === "worker_crashed" && change({ ready: undefined, job: undefined }));

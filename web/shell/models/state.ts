@@ -36,7 +36,9 @@ export interface State {
   error?: WorkerError;
   /** The ids of the models that are being deleted, or will be when their replies have ended. */
   deleting: string[];
-  dialog?: "models" | "diagnostics";
+  dialog?: "models" | "diagnostics" | "benchmark";
+  /** The id of the model whose benchmark that dialog shows. */
+  benchmarked?: string;
 }
 
 export const state = signal<State>({ deleting: [] });
@@ -51,6 +53,11 @@ export const NOTHING_PENDING = {
 
 export function change(part: Partial<State>): void {
   state.value = { ...state.peek(), ...part };
+}
+
+/** A dialog also reports that it has closed when another has taken its place. */
+export function closeDialog(name: State["dialog"]): void {
+  if (state.value.dialog === name) change({ dialog: undefined });
 }
 
 /** The newest choice, whose device and context the next one inherits. */

@@ -1,6 +1,7 @@
 /** What this browser offers a model. */
 
 import type { Checked } from "../../generated/protocol";
+import { isHandheld } from "../handheld";
 
 async function look(): Promise<string> {
   const adapter = await navigator.gpu
@@ -18,7 +19,7 @@ async function look(): Promise<string> {
     jspi: "Suspending" in WebAssembly,
     secure: isSecureContext,
     memory: ((navigator as { deviceMemory?: number }).deviceMemory ?? 0) * 2 ** 30,
-    phone: navigator.userAgent.includes("Mobi"),
+    phone: isHandheld(),
   };
   return JSON.stringify(found);
 }
