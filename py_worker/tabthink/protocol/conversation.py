@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tabthink.errors import Params, TabthinkError
-from tabthink.protocol.documents import Document, ReplySources
+from tabthink.protocol.documents import UNREAD, Document, ReplySources
 from tabthink.protocol.generation import NoticeKind, Options, Phase, Role
 
 #: Besides the model's reasons: `cut` by a closed tab or a crash, `overflow` at the size limit, and `error`.
@@ -62,18 +62,26 @@ class Attachment:
     text: str
     document: str | None = None
     pages: int | None = None
-    #: How many of the pages are pictures, which were not read.
+    #: How many of the pages are pictures that were not read. Only for a document of version 1.
     scanned: int | None = None
+    #: How many things in it were not read, such as charts and pictures.
+    unread: int | None = None
+    #: Some of its text comes from text recognition.
+    recognised: bool | None = None
 
     @classmethod
     def of(cls, document: Document) -> "Attachment":
         sections = document.sections
         profiles = ["\n".join(filter(None, [each.sheet, each.profile])) for each in sections if each.profile]
-        pages, scanned = (
-            sum(bool(each.page) for each in sections),
-            sum(bool(each.scanned) for each in sections),
+        return cls(
+            document.name,
+            "\n\n".join(profiles),
+            document.id,
+            pages=sum(bool(each.page) for each in sections) or None,
+            scanned=sum(bool(each.scanned) for each in sections if document.version == 1) or None,
+            unread=sum(each.text.count(UNREAD) for each in sections) or None,
+            recognised=any(each.recognised for each in sections) or None,
         )
-        return cls(document.name, "\n\n".join(profiles), document.id, pages or None, scanned or None)
 
 
 @dataclass(slots=True)

@@ -3,29 +3,39 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
+#: Opens the mark that stands in a section's text where something was not read, such as `[not read: chart]`.
+UNREAD = "[not read: "
+
 
 @dataclass(slots=True)
 class Section:
-    """A page of a PDF, a table, or all the text of any other file."""
+    """A page, a slide, a table, the notes beside tables, or all the text of any other file."""
 
     text: str
     #: Counted from 1, as a viewer does.
     page: int | None = None
-    #: Of a table in a workbook.
+    #: Of a table or of notes in a workbook.
     sheet: str | None = None
     #: Of a table, whose `text` is then CSV with a row to a line.
     profile: str | None = None
     #: The page is a picture, whose words are not in `text`.
     scanned: bool | None = None
+    #: `text` comes from text recognition.
+    recognised: bool | None = None
+    #: The start and the end of each word that recognition was unsure of, counted in code points.
+    doubtful: list[list[int]] | None = None
 
 
 @dataclass(slots=True)
 class Document:
-    version: Literal[1]
-    #: A hash of the file's name and bytes.
+    #: A document of version 1 is read again before it is used (documents/migration.py).
+    version: Literal[1, 2]
+    #: A hash of the file's name and bytes, and since version 2 of the text that was read.
     id: str
     name: str
     sections: list[Section]
+    #: The sections that it had in version 1, which the replies of that time cite.
+    earlier: list[Section] | None = None
 
 
 @dataclass(slots=True)
@@ -39,6 +49,8 @@ class Citation:
     end: int
     page: int | None = None
     sheet: str | None = None
+    #: Of the document when it was cited. None stands for 1.
+    version: int | None = None
 
 
 @dataclass(slots=True)

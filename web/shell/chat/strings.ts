@@ -79,6 +79,8 @@ export const t = strings(
     pages: (count: number, scanned?: number) =>
       counted(count, "page") + (scanned ? `, ${number(scanned)} scanned and not read` : ""),
     profile: "profile",
+    unread: (count: number) => `${number(count)} not read`,
+    camera: "Take a photo",
     readingFile: (name: string) => `Reading ${name}`,
     cancelReading: "Cancel reading",
     noReader: "What reads files could not be loaded. If you are offline, connect once and reload.",
@@ -162,6 +164,8 @@ export const t = strings(
     pages: (count, scanned) =>
       `${number(count)} 页${scanned ? `，其中 ${number(scanned)} 页是扫描图片，未读取` : ""}`,
     profile: "概况",
+    unread: (count) => `${number(count)} 处未读取`,
+    camera: "拍照",
     readingFile: (name) => `正在读取 ${name}`,
     cancelReading: "取消读取",
     noReader: "无法载入读取文件所需的组件。如果当前离线，请联网一次后重新加载。",
