@@ -25,3 +25,12 @@ class TabthinkError(Exception):
 
 def bad_schema(problem: str) -> TabthinkError:
     return TabthinkError("bad_schema", f"The JSON schema cannot be enforced: {problem.rstrip('.')}.")
+
+
+def network_off(host: str) -> TabthinkError:
+    return TabthinkError(
+        "network_off",
+        f"The network is switched off, so {host} was not contacted.",
+        "Switch it on under Privacy.",
+        params={"reason": "host", "host": host},
+    )

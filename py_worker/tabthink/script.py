@@ -7,6 +7,7 @@ the browser does that (web/shell/run/sandbox.ts).
 import ast
 import io
 import linecache
+import re
 import sys
 import traceback
 from collections.abc import Callable
@@ -18,6 +19,7 @@ FILE = "main.py"
 #: Characters of output, and of a traceback, that are passed on.
 OUTPUT_LIMIT = 20_000
 ERROR_LIMIT = 4_000
+_ADDRESS = re.compile(r"<[\w.]+ (?:object )?at 0x[\da-fA-F]+>")
 
 
 class _Output(io.RawIOBase):
@@ -67,6 +69,7 @@ def run(
         "backslashreplace",
         write_through=True,
     )
+    sys.displayhook = _display
     sys.argv = [FILE]
     main = sys.modules["__main__"] = ModuleType("__main__")
     main.__file__ = FILE
@@ -86,8 +89,16 @@ def run(
     return None
 
 
+def _display(value: object) -> None:
+    """An object's address, such as `plot(...)` leaves, tells nothing to the model or the user."""
+    if value is not None and (isinstance(value, str) or not _ADDRESS.search(repr(value))):
+        print(repr(value))
+
+
 def _describe(error: BaseException) -> str:
-    if isinstance(error, ModuleNotFoundError) and error.name not in ("matplotlib", "pandas"):
+    if isinstance(error, ModuleNotFoundError) and error.name == "numpy":
+        error.__notes__ = ["numpy could not be fetched, and is not stored in this browser yet."]
+    elif isinstance(error, ModuleNotFoundError) and error.name not in ("matplotlib", "pandas"):
         error.__notes__ = [
             "Only the standard library, SymPy, numpy, matplotlib and pandas can be imported here."
         ]

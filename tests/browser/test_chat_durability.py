@@ -2,15 +2,13 @@
 
 import json
 import re
-import time
-from contextlib import suppress
 from pathlib import Path
 
-import psutil
 import pytest
-from playwright.sync_api import Error, expect
+from playwright.sync_api import expect
 
 from tests.support.chat_page import ChatPage, counting
+from tests.support.killing import killer
 
 THOUGHT, ANSWER = counting("t", 60), counting("a", 60)
 #: The engine hangs inside the thought, so a test that must act in mid-reply cannot come too late.
@@ -105,7 +103,13 @@ def test_a_second_tab_follows_and_takes_over_when_the_first_closes(context, site
     follower.menu("Ramble on", "Delete")
     expect(follower.page.get_by_role("alert")).to_contain_text("Another tab is writing in this chat")
 
+    follower.menu("Ramble on", "Rename")
+    follower.page.keyboard.type("Renamed\n")
+    expect(follower.page.get_by_role("navigation").get_by_role("textbox")).to_have_value("Renamed")
+
     leader.page.close()
+    expect(follower.page.get_by_role("heading", level=1)).to_have_text("Renamed")
+    expect(follower.page.get_by_role("alert")).to_have_count(0)
     expect(follower.reply).to_contain_text("Interrupted: the tab was closed")
     kept = follower.thought.text_content()
     follower.button("Continue").click()
@@ -118,22 +122,11 @@ def test_a_killed_browser_loses_only_the_last_moment(browser_type, browser_type_
     options = {**browser_type_launch_args, "service_workers": "block"}
     context = browser_type.launch_persistent_context(profile, **options)
     chat = ChatPage(context.new_page(), site.page_url()).load()
-    (browser, *_) = (
-        child
-        for child in psutil.Process().children(recursive=True)
-        if f"--user-data-dir={profile}" in command(child)
-    )
-    processes = [browser, *browser.children(recursive=True)]
+    kill = killer(context, profile)
     chat.send("Ramble on")
     expect(chat.thought).to_contain_text("t40 ")
     url, seen = chat.page.url, chat.thought.text_content()
-    for process in processes:
-        with suppress(psutil.NoSuchProcess):
-            process.kill()
-    with suppress(Error):
-        context.close()
-    while any(map(command, processes)):
-        time.sleep(0.05)
+    kill()
 
     with browser_type.launch_persistent_context(profile, **options) as context:
         chat = ChatPage(context.new_page(), url)
@@ -143,14 +136,6 @@ def test_a_killed_browser_loses_only_the_last_moment(browser_type, browser_type_
     # A token is about a character here, so half a second is 25; a loaded machine may take as long again to write.
     print(f"Lost {len(seen) - len(kept)} characters.")
     assert len(seen) - len(kept) <= 50
-
-
-def command(process):
-    """Empty for a process that has ended."""
-    try:
-        return " ".join(process.cmdline())
-    except psutil.Error:
-        return ""
 
 
 def python_worker(page):

@@ -1,6 +1,7 @@
 """The page with a server as its engine."""
 
 import json
+import re
 import time
 
 from playwright.sync_api import expect
@@ -38,6 +39,12 @@ def test_the_page_chats_through_a_server_and_comes_back(page, site, models):
         expect(label).to_contain_text("Passages from your files are sent there too")
         assert chat.violations() == []
         chat.button("Remove note.txt").click()
+        expect(page.locator(".badge", has_text="This computer")).not_to_have_class(re.compile("warning"))
+        page.set_viewport_size({"width": 360, "height": 640})
+        assert page.locator(".server-notice").bounding_box()["height"] < 50
+        chat.button("About the server").click()
+        expect(chat.button("Change server")).to_be_visible()
+        page.set_viewport_size({"width": 1280, "height": 720})
 
         # Stop reaches the server, and Continue goes on from the very word, in the background.
         server.runtime.delay = 0.05

@@ -11,7 +11,7 @@ from tabthink import script
 DRIVER = """
 import json, runpy, sys
 shown, cuts, out = [], [], sys.stdout
-error = runpy.run_path(sys.argv[1])["run"](sys.argv[2], shown.append, lambda: cuts.append(1))
+error = runpy.run_path(sys.argv[1])["run"](sys.argv[2], shown.append, lambda: cuts.append(1), echo=len(sys.argv) > 3)
 json.dump(["".join(shown), len(cuts), error], out)
 out.flush()
 """
@@ -19,8 +19,8 @@ out.flush()
 
 @pytest.fixture
 def run(tmp_path):
-    def run(code):
-        command = [sys.executable, "-c", DRIVER, script.__file__, code]
+    def run(code, *echo):
+        command = [sys.executable, "-c", DRIVER, script.__file__, code, *echo]
         return json.loads(subprocess.check_output(command, cwd=tmp_path))
 
     return run
@@ -79,3 +79,10 @@ def test_output_is_cut_once_and_a_later_error_still_shows(run):
     assert output == "".join(f"{n}\n" for n in range(10**5))[: script.OUTPUT_LIMIT]
     assert cuts == 1
     assert "ZeroDivisionError" in error
+
+
+@pytest.mark.parametrize(
+    ("last", "shown"), [("6 * 7", "42\n"), ("object()", ""), ("[zip(), 1]", ""), ("None", "")]
+)
+def test_a_calls_last_value_is_printed_unless_it_is_an_address(run, last, shown):
+    assert run(last, "echo") == [shown, 0, None]

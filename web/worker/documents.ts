@@ -1,6 +1,7 @@
 // The documents' database, apart from the chats'. The page, the reader and the worker all use it.
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
 import type { Attachment } from "../generated/protocol";
+import { hold } from "./holds";
 
 export interface Stored {
   /** What a message holds of it. */
@@ -24,5 +25,15 @@ async function using<T>(work: (database: IDBPDatabase<Schema>) => Promise<T>): P
 
 export const get = (id: string) => using((database) => database.get("documents", id));
 export const all = () => using((database) => database.getAll("documents"));
-export const put = (stored: Stored) => using((database) => database.put("documents", stored));
+export const ids = () => using((database) => database.getAllKeys("documents"));
 export const remove = (id: string) => using((database) => database.delete("documents", id));
+
+/** How long a document is held after it is stored, so that its id can reach the draft that will hold it. */
+const HANDOVER_MS = 2000;
+
+export async function put(stored: Stored): Promise<void> {
+  const release = await hold(stored.attachment.document);
+  await using((database) => database.put("documents", stored)).finally(() =>
+    setTimeout(release, HANDOVER_MS),
+  );
+}

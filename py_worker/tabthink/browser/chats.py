@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, BinaryIO, cast
 
@@ -92,6 +92,19 @@ class BrowserDocuments:
     async def add(self, attachment: Json, document: Json, files: dict[str, str]) -> None:
         with _storage():
             await host.documents.add(*map(json.dumps, (attachment, document, files)))
+
+    async def hold(self, documents: Sequence[str]) -> Callable[[], None]:
+        with _storage():
+            return cast(Callable[[], None], await host.documents.hold(json.dumps(documents)))
+
+    async def set_aside(self, documents: Sequence[str]) -> Callable[[], Awaitable[None]]:
+        store_again = await host.documents.setAside(json.dumps(documents))
+
+        async def put_back() -> None:
+            with _storage():
+                await store_again()
+
+        return put_back
 
 
 class BrowserTabs:

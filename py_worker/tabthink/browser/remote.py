@@ -15,8 +15,8 @@ from tabthink.worker import Worker
 async def _call(promise: Awaitable[Any]) -> Any:
     try:
         return await promise
-    except JsException:
-        raise Broken from None
+    except JsException as error:
+        raise Broken(error.name) from None
 
 
 class FetchExchange:

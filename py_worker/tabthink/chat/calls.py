@@ -5,6 +5,7 @@ import re
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, replace
+from functools import partial
 
 from tabthink.chat.fences import blocks_of
 from tabthink.chat.history import fenced, result_of, turns
@@ -82,14 +83,19 @@ class PythonCalls:
                 call = ReplyCall(start, len(message.content), len(message.reasoning or ""), run)
                 message.calls = [*calls, call]
                 on_change()
-                call.run = await self.sandbox.run(self.chat, message.id, code, self.path, control)
-                on_change()
+                keep = partial(_keep, call, on_change)
+                await self.sandbox.run(self.chat, message.id, code, self.path, control, keep)
                 if not control.stop and not (limit and spent >= limit):
                     continue
                 end.reason = "length"
             message.calling = None
             yield replace(end, reason=control.stop or end.reason)
             return
+
+
+def _keep(call: ReplyCall, on_change: Callable[[], None], run: CodeRun) -> None:
+    call.run = run
+    on_change()
 
 
 def _mark(message: ChatMessage, calling: bool | None, on_change: Callable[[], None]) -> None:

@@ -50,7 +50,7 @@ class Conversation:
         """Adds a message and makes its branch the one in use."""
         message = ChatMessage(len(self.messages) + 1, parent, role, content, now())
         self.messages.append(message)
-        self.head.leaf = message.id
+        self._move(message.id, leaving=parent != self.head.leaf)
         return message
 
     def path(self, last: int) -> list[ChatMessage]:
@@ -69,12 +69,25 @@ class Conversation:
         return children
 
     def select(self, message: int) -> None:
-        """Uses the branch through `message` that was added to last."""
+        """Uses the branch through `message` that was in use last, or else the one that was added to last."""
+        below = self._below(message)
+        used = [leaf for leaf in (*(self.head.left or []), self.head.leaf) if leaf in below]
+        self._move(max(self._below(used[-1]) if used else below), leaving=True)
+
+    def _below(self, message: int) -> set[int]:
+        """The message and all that follow from it."""
         below = {self.get(message).id}
         for later in self.messages[message:]:
             if later.parent in below:
                 below.add(later.id)
-        self.head.leaf = max(below)
+        return below
+
+    def _move(self, leaf: int, *, leaving: bool) -> None:
+        head = self.head
+        if leaving:
+            left = [*(each for each in head.left or [] if each != head.leaf), head.leaf]
+            head.left = [each for each in left if each != leaf] or None
+        head.leaf = leaf
 
     def unfinished(self) -> list[ChatMessage]:
         return [message for message in self.messages if message.state in ("queued", "running")]

@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager, suppress
 from tabthink.chat.conversation import Conversation
 from tabthink.chat.holder import HEAD, HeldChat, Holder
 from tabthink.chat.listing import Listing
-from tabthink.chat.ports import Store, Tabs
+from tabthink.chat.ports import DocumentStore, Store, Tabs
 from tabthink.chat.view import View
 from tabthink.chat.writing import Writing
 from tabthink.errors import TabthinkError
@@ -23,6 +23,7 @@ class Coordinator:
         self,
         store: Store,
         tabs: Tabs,
+        documents: DocumentStore,
         post: Callable[[Event], None],
         spawn: Callable[[Awaitable[None]], None],
     ) -> None:
@@ -32,7 +33,7 @@ class Coordinator:
         self.spawn = spawn
         #: Held around `open` and `editing`, so that commands take effect in the order sent.
         self.order = asyncio.Lock()
-        self.holder = Holder(store, tabs, self.report)
+        self.holder = Holder(store, tabs, documents, self.report)
         self.view = View(post)
         self.listing = Listing(store, self.holder, post, lambda chat: spawn(self._index(chat)))
         #: The running and queued replies by chat, oldest first. A chat has at most one.

@@ -1,7 +1,7 @@
 """Gives a chat's replies its documents. The code that does so is loaded with the first of them."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
 
 from tabthink.chat.conversation import documents_in
@@ -36,6 +36,18 @@ class MemoryDocuments:
 
     async def add(self, attachment: Json, document: Json, files: dict[str, str]) -> None:
         self._stored.setdefault(attachment["document"], (document, files))
+
+    async def hold(self, documents: Sequence[str]) -> Callable[[], None]:
+        """Nothing removes a document from here."""
+        return lambda: None
+
+    async def set_aside(self, documents: Sequence[str]) -> Callable[[], Awaitable[None]]:
+        copies = {key: self._stored[key] for key in documents if key in self._stored}
+
+        async def put_back() -> None:
+            self._stored |= copies
+
+        return put_back
 
 
 class ChatDocuments:

@@ -1,11 +1,11 @@
 """The chats that this tab is writing: their locks, and what is not yet saved."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
-from tabthink.chat.conversation import Conversation
-from tabthink.chat.ports import Store, Tabs
+from tabthink.chat.conversation import Conversation, documents_in
+from tabthink.chat.ports import DocumentStore, Store, Tabs
 from tabthink.chat.records import from_record, to_record
 from tabthink.errors import TabthinkError
 
@@ -25,14 +25,22 @@ class HeldChat:
     changed: set[int] = field(default_factory=set)
     failure: TabthinkError | None = None
     saving: asyncio.Lock = field(default_factory=asyncio.Lock)
+    #: Stores the documents that were deleted with it, which must succeed before it is saved again.
+    put_back: Callable[[], Awaitable[None]] | None = None
+    #: The documents that it has a hold on, and the functions that end those holds.
+    documents: set[str] = field(default_factory=set)
+    document_releases: list[Callable[[], None]] = field(default_factory=list)
 
 
 class Holder:
     """A chat stays held while it has a user or an unsaved change, so a failed save loses nothing."""
 
-    def __init__(self, store: Store, tabs: Tabs, on_failure_change: Callable[[], None]) -> None:
+    def __init__(
+        self, store: Store, tabs: Tabs, documents: DocumentStore, on_failure_change: Callable[[], None]
+    ) -> None:
         self._store = store
         self._tabs = tabs
+        self._documents = documents
         self._on_failure_change = on_failure_change
         self.held: dict[str, HeldChat] = {}
 
@@ -51,7 +59,10 @@ class Holder:
     async def lock(self, chat: str, wait: float = LOCK_WAIT) -> Callable[[], None]:
         if (release := await self._tabs.lock(chat, wait)) is None:
             raise TabthinkError(
-                "chat_locked", "Another tab is writing in this chat.", "Wait for it, or stop the reply there."
+                "chat_locked",
+                "Another tab is writing in this chat.",
+                "Wait for it, or stop the reply there.",
+                params={"chat": chat},
             )
         return release
 
@@ -89,6 +100,7 @@ class Holder:
             changed, held.changed = held.changed, set()
             if changed:
                 try:
+                    await self._secure_documents(held)
                     await self._store.write([to_record(held.conversation, changed - {HEAD}, indexed=listed)])
                 except TabthinkError as error:
                     held.changed |= changed
@@ -98,7 +110,17 @@ class Holder:
                     self._tabs.tell(chat, listed)
             if not held.users and not held.changed and self.held.get(chat) is held:
                 del self.held[chat]
-                held.release()
+                for release in (*held.document_releases, held.release):
+                    release()
+
+    async def _secure_documents(self, held: HeldChat) -> None:
+        """Until the chat is saved, nothing in the store shows that its documents are needed."""
+        if unheld := set(documents_in(held.conversation.messages)) - held.documents:
+            held.document_releases.append(await self._documents.hold(sorted(unheld)))
+            held.documents |= unheld
+        if held.put_back:
+            await held.put_back()
+            held.put_back = None
 
     async def delete(self, held: HeldChat) -> None:
         """Takes the chat out of the store, with its unsaved changes."""

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from tabthink.chat.conversation import Conversation
-from tabthink.chat.exports import ending_of, opening_of, title_of
+from tabthink.chat.exports import ending_of, opening_of, text_of, title_of
 from tabthink.chat.fences import Block, blocks_of
 from tabthink.chat.history import full_text
 from tabthink.chat.portable import portable
@@ -41,9 +41,12 @@ def to_notebook(conversations: Sequence[Conversation]) -> str:
 def _cells(message: ChatMessage) -> Iterator[Json]:
     def runnable(block: Block) -> bool:
         python = _PYTHON.fullmatch(block.language) and ">" not in block.closer
-        return message.role == "assistant" and block.closed and bool(python)
+        return block.closed and bool(python)
 
     prose = opening_of(message)
+    if message.role != "assistant":
+        yield from _markdown([*prose, text_of(message)])
+        return
     for is_code, blocks in groupby(blocks_of(full_text(message, results=False)), runnable):
         if not is_code:
             prose.append(portable(blocks, spaced=False))
@@ -57,8 +60,9 @@ def _cells(message: ChatMessage) -> Iterator[Json]:
                 for number, call in enumerate(message.calls or [], 1)
                 if block.lines[0].endswith(f" call {number}")
             ]
+            # A call's cell shows what the model was told, since the text after it goes by that.
             runs = [
-                run for run in [*called, *(message.runs or [])] if textwrap.dedent(run.code).rstrip() == code
+                run for run in [*(message.runs or []), *called] if textwrap.dedent(run.code).rstrip() == code
             ]
             outputs = [output for run in runs[-1:] for output in _outputs(run)]
             yield _cell("code", code) | {"execution_count": None, "outputs": outputs}

@@ -1,21 +1,31 @@
 """A message's Markdown, rewritten so that GitHub and Jupyter show what the page shows.
 
-They know formulas only between dollars, read HTML, and take the signs of `2*3*4` for emphasis.
+They know formulas only between dollars, read HTML, fetch pictures, join lines, and take the signs of `2*3*4` for
+emphasis.
 """
 
 import re
 import textwrap
 from collections.abc import Iterable
+from itertools import groupby
 
 from tabthink.chat.fences import Block, continuing, prefix_of
+from tabthink.chat.history import fenced
+from tabthink.chat.tables import table_rows, with_whole_cells
 
 _INDENTED_MATHS = re.compile(
     r"^\s*(?:\\[([]|\\boxed\{|\\begin\{|\$.*\$\s*$)|\s\\[([].{0,500}\\[])]", re.MULTILINE
 )
+#: What could fetch something, if a reader did not take it for code.
+_FETCHES = re.compile(r"!\[|<(?:[a-z][^<>]*=|style|script)", re.IGNORECASE)
 _UNSPACED = "\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af"
 _OPERAND = re.compile(rf"(?![_{_UNSPACED}])[\w)\]}}%°!$^]")
 _SPECIAL = re.compile(
-    r"""(?P<kept>(?<!`)(`++)[^\n]{1,3000}?(?<!`)\2(?!`) | <?https?://[^\s<>]+ | <br\ ?/?>)
+    r"""(?P<kept>(`++)[^\n]{1,3000}?(?<!`)\2(?!`) | <https?://[^\s<>`]+>
+        | https?://(?:(?!!{1,99}\[)[^\s<>`\\\]])+ | <br\ ?/?>
+        | \]\((?:https?://|mailto:)[^\s<>`\\()[]*\))
+    | (?P<picture>!(?=\[[^][\n]*\]\(https?://))
+    | (?P<ticks>`++)
     | \\\((?P<inline>(?:(?!\\[()]|\n\s*\n)(?>\\.|.)){1,3000}+)\\\)
     | \\\[(?P<display>(?:(?!\\[][])(?>\\.|.)){1,3000}+)\\\]
     | \$\$(?P<dollars>(?:(?!\$\$|\n\s*\n).){1,3000}+)\$\$
@@ -23,9 +33,11 @@ _SPECIAL = re.compile(
     | (?P<boxed>\\boxed\{)
     | (?P<dollar>\$)
     | (?P<stars>\*++)
-    | (?P<escaped>\\[][()] | <(?=[a-zA-Z/!?]) | (?<!~)~(?!~) | ^\[(?=[^]\n]{1,200}\]:))
-    | (?P<column>^\ *\+(?=\ +[\d$(]) | ^\ *[\d.,]+\ *\n\ *[-*](?=\ +[\d.,]+\ *$))
-    | (?P<underline>(?<=[^\n]\n)(?=[-=]{3,}\ *$))
+    | (?P<escaped>\\[][()] | <(?=[a-zA-Z/!?]) | (?<!~)~(?!~) | \[(?=[^]\n]{1,200}\]:) | !(?=!{0,99}\[)
+        | (?<=\])\((?!https?://[^\s<>`\\]*\)))
+    | (?P<heading>\#\#?(?=[ \t]|$))
+    | (?P<column>^\ *\+(?=\ +(?:[\d$(]|[a-z]\b(?!\ [^\W\d]{2}))) | ^\ *(?:\d+[.)]|[-+*])(?=\ *(?:\Z|\n(?!\ )))
+        | ^\ *[\d.,]+\ *\n\ *[-*](?=\ +[\d.,]+\ *$))
     | \\. """,
     re.VERBOSE | re.DOTALL | re.MULTILINE,
 )
@@ -36,16 +48,25 @@ _BETWEEN_DOLLARS = re.compile(r"(?![)\],;:/?!%，。])((?:\\[^([\n]|(?!\*\*)[^$\
 def portable(blocks: Iterable[Block], *, spaced: bool = True) -> str:
     """Code that was left open is closed. `spaced` puts blank lines around displayed formulas, as GitHub needs."""
     parts = []
-    for block in blocks:
-        text = block.text
-        if block.kind == "prose":
-            text = _Prose(text, spaced).rewritten()
-        elif block.kind == "indented" and _INDENTED_MATHS.search(text):
-            text = _Prose(textwrap.indent(textwrap.dedent(text), " " * block.margin), spaced).rewritten()
-        elif block.kind == "fenced" and not block.closed:
-            text = text.rstrip("\n") + "\n" + block.closer
-        parts.append(text)
+    for is_prose, texts in groupby(map(_as_written, blocks), lambda each: each[0]):
+        text = "\n".join(text for _, text in texts)
+        parts.append(_Prose(text, spaced).rewritten() if is_prose else text)
     return "\n".join(parts).strip("\n")
+
+
+def _as_written(block: Block) -> tuple[bool, str]:
+    """Whether a block is prose, and its text. Models indent their working, which is no code."""
+    if block.kind == "indented" and _INDENTED_MATHS.search(block.text):
+        return True, textwrap.indent(textwrap.dedent(block.text), " " * block.margin)
+    at_top = block.closed and re.fullmatch(r"(?:`+|~+)[\w +#.-]*", block.lines[0])
+    if block.kind != "prose" and not at_top and _FETCHES.search(block.text):
+        # Readers differ on where code in a list or a quotation ends, so this is put where they all agree.
+        lines = block.lines[: -1 if block.closed else None]
+        code = textwrap.dedent("\n".join(lines[block.kind == "fenced" and not _FETCHES.search(lines[0]) :]))
+        return False, f"\n{fenced(code, block.language if block.language.isalnum() else '')}\n"
+    if block.kind == "fenced" and not block.closed:
+        return False, block.text.rstrip("\n") + "\n" + block.closer
+    return block.kind == "prose", block.text
 
 
 class _Prose:
@@ -63,7 +84,7 @@ class _Prose:
                 self._open.clear()
             replacement, at = self._rewrite(found)
             parts += [between, replacement]
-        return "\n".join(map(_with_whole_cells, "".join([*parts, self._text[at:]]).split("\n")))
+        return "\n".join(_with_lines_kept("".join([*parts, self._text[at:]]).split("\n")))
 
     def _rewrite(self, found: re.Match[str]) -> tuple[str, int]:
         """What stands in place of `found`, and where the text goes on."""
@@ -82,11 +103,17 @@ class _Prose:
             case "dollar" | "escaped":
                 return "\\" + found[0], end
             case "column":
-                # In a sum written down the page, `+ 26` is no list item.
+                # In a sum written down the page, `+ 26` is no list item, and nor is a bare `100.`.
                 return f"{found[0][:-1]}\\{found[0][-1]}", end
-            case "underline":
-                # Without a blank line, a rule would turn the line above it into a heading.
-                return "\n" + self._text[end], end + 1
+            case "picture":
+                # The page shows a link in its place.
+                return "", end
+            case "ticks":
+                # One that closes nothing on its line could pair with another, and bare the code after that.
+                return "\\`" * len(found[0]), end
+            case "heading" if (line := self._line_before(start)) == prefix_of(line):
+                # The first two levels are for the chat's title and its speakers.
+                return "###", end
         return found[0], end
 
     def _line_before(self, at: int) -> str:
@@ -97,7 +124,7 @@ class _Prose:
         tex = _tex(tex, line)
         if line.lstrip().startswith("|"):
             tex = tex.replace("\\|", "\\Vert ").replace("|", "\\vert ").strip()
-        return f"${tex}$" if tex else ""
+        return f"${tex or '{}'}$"
 
     def _display(self, tex: str, start: int, end: int) -> tuple[str, int]:
         line = self._line_before(start)
@@ -113,9 +140,13 @@ class _Prose:
             before = newline if gap and above.strip(" \t>") and not prefix.strip(" \t>") else ""
         rest, _, below = self._text[end : end + 1000].partition("\n")
         after = gap + newline if rest.strip() else gap if below.partition("\n")[0].strip(" \t>") else ""
-        # On a line of its own, a leading sign would start a list or a quotation.
-        body = re.sub(r"^(?=[-+>] |\d+[.)] )", "{}", _tex(tex, line))
-        return f"{before}$${newline}{body}{newline}$${after}", end + len(rest) - len(rest.lstrip())
+        # On a line of its own, a leading sign would start a list, a quotation or a heading.
+        body = re.sub(r"^(?=[-+](?: |$)|[>#]|~~~|[-=]+$|\d+[.)](?: |$))", "{}", _tex(tex, line))
+        # So would one that is left at the start of the next line.
+        sign = found[0] if (found := re.match(r"\s*(?:[-+=>#~]|(?:\*|\d+[.)])(?= ))", rest)) else ""
+        after += sign and f"{sign[:-1].lstrip()}\\{sign[-1]}"
+        going_on = end + (len(sign) or len(rest) - len(rest.lstrip()))
+        return f"{before}$${newline}{body or '{}'}{newline}$${after}", going_on
 
     def _formula_after(self, at: int) -> re.Match[str] | None:
         found = _BETWEEN_DOLLARS.match(self._text, at)
@@ -154,7 +185,9 @@ def _tex(tex: str, line: str) -> str:
     """On one line, and with nothing that TeX would hide or Markdown would take."""
     if ">" in prefix_of(line):
         tex = re.sub(r"\n[ \t]*>+", "\n", tex)
+    # A reader that knows no formulas must find no tag, link or code in one. TeX ignores the added spaces.
     spelled = {"%": "\\%", "$": "\\$", "*": "{\\ast}"}
+    tex = re.sub(r"<(?=[a-zA-Z/!?])|\](?=[(:])", r"\g<0> ", tex.replace("`", "‘"))
     # Between the braces of \text or after an environment's name, a star is no sign.
     special = r"\\(?:begin|end)\{[^}]*\}|\\(?:tag|operatorname)\*|\\text\{[^{}%$]*\}|\\.|[%$*]"
     return " ".join(re.sub(special, lambda found: spelled.get(found[0], found[0]), tex).split())
@@ -169,8 +202,28 @@ def _after_closing_brace(text: str, at: int) -> int | None:
     return None
 
 
-def _with_whole_cells(line: str) -> str:
-    """GitHub would split a table's row at the bar of `P(A|B)`, and drop its last cell."""
-    if not line.lstrip().startswith("|"):
-        return line
-    return re.sub(r"`[^`]*`|\([^()]*\)", lambda found: re.sub(r"(?<!\\)\|", r"\\|", found[0]), line)
+def _with_lines_kept(lines: list[str]) -> list[str]:
+    """The page breaks a line wherever the text does. Other readers need two spaces at its end for that."""
+    tabled: set[int] = set()
+    for rows in table_rows(lines):
+        lines[rows.start : rows.stop] = with_whole_cells(lines[rows.start : rows.stop])
+        tabled.update(rows)
+    kept, displayed = [], False
+    for at, (line, below) in enumerate(zip(lines, [*lines[1:], ""], strict=True)):
+        words, follows = line[len(prefix_of(line)) :], below.lstrip(" \t>").rstrip()
+        displayed ^= words == "$$"
+        if displayed or not words or not follows or at + 1 in tabled:
+            kept.append(line)
+        elif at in tabled or re.fullmatch("-+|=+", follows):
+            # Without a blank line, it would become a row of the table, or a heading.
+            kept += [line, continuing(prefix_of(line)).rstrip(" ")]
+        elif (
+            "$$" in (words, follows)
+            or prefix_of(below).strip(" \t>")
+            or re.fullmatch("#.*|[-=]{3,}", words)
+            or follows.startswith("###")
+        ):
+            kept.append(line)
+        else:
+            kept.append(line.rstrip() + "  ")
+    return kept

@@ -1,6 +1,6 @@
 """What chats need from their surroundings."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from typing import Any, BinaryIO, Protocol, TypedDict
 
 Json = dict[str, Any]
@@ -48,6 +48,15 @@ class DocumentStore(Protocol):
 
     async def add(self, attachment: Json, document: Json, files: dict[str, str]) -> None:
         """Leaves a document that is stored already as it is."""
+
+    async def hold(self, documents: Sequence[str]) -> Callable[[], None]:
+        """Keeps documents that no stored chat names from being removed. Gives the function that ends this."""
+
+    async def set_aside(self, documents: Sequence[str]) -> Callable[[], Awaitable[None]]:
+        """Copies documents into memory, and gives the function that stores them again.
+
+        If that fails, they can be read all the same, and it may be called again.
+        """
 
 
 class Tabs(Protocol):

@@ -64,6 +64,7 @@ class Reply:
         self._earlier_tokens = self._stats.tokens
         self._size = len(_utf8((message.reasoning or "") + message.content))
         self._thought_at: float | None = None
+        self._started = 0.0
         self._text = Accumulator.after(Prefix(message.reasoning or "", message.content))
         message.state, message.failure, message.calling = "queued", None, None
         self._start_marks()
@@ -94,6 +95,7 @@ class Reply:
 
     async def _read(self, replier: Replier, prepare: Prepare | None, generate: Generate | None) -> None:
         self.message.state, self.message.model = "running", replier.name
+        self._started = asyncio.get_running_loop().time()
         self._on_change()
         if prepare:
             self._request.messages = await prepare(
@@ -150,6 +152,8 @@ class Reply:
             text = data[: max(0, SIZE_LIMIT - self._size)].decode("utf-8", "ignore")
         self._size += len(data)
         now = asyncio.get_running_loop().time()
+        if not self._stats.tokens and self._stats.first_token_seconds is None:
+            self._stats.first_token_seconds = now - self._started
         if self._thought_at is not None:
             self._stats.thinking_seconds += now - self._thought_at
         self._thought_at = now if delta.phase == "thinking" else None

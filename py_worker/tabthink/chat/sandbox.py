@@ -11,30 +11,44 @@ from tabthink.reply.request import Control
 
 #: Seconds between looks at a reply's Stop.
 _GLANCE = 0.05
+#: Seconds for which the page may take to say what a stopped call had printed.
+_LAST_WORD = 1.0
 
 
 class Sandbox:
     def __init__(self, post: Callable[[Event], None]) -> None:
         self._post = post
-        self._waiting: dict[str, asyncio.Future[CodeRun]] = {}
+        self._waiting: dict[str, tuple[asyncio.Future[None], Callable[[CodeRun], None]]] = {}
 
     async def run(
-        self, chat: str, message: int, code: str, path: Sequence[ChatMessage], control: Control
-    ) -> CodeRun:
-        """The files attached along `path` are in its working folder."""
+        self,
+        chat: str,
+        message: int,
+        code: str,
+        path: Sequence[ChatMessage],
+        control: Control,
+        keep: Callable[[CodeRun], None],
+    ) -> None:
+        """Gives `keep` the run as it grows, and as it ends. The files attached along `path` are in its folder."""
         ticket = os.urandom(8).hex()
-        ran = self._waiting[ticket] = asyncio.get_running_loop().create_future()
+        ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
+        self._waiting[ticket] = ended, keep
         attachments = [file for each in path for file in each.attachments or []]
         self._post(ChatRun(ticket, chat, message, code, attachments))
         try:
-            while not (ran.done() or control.stop):
-                await asyncio.wait([ran], timeout=_GLANCE)
+            try:
+                while not (ended.done() or control.stop):
+                    await asyncio.wait([ended], timeout=_GLANCE)
+            finally:
+                if not ended.done():
+                    self._post(ChatRunDropped(ticket))
+            await asyncio.wait([ended], timeout=_LAST_WORD)
         finally:
             del self._waiting[ticket]
-            if not ran.done():
-                self._post(ChatRunDropped(ticket))
-        return ran.result() if ran.done() else CodeRun(code, "stopped")
 
     async def receive(self, command: ChatRan) -> None:
-        if (ran := self._waiting.get(command.ticket)) and not ran.done():
-            ran.set_result(command.run)
+        ended, keep = self._waiting.get(command.ticket, (None, None))
+        if ended and keep and not ended.done():
+            keep(command.run)
+            if not command.going:
+                ended.set_result(None)

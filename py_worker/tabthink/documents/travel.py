@@ -2,7 +2,7 @@
 
 import base64
 import binascii
-from collections.abc import Iterable
+from collections.abc import AsyncIterator, Iterable
 from dataclasses import dataclass, field
 from typing import Any, Protocol
 
@@ -14,8 +14,8 @@ from tabthink.protocol.documents import Document
 
 Json = dict[str, Any]
 
-#: Bytes of the files for Run in one export. With more, it would be too large to import.
-FILES_LIMIT = 64 * MB
+#: Bytes of one document's files for Run. An import reads each document whole.
+FILES_LIMIT = 250 * MB
 
 
 class Store(Protocol):
@@ -36,15 +36,11 @@ class Packed:
         return encode(Attachment.of(self.document)), encode(self.document), self.files
 
 
-async def pack(store: Store, documents: Iterable[str]) -> list[Json]:
-    """The text of each stored document, and as many of the files as fit."""
-    packed, room = [], FILES_LIMIT
+async def pack(store: Store, documents: Iterable[str]) -> AsyncIterator[Json]:
+    """Each stored document with its files, one at a time."""
     for key in documents:
         if document := await store.read(key):
-            files = await store.files(key, room)
-            room -= sum(map(len, files.values())) * 3 // 4
-            packed.append({"document": document, "files": files})
-    return packed
+            yield {"document": document, "files": await store.files(key, FILES_LIMIT)}
 
 
 def unpack(given: object) -> Packed:

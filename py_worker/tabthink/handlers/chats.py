@@ -34,20 +34,22 @@ class StoredChats:
         uploads: Uploads,
         documents: DocumentStore | None = None,
     ) -> None:
+        documents = self._documents = documents or MemoryDocuments()
         self.coordinator = Coordinator(
-            store, tabs, worker.post, partial(worker.spawn, command="chat_background")
+            store, tabs, documents, worker.post, partial(worker.spawn, command="chat_background")
         )
-        documents = documents or MemoryDocuments()
         self._worker = worker
         self._replies = Replies(self.coordinator, worker.active, explain)
-        self._deleted: dict[str, Conversation] = {}
+        #: Each with the function that stores its documents again.
+        self._deleted: dict[str, tuple[Conversation, Callable[[], Awaitable[None]]]] = {}
         writing = ChatReplies(self.coordinator, self._replies, worker, ChatDocuments(documents))
         files = ChatFiles(self.coordinator, uploads, documents)
         self._in_order(chats.ChatOpen, lambda command: self.coordinator.open(command.chat))
         self._in_order(chats.ChatSelect, self._select)
         self._in_order(chats.ChatChange, self._change)
         self._in_order(chats.ChatKeepRun, self._keep_run)
-        self._in_order(chats.ChatRan, writing.sandbox.receive)
+        # A command that holds the order may be waiting for this very call to end.
+        worker.on(chats.ChatRan, writing.sandbox.receive)
         self._in_order(chats.ChatDelete, self._delete)
         self._in_order(chats.ChatRestore, self._restore)
         self._in_order(chats.ChatSend, writing.send)
@@ -102,25 +104,29 @@ class StoredChats:
         self._replies.stop(chat)
         await self._replies.require_idle(chat)
         held = await coordinator.holder.take(chat)
+        documents = documents_in(held.conversation.messages)
         try:
+            put_back = await self._documents.set_aside(sorted({*documents, *command.documents}))
             await coordinator.holder.delete(held)
         finally:
             await coordinator.holder.put(held)
-        self._deleted[chat] = held.conversation
+        self._deleted[chat] = held.conversation, put_back
         if len(self._deleted) > UNDO_DEPTH:
             del self._deleted[next(iter(self._deleted))]
-        documents = documents_in(held.conversation.messages) or None
-        coordinator.post(answer(chats.ChatDeleted(chat, held.conversation.head.title, documents)))
+        coordinator.post(answer(chats.ChatDeleted(chat, held.conversation.head.title, documents or None)))
         coordinator.view.show(chat, None)
         coordinator.spawn(coordinator.listing.refresh())
 
     async def _restore(self, command: chats.ChatRestore) -> None:
-        if (conversation := self._deleted.get(command.chat)) is None:
+        if command.chat not in self._deleted:
             raise TabthinkError(
                 "no_such_chat", "This chat can no longer be brought back.", params={"reason": "restore"}
             )
+        conversation, put_back = self._deleted[command.chat]
         # An import may have brought it back already, and that copy may have grown since.
         if await self.coordinator.holder.read(command.chat) is None:
-            async with self.coordinator.editing(conversation):
-                pass
+            async with self.coordinator.editing(conversation) as held:
+                held.put_back = put_back
+        else:
+            await put_back()
         del self._deleted[command.chat]

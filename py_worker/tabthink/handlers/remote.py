@@ -38,6 +38,8 @@ class Servers:
             self._worker.post(answer(ServerModels(sorted(owners))))
             return
         model = _listed(model, sorted(owners or []), endpoint.url)
+        if command.verify and not owners:
+            await endpoint.require_completions(model)
         async with self._worker.active.turn:
             self._worker.active.replace(RemoteModel(endpoint, model, owners))
             self._in_use = True
@@ -62,7 +64,7 @@ class Servers:
 
 
 def _listed(model: str, models: list[str], url: str) -> str:
-    """The model to use. Only a server that keeps no list is taken at the user's word."""
+    """The model to use. Only for a server that keeps no list is the name taken at the user's word."""
     if not model and not models:
         advice = "Check the address, which often ends in /v1, or name a model."
         raise TabthinkError(

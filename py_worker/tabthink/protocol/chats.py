@@ -109,7 +109,7 @@ class ChatAnswerNow(Command):
 
 @dataclass(slots=True)
 class ChatSelect(Command):
-    """Steps to the newest branch that holds `message`."""
+    """Steps to the branch through `message` that was in use last, or else to the newest."""
 
     type = "chat_select"
     chat: str
@@ -141,12 +141,16 @@ class ChatRan(Command):
     type = "chat_ran"
     ticket: str
     run: CodeRun
+    #: The code is still running. `run` is what to keep if the tab is closed now.
+    going: bool = False
 
 
 @dataclass(slots=True)
 class ChatDelete(Command):
     type = "chat_delete"
     chat: str
+    #: The stored documents of its drafts. `chat_restore` brings them back with the chat's own.
+    documents: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -173,6 +177,8 @@ class ChatExport(Command):
     chat: str | None = None
     #: Written into a JSON file beside the chats.
     presets: Presets | None = None
+    #: A large file may come as several `chat_file` events. As one text, it could be too long for a string.
+    in_parts: bool = False
 
 
 @dataclass(slots=True)
@@ -332,13 +338,15 @@ class ChatFile(Event):
     media_type: str
     text: str
     skipped: list[ChatSkipped] | None = None
+    #: The next `chat_file` has more of its text.
+    more: bool | None = None
 
 
 @dataclass(slots=True)
 class ChatImported(Event):
     status = "chat_imported"
-    #: The newest chat of the file.
-    chat: str
+    #: The newest chat of the file, unless it held only presets.
+    chat: str | None
     added: int
     #: How many of the file's chats were here already.
     known: int

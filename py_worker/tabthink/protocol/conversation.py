@@ -52,6 +52,8 @@ class ChatHead:
     #: The last message of the branch in use.
     leaf: int
     settings: ChatSettings
+    #: The last messages of the branches that were in use before, oldest first.
+    left: list[int] | None = None
 
 
 @dataclass(slots=True)
@@ -114,6 +116,8 @@ class ReplyStats:
     tokens: int = 0
     tps: float = 0.0
     thinking_seconds: float = 0.0
+    #: From when the reply began to run, so the reading of its prompt and its documents counts.
+    first_token_seconds: float | None = None
     #: Known once the model has finished.
     prompt_tokens: int | None = None
     cached_tokens: int | None = None

@@ -1,9 +1,16 @@
 """A request as the body of a chat completion."""
 
-from tabthink.errors import TabthinkError
-from tabthink.reply.request import Prefix, Request
+from collections.abc import Sequence
+from itertools import groupby
 
-_GO_ON = "Continue your last message from exactly where it stopped. Repeat nothing, and add no preface."
+from tabthink.errors import TabthinkError
+from tabthink.remote.seam import last_words
+from tabthink.reply.request import Message, Prefix, Request
+
+_GO_ON = (
+    "Your last message was cut off. Continue it, with no preface. Start by repeating exactly its last words, "
+    "which were:\n\n"
+)
 _CONCLUDE = "Stop thinking, and give your final answer now."
 
 
@@ -16,7 +23,7 @@ def body_of(request: Request, begun: Prefix, *, model: str, ours: bool, conclude
     if name := _not_passed_on(request):
         advice = "Ask the server itself, or load a model in this tab."
         raise TabthinkError("bad_option", f"`{name}` is not passed on to a server.", advice)
-    messages = [{"role": message.role, "content": message.content} for message in request.messages]
+    messages = _alternating(request.messages)
     body: dict[str, object] = {
         "model": model,
         "messages": messages,
@@ -46,9 +53,18 @@ def body_of(request: Request, begun: Prefix, *, model: str, ours: bool, conclude
                 {"role": "assistant", "content": begun.answer, "reasoning_content": begun.reasoning}
             )
     elif resumes:
-        messages.append({"role": "assistant", "content": begun.answer or begun.reasoning})
-        messages.append({"role": "user", "content": _CONCLUDE if conclude else _GO_ON})
+        said = begun.answer or begun.reasoning
+        messages.append({"role": "assistant", "content": said})
+        messages.append({"role": "user", "content": _CONCLUDE if conclude else _GO_ON + last_words(said)})
     return {name: value for name, value in body.items() if value is not None}
+
+
+def _alternating(messages: Sequence[Message]) -> list[dict[str, str]]:
+    """Joins neighbours of one role, as after a reply that has no text. Many servers refuse them apart."""
+    return [
+        {"role": role, "content": "\n\n".join(message.content for message in run)}
+        for role, run in groupby(messages, lambda message: message.role)
+    ]
 
 
 def _not_passed_on(request: Request) -> str | None:

@@ -43,12 +43,7 @@ class Endpoint:
 
     async def models(self) -> dict[str, str]:
         """Each model's owner, by its id. Empty if the server keeps no list."""
-        with closing(self._fetch(self.url + "/models", self._key, None)) as exchange:
-            try:
-                async with asyncio.timeout(LISTING_PATIENCE):
-                    status, text = await exchange.status(), await exchange.text()
-            except (Broken, TimeoutError):
-                raise failures.unreachable(self.url) from None
+        status, text = await self._ask("/models", None)
         if status not in (200, 404, 405):
             raise self.refusal(json_of(text), status)
         match json_of(text):
@@ -58,6 +53,27 @@ class Endpoint:
             case None if status == 200 and text.lstrip().startswith("<"):
                 raise failures.not_an_api(self.url)
         return {}
+
+    async def require_completions(self, model: str) -> None:
+        """For a server that lists no models. It is sent no messages, which the right route refuses as a bad request."""
+        status, text = await self._ask("/chat/completions", json.dumps({"model": model, "messages": []}))
+        answer = json_of(text)
+        if status in (400, 422, 429, 500) or (isinstance(answer, dict) and "choices" in answer):
+            return
+        if status in (401, 403) or (status == 404 and answer and "model" in text.lower()):
+            raise self.refusal(answer, status)
+        if status != 200 or not text.lstrip().startswith("data:"):
+            raise failures.not_an_api(self.url)
+
+    async def _ask(self, route: str, body: str | None) -> tuple[int, str]:
+        with closing(self._fetch(self.url + route, self._key, body)) as exchange:
+            try:
+                async with asyncio.timeout(LISTING_PATIENCE):
+                    return await exchange.status(), await exchange.text()
+            except Broken as error:
+                raise failures.unreachable(self.url, error.obstacle) from None
+            except TimeoutError:
+                raise failures.unreachable(self.url) from None
 
     async def complete(self, body: dict[str, object]) -> AsyncGenerator[list[str] | None, None]:
         """The frames of each read; and None during a silence, so that the caller may stop. Closing aborts it."""
@@ -98,6 +114,6 @@ class Endpoint:
         try:
             if (status := await exchange.status()) != 200:
                 raise self.refusal(json_of(await exchange.text()), status)
-        except Broken:
-            raise failures.unreachable(self.url) from None
+        except Broken as error:
+            raise failures.unreachable(self.url, error.obstacle) from None
         return []

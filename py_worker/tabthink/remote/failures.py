@@ -2,7 +2,8 @@
 
 from urllib.parse import urlsplit
 
-from tabthink.errors import Params, TabthinkError
+from tabthink.errors import Params, TabthinkError, network_off
+from tabthink.hosts import is_nearby
 from tabthink.remote.address import LM_STUDIO_PORT, OLLAMA_PORT
 
 _ALLOWING = {
@@ -12,9 +13,21 @@ _ALLOWING = {
 }
 
 
-def unreachable(url: str) -> TabthinkError:
-    """A browser does not say whether the server is down or has refused the page."""
+def unreachable(url: str, obstacle: str = "") -> TabthinkError:
+    """A browser does not say whether the server is down or has refused the page. See `Broken` for `obstacle`."""
     parts = urlsplit(url)
+    if obstacle == "NetworkOff":
+        return network_off(parts.netloc)
+    # Other browsers let a secure page reach plain HTTP on this computer, and Chrome on the local network too.
+    if obstacle == "MixedContentInWebKit" or (obstacle == "MixedContent" and not is_nearby(parts.netloc)):
+        return TabthinkError(
+            "server_unreachable",
+            f"{'Safari' if obstacle == 'MixedContentInWebKit' else 'The browser'} does not let a page on HTTPS, "
+            f"as this one is, reach {parts.netloc} over plain HTTP.",
+            "Run `tabthink serve` and open its own page, at http://127.0.0.1:8000/, which can reach any server. "
+            "Or give the server an HTTPS address.",
+            params={"reason": "mixed_content", "host": parts.netloc},
+        )
     program = {OLLAMA_PORT: "ollama", LM_STUDIO_PORT: "lm_studio"}.get(parts.port or 0)
     how = _ALLOWING[program] if program else "; ".join(_ALLOWING.values())
     advice = (

@@ -30,7 +30,7 @@ class RemoteModel:
         if self._owners is None and not control.stop:
             await self._list(control)
         ours = "tabthink" in (self._owners or {}).values()
-        reader = Reader(self._endpoint, request, control)
+        reader = Reader(self._endpoint, request, control, exact=ours)
         # A second request follows if the thought is cut short.
         while not control.stop and not reader.reason:
             body = body_of(request, reader.text, model=self._model, ours=ours, conclude=reader.concluding)

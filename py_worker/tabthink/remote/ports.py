@@ -7,6 +7,11 @@ from typing import Protocol
 class Broken(Exception):
     """The connection failed. A browser reports an answer that lacks CORS headers in the same way."""
 
+    def __init__(self, obstacle: str = "") -> None:
+        super().__init__(obstacle)
+        #: What is known to have stood in the way, by the name that web/worker/host/server.ts gives it.
+        self.obstacle = obstacle
+
 
 class Exchange(Protocol):
     """One request that has been sent. Any call may raise Broken."""

@@ -11,6 +11,7 @@ from tabthink.protocol.generation import Phase
 from tabthink.remote.chunks import Chunk, ChunkUsage
 from tabthink.remote.endpoint import GLANCE, Endpoint, json_of
 from tabthink.remote.failures import ended_early
+from tabthink.remote.seam import Seam
 from tabthink.remote.tags import Part, Untagger
 from tabthink.reply.pieces import Delta, Finished, KeepAlive, Piece, Steered, WasThought
 from tabthink.reply.request import Control, Prefix, Request
@@ -24,7 +25,8 @@ _CHARACTERS_PER_TOKEN = 4
 class Reader:
     """One reply. Until the server gives its usage, a chunk counts as a token."""
 
-    def __init__(self, endpoint: Endpoint, request: Request, control: Control) -> None:
+    def __init__(self, endpoint: Endpoint, request: Request, control: Control, *, exact: bool) -> None:
+        """An `exact` server goes on from the very character at which a reply was cut."""
         self.text = replace(request.prefix or Prefix())
         self.reason = ""
         self.concluding = False
@@ -33,6 +35,11 @@ class Reader:
         #: The text of a continued reply that is known to be its answer, since it followed a thought.
         self._sure_answer = self.text.answer if self.text.reasoning else ""
         self._thought_before = len(self.text.reasoning) // _CHARACTERS_PER_TOKEN
+        self._exact = exact
+        self._seams: dict[Phase, Seam] = {
+            "thinking": Seam("" if exact else self.text.reasoning),
+            "answering": Seam("" if exact else self.text.answer),
+        }
         self._usage = ChunkUsage()
         self._count, self._first_time, self._seconds = 0, 0.0, 0.0
 
@@ -62,6 +69,8 @@ class Reader:
         for piece in self._pieces(untagger.rest()):
             yield piece
         for piece in self._pieces(untagger.end() if self.reason == "stop" else []):
+            yield piece
+        for piece in self._held_back():
             yield piece
         if not self.reason and not self._control.stop:
             message = f"The stream from {self._endpoint.host} ended before the reply did."
@@ -104,12 +113,23 @@ class Reader:
     def _pieces(self, parts: Iterable[Part]) -> Iterator[Piece]:
         for part in parts:
             if isinstance(part, WasThought):
+                yield from self._held_back()
                 self.text = Prefix(self.text.reasoning + self.text.answer)
                 yield part
                 if self._sure_answer:
                     yield self._say("answering", self._sure_answer)
-            else:
-                yield self._say(*part)
+                    self._seams["answering"] = Seam("" if self._exact else self._sure_answer)
+                continue
+            phase, text = part
+            if phase == "answering" and (thought := self._seams["thinking"].end()):
+                yield self._say("thinking", thought)
+            if text := self._seams[phase].push(text):
+                yield self._say(phase, text)
+
+    def _held_back(self) -> Iterator[Piece]:
+        for phase, seam in self._seams.items():
+            if text := seam.end():
+                yield self._say(phase, text)
 
     def _say(self, phase: Phase, text: str) -> Delta:
         if phase == "thinking":

@@ -124,3 +124,20 @@ async def test_a_call_is_a_block_of_its_own_whatever_surrounds_it(words):
     tab, _ = await chat_with(Caller(words=words, code=code), ["out"])
     (block,) = [each for each in blocks_of(tab.messages[-1]["content"]) if each.language == "python"]
     assert "\n".join(block.lines[1:-1]) == code
+
+
+@pytest.mark.parametrize("ending", ["stop", "reload"])
+@in_no_time
+async def test_what_a_call_printed_outlives_a_stop_and_a_reload(ending):
+    tab, chat = await chat_with(Caller())
+    asked = tab.last("chat_run")
+    run = {"code": asked["code"], "state": "stopped", "output": "1\n"}
+    tab.post("ran", ticket=asked["ticket"], run=run, going=True)
+    await asyncio.sleep(1)
+    if ending == "stop":
+        tab.post("stop", chat=chat)
+        await asyncio.sleep(0.2)
+        await tab.do(
+            "ran", ticket=tab.last("chat_run_dropped")["ticket"], run=(run := run | {"output": "1\n2\n"})
+        )
+    assert tab.browser.store.messages(chat)[-1]["calls"][0]["run"].items() >= run.items()

@@ -194,3 +194,26 @@ async def test_search_finds_a_reply_whose_tab_was_closed():
     await reader.do("list", query="42🧮")
     assert [entry["id"] for entry in reader.last("chat_listing")["chats"]] == [chat]
     assert "unindexed" not in browser.store.chats[chat]["head"]
+
+
+@in_no_time
+async def test_stepping_back_finds_each_branch_as_it_was_left():
+    tab = Browser().tab(Speaker(words(1, 1), pause=0.25))
+    chat = await tab.start("one")
+    await tab.worker.settle()
+    assert tab.messages[-1]["stats"]["firstTokenSeconds"] == pytest.approx(0.25)
+    await tab.do("regenerate", chat=chat, message=2)
+    await tab.do("select", chat=chat, message=2)
+    await tab.do("send", chat=chat, text="uno", replaces=1)
+    await tab.do("regenerate", chat=chat, message=5)
+    for version, branch in [
+        (5, [4, 5]),
+        (1, [1, 2]),
+        (4, [4, 5]),
+        (1, [1, 2]),
+        (3, [1, 3]),
+        (4, [4, 5]),
+        (1, [1, 3]),
+    ]:
+        await tab.do("select", chat=chat, message=version)
+        assert [message["id"] for message in tab.messages] == branch

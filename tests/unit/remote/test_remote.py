@@ -143,7 +143,7 @@ async def test_another_server_is_sent_only_what_openai_knows():
     frames = [chunk(reasoning="Hm"), chunk(content="[DONE]"), chunk("length", content=None), usage, "[DONE]"]
     server = Server(Answer(*frames, SILENCE))
     end = await server.reply(options=Options(temperature=0, rescue=True), prefix=Prefix("", "Well"))
-    assert server.text == {"thinking": "Hm", "answering": "[DONE]"}
+    assert server.text == {"thinking": "Hm", "answering": " [DONE]"}
     assert (end.reason, end.prompt_tokens, end.tokens) == ("length", 9, 5)
     assert set(server.bodies[0]) == {"model", "messages", "stream", "stream_options", "temperature"}
     assert [message["role"] for message in server.bodies[0]["messages"]] == ["user", "assistant", "user"]
@@ -279,3 +279,64 @@ async def test_a_model_must_be_one_that_the_server_lists(listing, model, outcome
     worker.receive({"type": "use_server", "data": {"url": "x", "model": model}})
     await worker.settle()
     assert outcome in events[0].get("data", events[0]["status"])
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "outcome"),
+    [
+        (400, {"error": {"message": "messages is empty"}}, "server_ready"),
+        (404, {"detail": "Not Found"}, "not as OpenAI's API does"),
+        (200, {"error": "Unexpected endpoint. Returning 200 anyway"}, "not as OpenAI's API does"),
+        (501, "<h1>Unsupported method</h1>", "not as OpenAI's API does"),
+        (404, {"error": {"message": "The model m does not exist."}}, "m does not exist"),
+    ],
+)
+async def test_a_server_that_lists_nothing_must_have_the_route_for_replies(status, body, outcome):
+    worker, events = serving(Answer(status=404), Answer(status=status, body=body))
+    worker.receive({"type": "use_server", "data": {"url": "x/path", "model": "m"}})
+    await worker.settle()
+    assert outcome in events[0].get("data", events[0]["status"])
+
+
+@pytest.mark.parametrize(
+    ("url", "obstacle", "words"),
+    [
+        ("localhost:11434", "MixedContentInWebKit", "Safari does not let.*tabthink serve.*its own page"),
+        ("localhost:11434", "MixedContent", "OLLAMA_ORIGINS"),
+        ("http://example.org", "MixedContent", "over plain HTTP"),
+        ("example.org", "NetworkOff", "switched off"),
+    ],
+)
+async def test_a_known_obstacle_is_named(url, obstacle, words):
+    with pytest.raises(TabthinkError, match=words):
+        await Endpoint(Server(Answer(status=Broken(obstacle))), url, None).models()
+
+
+async def test_roles_alternate_after_a_reply_that_has_no_text():
+    server = Server(Answer(chunk("stop", content="Hi")))
+    model = RemoteModel(Endpoint(server, "example.org", None), "m", {})
+    turns = [Message("system", "S"), Message("user", "One"), Message("user", "Two")]
+    assert [piece async for piece in model.generate(Request(turns), Control())]
+    assert server.bodies[0]["messages"][1:] == [{"role": "user", "content": "One\n\nTwo"}]
+
+
+JOINS = [
+    ("s2 s3 s4", "s0 s1", "s2 s3 s4 s0 s1"),
+    ("s0 s1 s2", "s0 s1 s2 s3", "s0 s1 s2 s3"),
+    ("So far, the quick bro", "the quick brown fox", "So far, the quick brown fox"),
+    ("It ends with a space ", "with a space and more", "It ends with a space and more"),
+    ("He said that", "that was all", "He said that that was all"),
+    ("It is done", ", at last", "It is done, at last"),
+    ("Steps:\n1. Mix", "2. Bake", "Steps:\n1. Mix\n2. Bake"),
+    ("我们先计算", "这个数", "我们先计算这个数"),
+]
+
+
+@given(st.sampled_from(JOINS), st.integers(1, 9), st.sampled_from(["thinking", "answering"]))
+def test_another_servers_continuation_is_joined_to_the_text(join, size, phase):
+    old, new, whole = join
+    field, begun = ("content", Prefix("", old)) if phase == "answering" else ("reasoning", Prefix(old))
+    frames = [chunk(**{field: new[at : at + size]}) for at in range(0, len(new), size)]
+    server = Server(Answer(*frames, "[DONE]"))
+    asyncio.run(server.reply(prefix=begun))
+    assert old + server.text[phase] == whole

@@ -27,9 +27,7 @@ export function DraftFiles({ draft }: { draft: Draft }) {
   if (!attachments.length && !reading) return null;
 
   function detach(file: Attachment) {
-    const { document } = file;
     draft.change({ attachments: attachments.filter((other) => other !== file) });
-    if (document) documents().then(({ release }) => release([document]));
     focusComposer();
   }
 

@@ -109,10 +109,14 @@ function Queued({ chat }: { chat: string }) {
 
 function Stats({ message: { stats, model } }: { message: ChatMessage }) {
   if (!stats?.tokens) return null;
+  const first = stats.firstTokenSeconds;
   const parts = [
+    // The owner's name is in the tooltip.
+    model?.replace(/^[^ ]*\//, ""),
     t.tokens(stats.tokens),
     stats.tps > 0 && t.speed(stats.tps.toFixed(stats.tps < 100 ? 1 : 0)),
     stats.promptTokens && t.cached(stats.cachedTokens ?? 0),
+    first !== undefined && t.firstToken(first.toFixed(first < 1 ? 2 : 1)),
   ];
   return (
     <span

@@ -1,10 +1,11 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import type { Attachment } from "../../generated/protocol";
-import { all } from "../../worker/documents";
+import { all, get, type Stored } from "../../worker/documents";
+import { hold } from "../../worker/holds";
 import type { Draft } from "../drafts/draft";
 import { Dialog } from "../ui/Dialog";
 import { Icon } from "../ui/Icon";
 import { addToDraft } from "./reading";
+import { sweep } from "./release";
 import { t } from "./strings";
 
 interface Props {
@@ -15,16 +16,29 @@ interface Props {
 
 /** The ways to attach other than choosing files: a whole folder, or a file that another chat has. */
 export function Library({ draft, onFiles, onClose }: Props) {
-  const [stored, setStored] = useState<Attachment[]>();
+  const [stored, setStored] = useState<Stored["attachment"][]>();
+  const [gone, setGone] = useState<Stored["attachment"]>();
   const folder = useRef<HTMLInputElement>(null);
   useEffect(() => {
     folder.current?.setAttribute("webkitdirectory", "");
-    all()
+    sweep()
+      .then(all)
       .then((found) =>
         found.map((each) => each.attachment).sort((one, other) => one.name.localeCompare(other.name)),
       )
       .then(setStored, () => setStored([]));
-  }, []);
+  }, [gone]);
+
+  /** Another tab may have deleted the file's last chat since the list was made. */
+  async function pick(file: Stored["attachment"]) {
+    const release = await hold(file.document);
+    if (await get(file.document).catch(() => undefined)) {
+      addToDraft(draft, file);
+      onClose();
+    } else setGone(file);
+    release();
+  }
+
   return (
     <Dialog title={t.library} onClose={onClose}>
       <div class="row">
@@ -43,18 +57,15 @@ export function Library({ draft, onFiles, onClose }: Props) {
           }}
         />
       </div>
+      {gone && (
+        <p class="notice warning" role="alert">
+          {t.missing(gone.name)}
+        </p>
+      )}
       {stored && <small>{stored.length ? t.again : t.none}</small>}
       <div class="sources">
         {stored?.map((file) => (
-          <button
-            key={file.document}
-            type="button"
-            class="chip"
-            onClick={() => {
-              addToDraft(draft, file);
-              onClose();
-            }}
-          >
+          <button key={file.document} type="button" class="chip" onClick={() => pick(file)}>
             <Icon name="file" />
             <span>{file.name}</span>
           </button>

@@ -2,6 +2,5 @@ import "./documents.css";
 
 export { Library } from "./Library";
 export { addToDraft, cancel, readAll } from "./reading";
-export { release, restore } from "./release";
 export { Sources } from "./Sources";
 export { Viewer } from "./Viewer";

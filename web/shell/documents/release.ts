@@ -1,55 +1,63 @@
-/** A stored document goes when the last chat or draft that holds it does. */
+/** Removes what nothing holds: documents that no chat or draft has, and the drafts of chats that are gone. */
 
-import { get, put, remove, type Stored } from "../../worker/documents";
+import { ids, remove } from "../../worker/documents";
+import { lockOf } from "../../worker/holds";
 import { heads } from "../../worker/host/chats";
-import { drafts } from "../drafts/draft";
-import { keptKeys, recall } from "../preferences";
-import { activity } from "../state";
+import { chatsWithDrafts, documentsInDrafts, eraseDrafts } from "../drafts/slot";
+import { chatInView } from "../state";
 
-/** What went with each deleted chat, in memory for Undo. */
-const removed = new Map<string, Stored[]>();
+/** A hold may end unannounced, with its tab, so what is kept by a hold alone is looked at again this often. */
+const AGAIN_MS = 2000;
+let again = 0;
 let last: Promise<unknown> = Promise.resolve();
 
-function inOrder(work: () => Promise<void>): void {
-  last = last.then(work).catch(console.error);
+const storedHeads = async (): Promise<{ id: string; documents?: string[] }[]> => JSON.parse(await heads());
+
+/** It goes by what is stored and by holds, never by what has happened, so it is right after any crash. */
+export function sweep(): Promise<unknown> {
+  last = last.then(sweepDrafts).then(sweepDocuments).catch(console.error);
+  return last;
 }
 
-/** Removes those of `documents` that nothing holds. `chat` is the deleted chat that held them. */
-export function release(documents: string[], chat?: string): void {
-  inOrder(async () => {
-    const stored: { documents?: string[] }[] = JSON.parse(await heads());
-    const open = [...drafts].flatMap(([id, draft]) =>
-      removed.has(id ?? "") || id === chat ? [] : draft.attachments.value,
-    );
-    const held = new Set([
-      ...stored.flatMap((head) => head.documents ?? []),
-      ...open.map((file) => file.document),
-    ]);
-    // Those of other tabs, and of chats that this tab has not opened.
-    const kept = keptKeys().flatMap((key) => (key.startsWith("files.") ? (recall(key) ?? []) : []));
-    // A chat that could not be saved may hold any of them.
-    const free = activity.value.unsaved.length
-      ? []
-      : documents.filter((id) => !held.has(id) && !kept.some((files) => files.includes(id)));
-    if (chat) {
-      // Those that stay are remembered too: their other chat may go before this one is brought back.
-      const found = await Promise.all(documents.map(get));
-      removed.set(chat, await Promise.all(found.flatMap((each) => (each ? inMemory(each) : []))));
-    }
-    await Promise.all(free.map(remove));
-  });
+async function sweepDrafts(): Promise<void> {
+  // In this order, a chat that is being stored is seen either by its lock or by its head.
+  const chats = chatsWithDrafts();
+  if (!chats.length) return;
+  const locks = new Set((await navigator.locks.query()).held?.map(({ name }) => name));
+  const stored = new Set((await storedHeads()).map(({ id }) => id));
+  for (const chat of chats) {
+    const inUse = chat === chatInView.value || locks.has(`tabthink-chat:${chat}`) || locks.has(lockOf(chat));
+    if (!inUse && !stored.has(chat)) eraseDrafts(chat);
+  }
 }
 
-export function restore(chat: string): void {
-  inOrder(async () => {
-    await Promise.all((removed.get(chat) ?? []).map(put));
-    removed.delete(chat);
-  });
+async function unnamed(documents: string[]): Promise<string[]> {
+  if (!documents.length) return [];
+  const named = new Set([
+    ...(await storedHeads()).flatMap((head) => head.documents ?? []),
+    ...documentsInDrafts(),
+  ]);
+  return documents.filter((id) => !named.has(id));
 }
 
-/** A blob from the database may not outlive its record. */
-async function inMemory({ attachment, json, files }: Stored): Promise<Stored> {
-  const copy = async (blob: Blob) => new Blob([await blob.arrayBuffer()]);
-  const copies = files.map(async ([name, blob]): Promise<[string, Blob]> => [name, await copy(blob)]);
-  return { attachment, json: await copy(json), files: await Promise.all(copies) };
+async function sweepDocuments(): Promise<void> {
+  clearTimeout(again);
+  const candidates = await unnamed(await ids());
+  const releases = await Promise.all(candidates.map(exclusively));
+  try {
+    // A chat may have come to name one before its hold ended. Now none can.
+    await Promise.all((await unnamed(candidates.filter((_, at) => releases[at]))).map(remove));
+  } finally {
+    for (const release of releases) release?.();
+  }
+  if (releases.includes(undefined)) again = window.setTimeout(sweep, AGAIN_MS);
+}
+
+/** Keeps everyone from taking a hold on a document. Gives the release, or nothing if someone has one. */
+function exclusively(id: string): Promise<(() => void) | undefined> {
+  return new Promise((resolve) =>
+    navigator.locks.request(lockOf(id), { ifAvailable: true }, (granted) =>
+      granted ? new Promise<void>((release) => resolve(() => release())) : resolve(undefined),
+    ),
+  );
 }

@@ -1,7 +1,10 @@
 /** What is typed but not sent, for each chat. It is kept by the page, since typing starts before Python does. */
 
-import { batch, computed, signal, untracked } from "@preact/signals";
+import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import type { Attachment, ChatFailure, ChatSettings } from "../../generated/protocol";
+import { keep, PREFIX } from "../preferences";
+import { chatInView, head } from "../state";
+import { Holds } from "./holding";
 import { type Part, Slot } from "./slot";
 
 export interface Message {
@@ -31,10 +34,14 @@ export class Draft {
   /** The names of the files that a reload did lose. */
   readonly lostFiles = signal<string[]>([]);
 
+  readonly #chat: string | null;
   readonly #slot: Slot;
+  /** Its chat was deleted, here or in another tab. The draft is then only in memory, until the chat is back. */
+  readonly #orphaned = signal(false);
   #unerase?: () => void;
 
   constructor(chat: string | null) {
+    this.#chat = chat;
     this.#slot = new Slot(chat ?? "");
     const files = this.#parse<Partial<Attachment>[]>("files") ?? [];
     this.text.value = this.#slot.read("draft");
@@ -42,6 +49,16 @@ export class Draft {
     this.lostFiles.value = files.flatMap(({ name = "", text }) => (text === undefined ? name : []));
     this.edits.value = this.#parse("edits") ?? {};
     this.settings.value = this.#parse("settings");
+
+    const holds = new Holds();
+    // While a deleted chat is in view, its draft can still be moved to a new one.
+    effect(() => holds.set(this.#orphaned.value && chatInView.value !== chat ? [] : this.documents));
+    // A browser that is killed may come back with a draft that is older than the removal of its files.
+    holds.missing().then((ids) => ids.length && this.#lose(ids), console.error);
+  }
+
+  get documents(): string[] {
+    return this.attachments.value.flatMap((file) => file.document ?? []);
   }
 
   get message(): Message {
@@ -75,21 +92,41 @@ export class Draft {
 
   /** Takes a deleted chat's draft off the disk. It stays in memory, and `restore` brings it back. */
   erase(): void {
+    tellOtherTabs("deleted", this.#chat);
     this.#unerase = this.#slot.erase();
-    this.unkept.value = null;
+    this.setOrphaned(true);
   }
 
   restore(): void {
     this.#unerase?.();
-    this.#store(true);
+    this.setOrphaned(false);
+    tellOtherTabs("restored", this.#chat);
+  }
+
+  setOrphaned(orphaned: boolean): void {
+    this.#orphaned.value = orphaned;
+    if (orphaned) this.unkept.value = null;
+    else this.#store(true);
   }
 
   /** Stores the draft again if another tab has written over it. */
   defend(): void {
-    if (this.#slot.giveWay()) this.#store(true);
+    if (!this.#orphaned.value && this.#slot.giveWay()) this.#store(true);
+  }
+
+  #lose(ids: string[]): void {
+    const files = this.attachments.value;
+    const lost = files.filter(({ document }) => document && ids.includes(document));
+    this.change({ attachments: files.filter((file) => !lost.includes(file)) });
+    this.lostFiles.value = lost.map(({ name }) => name);
   }
 
   #store(withFiles: boolean): void {
+    if (this.#orphaned.value) {
+      // An import can bring the chat back too.
+      if (head.value?.id === this.#chat) this.setOrphaned(false);
+      return;
+    }
     const slot = this.#slot;
     const json = (value: object = {}) => (Object.keys(value).length ? JSON.stringify(value) : "");
     const storeTyped = () =>
@@ -125,4 +162,19 @@ export function draftOf(chat: string | null): Draft {
   const draft = drafts.get(chat) ?? untracked(() => new Draft(chat));
   drafts.set(chat, draft);
   return draft;
+}
+
+/** By way of the storage itself, so that they hear of it in order with the changes to the chat's slots. */
+function tellOtherTabs(news: "deleted" | "restored", chat: string | null): void {
+  keep(news, chat ?? "");
+  keep(news, "");
+}
+
+/** Follows what other tabs do to the stored drafts. */
+export function followDrafts(): void {
+  window.addEventListener("storage", ({ key, newValue: chat }) => {
+    if (chat && key === `${PREFIX}deleted`) drafts.get(chat)?.setOrphaned(true);
+    if (chat && key === `${PREFIX}restored`) drafts.get(chat)?.setOrphaned(false);
+    for (const draft of drafts.values()) draft.defend();
+  });
 }

@@ -3,7 +3,7 @@
  * takes. A tab remembers its slot across a reload, and a new tab takes over the newest that holds something.
  */
 
-import { keep, keptKeys, recall } from "../preferences";
+import { keep, keptKeys, recall, recallJson } from "../preferences";
 
 const PARTS = ["draft", "files", "edits", "settings"] as const;
 export type Part = (typeof PARTS)[number];
@@ -14,6 +14,31 @@ function slotsOf(chat: string): string[] {
   return keptKeys()
     .flatMap((key) => pattern.exec(key)?.[1] ?? [])
     .sort();
+}
+
+/** The chats that have a stored draft, apart from the new one. */
+export function chatsWithDrafts(): string[] {
+  const pattern = new RegExp(`^(?:${PARTS.join("|")})\\.([^~]+)`);
+  return [...new Set(keptKeys().flatMap((key) => pattern.exec(key)?.[1] ?? []))];
+}
+
+/** The stored documents that the drafts of a chat name, or those of all chats. */
+export function documentsInDrafts(chat?: string): string[] {
+  const keys = chat ? slotsOf(chat).map((slot) => `files.${slot}`) : keptKeys();
+  return keys
+    .flatMap((key) => (key.startsWith("files.") && recallJson<{ document?: string }[]>(key)) || [])
+    .flatMap((file) => file.document ?? []);
+}
+
+const keysOf = (slot: string) => PARTS.map((part) => `${part}.${slot}`);
+
+/** Empties all of a chat's slots, and gives the keys and values that they had. */
+export function eraseDrafts(chat: string): [string, string][] {
+  const entries = slotsOf(chat)
+    .flatMap(keysOf)
+    .map((key): [string, string] => [key, recall(key) ?? ""]);
+  for (const [key] of entries) keep(key, "");
+  return entries;
 }
 
 export class Slot {
@@ -54,12 +79,7 @@ export class Slot {
 
   /** Empties all the chat's slots. Returns the function that fills those of other tabs again. */
   erase(): () => void {
-    const keysOf = (name: string) => PARTS.map((part) => `${part}.${name}`);
-    const keys = slotsOf(this.#chat).flatMap(keysOf);
-    const others = keys
-      .filter((key) => !keysOf(this.#name).includes(key))
-      .map((key) => [key, recall(key) ?? ""]);
-    for (const key of keys) keep(key, "");
+    const others = eraseDrafts(this.#chat).filter(([key]) => !keysOf(this.#name).includes(key));
     this.#seen.clear();
     return () => {
       for (const [key, value] of others) if (recall(key) === null) keep(key, value);

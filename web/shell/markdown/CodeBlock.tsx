@@ -1,5 +1,5 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { isPython, RunButton, RunResult, useCall, useRun } from "../run/Running";
+import { isPython, RunButton, RunResults, useCall, useRun } from "../run/Running";
 import { CopyButton } from "../ui/CopyButton";
 import { Text } from "./Text";
 
@@ -38,7 +38,7 @@ export function CodeBlock({ code, info, open: last }: Props) {
     <div class="code" dir="ltr">
       <div class="code-head">
         <span>{call?.label ?? info}</span>
-        {!open && isPython(language) && <RunButton run={run} onClick={toggleRun} />}
+        {!open && isPython(language) && <RunButton run={run ?? call?.run ?? null} onClick={toggleRun} />}
         <CopyButton text={code} worded />
       </div>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
@@ -48,7 +48,7 @@ export function CodeBlock({ code, info, open: last }: Props) {
           {colouredCode !== code && <Text text={code} />}
         </code>
       </pre>
-      {run && <RunResult run={run} called={call !== null} onAgain={toggleRun} />}
+      <RunResults call={call?.run} own={run} onAgain={toggleRun} />
     </div>
   );
 }

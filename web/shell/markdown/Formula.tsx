@@ -1,8 +1,11 @@
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { Span } from "./formulas";
+import { signOverflow } from "./overflow";
 
 /** From this many characters of TeX, a formula in a line may be wider than a phone. */
 const LONG = 40;
+/** So may a shorter one that has no place to break, such as a long number. */
+const UNBROKEN = /[\d,.]{24}/;
 
 // Asked for at once, but not waited for: the page paints first, and Python starts later than this arrives.
 let typesetter: typeof import("./typeset") | undefined;
@@ -13,27 +16,20 @@ const loading = import("./typeset").then(
   () => {},
 );
 
-// A keyboard must reach a formula that scrolls, and need not stop at the others.
-const overflow = new ResizeObserver((entries) => {
-  for (const { target } of entries) {
-    if (target.scrollWidth > target.clientWidth) target.setAttribute("tabindex", "0");
-    else target.removeAttribute("tabindex");
-  }
-});
-
 /** A formula that cannot be typeset is shown as it was written. */
 export function Formula({ span: { kind, source, tex } }: { span: Span }) {
   const holder = useRef<HTMLSpanElement>(null);
-  const look = kind === "display" ? "apart" : tex.length >= LONG ? "long" : "";
+  const look = kind === "display" ? "apart" : tex.length >= LONG || UNBROKEN.test(tex) ? "long" : "";
   useLayoutEffect(() => {
     const element = holder.current as HTMLElement;
+    let end: (() => void) | undefined;
     const draw = () => {
       if (!typesetter?.typeset(tex, element, kind === "display")) element.textContent = source;
+      if (look) end = signOverflow(element);
     };
     draw();
     if (!typesetter) loading.then(draw);
-    if (look) overflow.observe(element);
-    return () => overflow.unobserve(element);
+    return () => end?.();
   }, [kind, source, tex]);
   return <span ref={holder} class={`formula ${look}`} dir="ltr" data-source={source} />;
 }

@@ -4,11 +4,12 @@ import "./markdown.css";
 import "./copying";
 import type { Token } from "markdown-it";
 import { type ComponentChild, h, type VNode } from "preact";
-import { useErrorBoundary, useMemo, useState } from "preact/hooks";
+import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ReplySlip } from "../../generated/protocol";
 import { CodeBlock } from "./CodeBlock";
 import { Inline } from "./Inline";
 import { nest } from "./nest";
+import { signOverflow } from "./overflow";
 import { type Piece, PieceReader } from "./pieces";
 import { withoutSlips } from "./slips";
 import type { Table } from "./tables";
@@ -84,7 +85,7 @@ function draw(token: Token, children: ComponentChild[], open: boolean, dir?: "au
       // Each item keeps the number that it was given.
       return <li value={token.info ? Number(token.info) : undefined}>{children}</li>;
     case "table":
-      return table(token.meta as unknown as Table, open, dir);
+      return <TableBlock table={token.meta as unknown as Table} open={open} dir={dir} />;
     default:
       return h(token.tag, { dir }, children);
   }
@@ -96,7 +97,9 @@ function numbering(items: VNode<{ value: number }>[]) {
   return { start: items[0].props.value, style: { paddingInlineStart: `calc(1.05em + ${digits}ch)` } };
 }
 
-function table({ aligns, rows }: Table, open: boolean, dir?: "auto") {
+function TableBlock({ table: { aligns, rows }, open, dir }: { table: Table; open: boolean; dir?: "auto" }) {
+  const box = useRef<HTMLDivElement>(null);
+  useLayoutEffect(() => signOverflow(box.current as HTMLElement), [rows]);
   const [head, ...body] = rows.map((cells, row) => (
     <tr>
       {cells.map((text, at) =>
@@ -109,8 +112,7 @@ function table({ aligns, rows }: Table, open: boolean, dir?: "auto") {
     </tr>
   ));
   return (
-    // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it
-    <div class="table" dir={dir} tabIndex={0}>
+    <div ref={box} class="table" dir={dir}>
       <table>
         <thead>{head}</thead>
         <tbody>{body}</tbody>

@@ -24,7 +24,8 @@ parser.block.ruler.before(
 parser.block.ruler.before(
   "list",
   "sign",
-  (state, start, end) => startsWithSign(state, start) && paragraph(state, start, end),
+  (state, start, end) =>
+    (startsWithSign(state, start) || isBareMarker(state, start, end)) && paragraph(state, start, end),
 );
 parser.block.ruler.before("code", "indented_maths", indentedMaths);
 parser.inline.State = EmphasisState;
@@ -78,6 +79,15 @@ function startsWithSign({ src, bMarks, tShift, eMarks }: StateBlock, line: numbe
     /^[-*] +[$\d.,]+\s*$/.test(text) &&
     /^\s*(?:\+ +)?[$\d.,]+\s*$/.test(src.slice(bMarks[line - 1], eMarks[line - 1]))
   );
+}
+
+/** A reply of `100.` is a number, and no empty list item. */
+function isBareMarker(state: StateBlock, line: number, end: number): boolean {
+  const { src, bMarks, tShift, eMarks, sCount } = state;
+  if (!/^(?:\d+[.)]|[-+*])\s*$/.test(src.slice(bMarks[line] + tShift[line], eMarks[line]))) return false;
+  // While the text grows, the item's words may be about to come.
+  if (line + 1 >= end) return !state.env.open;
+  return state.isEmpty(line + 1) || sCount[line + 1] <= sCount[line];
 }
 
 const OPENER_OR_CODE = new RegExp(`(${OPENER.source})|\\\\.|(\`+)[^\`\\n]+\\2|\\n`, "g");

@@ -48,8 +48,8 @@ export function typeset(tex: string, element: HTMLElement, displayMode: boolean)
 }
 
 /**
- * A model means percent by `%`, which TeX takes for a comment and hides, and money by `$5`. Lines get no
- * numbers but those that it wrote.
+ * A model means percent by `%`, which TeX takes for a comment and hides, and money by `$5`. The comma of
+ * `80,000` takes no space after it. Lines get no numbers but those that it wrote.
  */
 function asMeant(tex: string, displayMode: boolean): string {
   return tex
@@ -61,6 +61,7 @@ function asMeant(tex: string, displayMode: boolean): string {
       "",
     )
     .replace(/(?<=\\(?:begin|end)\{)(?:align|alignat|equation|gather)(?=\})/g, "$&*")
+    .replace(/(?<=\d),(?=\d{3}(?!\d))/g, "{,}")
     .replace(/\\cline\{[\d -]*\}/g, "\\hline")
     .replace(/(?<=\\(?:begin|end)\{)(tabular|eqnarray|multline)\*?(?=\})/g, (_, name) => ENVIRONMENTS[name])
     .replace(/\\tag(\*?)\s*\{((?:[^{}]|\{[^{}]*\})*)\}/g, (tag, bare, text) =>

@@ -4,6 +4,7 @@ import { useContext, useEffect, useRef, useState } from "preact/hooks";
 import type { ChatMessage } from "../../generated/protocol";
 import { TellModel } from "../chat/TellModel";
 import { send } from "../connection";
+import { storeLater } from "../models/offline";
 import { chatInView, snapshot } from "../state";
 import { Icon } from "../ui/Icon";
 import { calls, stopCall } from "./calls";
@@ -30,7 +31,7 @@ export function useCall(code: string, info: string) {
   return { label: t.called(number), run: pending?.run ?? kept, ticket: pending?.ticket };
 }
 
-/** The latest run of `code`, else the kept one, and what starts or stops one. A run ends when its block changes or goes. */
+/** The user's latest run of `code`, else the kept one, and what starts or stops one. A run ends when its block changes or goes. */
 export function useRun(code: string, call: ReturnType<typeof useCall>): [Run | null, () => void] {
   const [run, setRun] = useState<Run | null>(null);
   const { id: message = null, runs: kept } = useContext(RunsOf) ?? {};
@@ -46,6 +47,7 @@ export function useRun(code: string, call: ReturnType<typeof useCall>): [Run | n
     if (call?.ticket) return stopCall(call.ticket);
     stop.current?.();
     if (active(run)) return;
+    storeLater();
     const chat = chatInView.value;
     const attachments = snapshot.value?.steps.flatMap((step) => step.message.attachments ?? []) ?? [];
     stop.current = start({ code, attachments, echo: call !== null }, (next) => {
@@ -58,7 +60,7 @@ export function useRun(code: string, call: ReturnType<typeof useCall>): [Run | n
     });
   }
   const own = call?.ticket ? undefined : (run ?? kept?.find((each) => each.code === code));
-  return [own ?? call?.run ?? null, toggle];
+  return [own ?? null, toggle];
 }
 
 /** One button for both, so that the keyboard keeps its place. */
@@ -78,13 +80,36 @@ export function RunButton({ run, onClick }: { run: Run | null; onClick: () => vo
   );
 }
 
-export function RunResult({ run, called, onAgain }: { run: Run; called: boolean; onAgain: () => void }) {
+interface ResultProps {
+  run: Run;
+  called: boolean;
+  /** Tells two runs of one block apart. */
+  label?: string;
+  onAgain: () => void;
+}
+
+/** What the model was told of its call, and under that the user's own run. */
+export function RunResults(props: { call?: Run; own: Run | null; onAgain: () => void }) {
+  const { call, own, onAgain } = props;
+  return (
+    <>
+      {call && <RunResult run={call} called label={own ? t.modelsRun : undefined} onAgain={onAgain} />}
+      {own && <RunResult run={own} called={Boolean(call)} label={call && t.ownRun} onAgain={onAgain} />}
+    </>
+  );
+}
+
+function RunResult({ run, called, label, onAgain }: ResultProps) {
   const { state, output, cut, error } = run;
   const figures = run.figures.filter((figure) => FIGURE.test(figure));
+  const isSilent = state === "finished" && !output && !figures.length;
   const lacked = lacking(error);
+  // numpy comes with the site, but is stored for offline use only after the first reply.
+  const lacksNumpy = /^ModuleNotFoundError: No module named 'numpy'/m.test(error);
   return (
     <div class={`run ${state}`}>
-      {[output, error].map(
+      {label && <p class="run-label">{label}</p>}
+      {[output, !lacksNumpy && error].map(
         (text, at) =>
           text && (
             // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it
@@ -100,10 +125,10 @@ export function RunResult({ run, called, onAgain }: { run: Run; called: boolean;
         {active(run) && <span class="pulse" />}
         <span role="status">
           {cut && `${t.cut} `}
-          {state === "finished" && !output && !figures.length ? t.silent : t.states(TIME_LIMIT_S)[state]}
+          {lacksNumpy ? t.noNumpy : isSilent ? t.silent : t.states(TIME_LIMIT_S)[state]}
         </span>
         {lacked && <Offer key={lacked} name={lacked} onStored={onAgain} />}
-        {state === "failed" && !lacked && !called && (
+        {state === "failed" && !lacked && !lacksNumpy && !called && (
           <TellModel label={t.fix} text={t.request(fenced(error))} />
         )}
       </div>

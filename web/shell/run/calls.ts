@@ -8,7 +8,11 @@ import { type Run, start } from "./sandbox";
 interface Call extends ChatRun {
   run: Run;
   stop?: () => void;
+  /** Set while what it has printed waits to be stored. */
+  saving?: number;
 }
+
+const SAVE_MS = 250;
 
 /** Those that have not ended. The first is running. */
 export const calls = signal<Call[]>([]);
@@ -40,7 +44,16 @@ function show(call: Call, run: Run): void {
   const going = state === "starting" || state === "running";
   call.run = run;
   calls.value = calls.value.filter((each) => going || each !== call);
-  if (going) return;
-  send({ type: "chat_ran", data: { ticket: call.ticket, run: { ...run, state, code: call.code } } });
+  const { ticket, code } = call;
+  if (going) {
+    // If the tab is closed, the call counts as stopped, with what it had printed until then.
+    call.saving ??= window.setTimeout(() => {
+      call.saving = undefined;
+      send({ type: "chat_ran", data: { ticket, run: { ...call.run, state: "stopped", code }, going } });
+    }, SAVE_MS);
+    return;
+  }
+  clearTimeout(call.saving);
+  send({ type: "chat_ran", data: { ticket, run: { ...run, state, code } } });
   if (call.stop && calls.value.length) begin(calls.value[0]);
 }

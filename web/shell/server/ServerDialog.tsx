@@ -5,7 +5,7 @@ import { FailureText } from "../FailureText";
 import { Dialog } from "../ui/Dialog";
 import { Waiting } from "../Waiting";
 import { type Server, saved } from "./saved";
-import { server as chosen, dialog, showDialog, use } from "./state";
+import { server as chosen, dialog, isThisComputer, showDialog, use } from "./state";
 import { t } from "./texts";
 
 const OWN = new URL("v1", location.href).href;
@@ -58,7 +58,11 @@ export function ServerDialog() {
   return (
     <Dialog title={t.title} onClose={() => showDialog(false)}>
       <form class="server-form" onSubmit={submit}>
-        <p class="notice warning">{t.warning}</p>
+        {isThisComputer(form.url) ? (
+          <p class="notice">{t.staysHere}</p>
+        ) : (
+          <p class="notice warning">{t.warning}</p>
+        )}
         <label class="field">
           {t.address}
           <input

@@ -2,11 +2,16 @@
 
 import "./server.css";
 import { useEffect, useState } from "preact/hooks";
+import { draftOf } from "../drafts/draft";
+import { chatInView } from "../state";
 import { Icon } from "../ui/Icon";
 import { Waiting } from "../Waiting";
 import { ServerDialog } from "./ServerDialog";
-import { server as chosen, dialog, hostOf, leave, leaving, showDialog } from "./state";
+import type { Server } from "./saved";
+import { server as chosen, dialog, hostOf, isThisComputer, leave, leaving, showDialog } from "./state";
 import { t } from "./texts";
+
+const whereTo = (server: Server) => (isThisComputer(server.url) ? t.inUseHere : t.inUse)(hostOf(server));
 
 /** What an empty list of chats says in place of its promise that they stay here. */
 export function chatsNote(): string | undefined {
@@ -32,7 +37,7 @@ export function ServerSection({ onOpen }: { onOpen: () => void }) {
   return (
     <section>
       <h3>{t.heading}</h3>
-      <small>{server ? t.inUse(hostOf(server)) : t.hint}</small>
+      <small>{server ? whereTo(server) : t.hint}</small>
       <div class="row">
         <ServerButton onClick={onOpen} />
       </div>
@@ -43,12 +48,13 @@ export function ServerSection({ onOpen }: { onOpen: () => void }) {
 /** For the header. It also holds the dialog. */
 export function ServerBadge() {
   const server = chosen.value;
+  const here = server && isThisComputer(server.url);
   return (
     <>
       {server && (
-        <span class="badge warning" title={t.inUse(hostOf(server))}>
-          <Icon name="globe" />
-          <span class="server-badge">{t.badge}</span>
+        <span class={here ? "badge" : "badge warning"} title={whereTo(server)}>
+          <Icon name={here ? "chip" : "globe"} />
+          <span class="server-badge">{here ? t.thisComputer : t.badge}</span>
         </span>
       )}
       {dialog.value && <ServerDialog />}
@@ -59,15 +65,32 @@ export function ServerBadge() {
 /** Stands above the message box for as long as what is typed there leaves the tab. */
 export function ServerNotice({ correcting, files }: { correcting: boolean; files: boolean }) {
   const server = chosen.value;
+  const attaching = draftOf(chatInView.value).attachments.value.length > 0;
+  const [chosenOpen, setOpen] = useState<boolean>();
   if (!server) return null;
+  const here = isThisComputer(server.url);
+  const urgent = leaving.value ? t.leaving : server.locked && t.locked;
+  // On a phone it folds to one line, once the chat has begun. Files bring a warning that must be read first.
+  const open = Boolean(urgent) || (chosenOpen ?? (!here && (chatInView.value === null || attaching)));
   return (
-    <div class="notice server-notice">
-      <Icon name="globe" />
+    <div class={`notice server-notice ${here ? "here" : ""} ${open ? "" : "folded"}`}>
+      <Icon name={here ? "chip" : "globe"} />
       <p role="status">
-        {(leaving.value ? t.leaving : server.locked ? t.locked : t.inUse)(hostOf(server))}
+        {urgent ? urgent(hostOf(server)) : whereTo(server)}
         {files && t.passages}
         {correcting && t.noCorrection}
       </p>
+      {!urgent && (
+        <button
+          type="button"
+          class="icon-button server-fold"
+          aria-label={t.fold}
+          aria-expanded={open}
+          onClick={() => setOpen(!open)}
+        >
+          <Icon name="expand" />
+        </button>
+      )}
       {leaving.value ? (
         <Waiting />
       ) : (

@@ -31,6 +31,10 @@ export function hostOf({ url }: Server): string {
   return new URL(url).host;
 }
 
+/** Whether an address, as typed or as stored, is that of this very computer. */
+export const isThisComputer = (url: string): boolean =>
+  /^\s*(?:https?:\/\/)?(?:(?:[\w-]+\.)*localhost|127(?:\.\d+){3}|\[::1\])(?::\d+)?(?:\/|\s*$)/i.test(url);
+
 /** Calls off the dialog's attempt, if there is one. */
 export function showDialog(open: boolean): void {
   if (dialog.value?.trying) send({ type: "cancel_server" });

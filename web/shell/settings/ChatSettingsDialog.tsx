@@ -2,6 +2,7 @@ import { useState } from "preact/hooks";
 import type { ChatSettings } from "../../generated/protocol";
 import { send } from "../connection";
 import { draftOf } from "../drafts/draft";
+import { keep, recall } from "../preferences";
 import { elsewhere } from "../state";
 import { t as shell } from "../strings";
 import { Dialog } from "../ui/Dialog";
@@ -32,7 +33,7 @@ export function ChatSettingsDialog({
   }
   return (
     <Dialog title={shell.settings} onClose={onClose}>
-      <SettingsForm given={settings} applyToChat={apply} onClose={onClose} />
+      <SettingsForm place={`chat.${chat ?? ""}`} given={settings} applyToChat={apply} onClose={onClose} />
     </Dialog>
   );
 }
@@ -40,27 +41,43 @@ export function ChatSettingsDialog({
 export function DefaultSettingsDialog({ onClose }: { onClose: () => void }) {
   return (
     <Dialog title={t.defaults} onClose={onClose}>
-      <SettingsForm given={defaultSettings.value} onClose={onClose} />
+      <SettingsForm place="defaults" given={defaultSettings.value} onClose={onClose} />
     </Dialog>
   );
 }
 
 interface FormProps {
+  /** Where this tab keeps what is typed until Save or Cancel, so that Escape or a reload loses none of it. */
+  place: string;
   given: ChatSettings;
   /** Without this, the form sets the defaults. */
   applyToChat?: (settings: ChatSettings) => void;
   onClose: () => void;
 }
 
-function SettingsForm({ given, applyToChat, onClose }: FormProps) {
+function SettingsForm({ place, given, applyToChat, onClose }: FormProps) {
   // The fields keep what is typed, whatever arrives meanwhile.
-  const [start, setStart] = useState({ settings: given, key: 0 });
-  const [settings, setSettings] = useState(given);
+  const key = `unsaved-settings.${place}`;
+  const [unsaved] = useState((): ChatSettings | null => JSON.parse(recall(key, "tab") ?? "null"));
+  const [start, setStart] = useState({ settings: unsaved ?? given, key: 0 });
+  const [settings, showSettings] = useState(unsaved ?? given);
+  /** The presets that Save will remove. */
+  const [removed, setRemoved] = useState<string[]>([]);
   const [asDefault, setAsDefault] = useState(!applyToChat);
   const [typedName, setTypedName] = useState("");
   const [noRoom, setNoRoom] = useState(false);
   const name = typedName.trim();
   const locked = applyToChat && elsewhere.value;
+
+  function setSettings(typed: ChatSettings) {
+    keep(key, sameSettings(typed, given) ? "" : JSON.stringify(typed), "tab");
+    showSettings(typed);
+  }
+
+  function end() {
+    keep(key, "", "tab");
+    onClose();
+  }
 
   function startFrom(chosen: ChatSettings) {
     setStart({ settings: chosen, key: start.key + 1 });
@@ -69,15 +86,21 @@ function SettingsForm({ given, applyToChat, onClose }: FormProps) {
 
   function save(event: SubmitEvent) {
     event.preventDefault();
-    const kept = (!name || putPreset({ name, settings })) && (!asDefault || setDefaultSettings(settings));
+    const kept =
+      removed.every(removePreset) &&
+      (!name || putPreset({ name, settings })) &&
+      (!asDefault || setDefaultSettings(settings));
     if (!kept) return setNoRoom(true);
     applyToChat?.(settings);
-    onClose();
+    end();
   }
 
   return (
     <form class="stack" onSubmit={save}>
-      {presets.value.length > 0 && <PresetPicker settings={settings} onPick={startFrom} />}
+      {unsaved && <p class="notice">{t.unsaved}</p>}
+      {presets.value.length > 0 && (
+        <PresetPicker settings={settings} removed={removed} onPick={startFrom} onRemove={setRemoved} />
+      )}
       <SettingsFields key={start.key} initial={start.settings} settings={settings} onChange={setSettings} />
       <div class="settings-part">
         {applyToChat && (
@@ -109,7 +132,7 @@ function SettingsForm({ given, applyToChat, onClose }: FormProps) {
             {locked ? t.locked : t.noRoom}
           </p>
         )}
-        <button type="button" class="button quiet" onClick={onClose}>
+        <button type="button" class="button quiet" onClick={end}>
           {t.cancel}
         </button>
         <button type="submit" class="button primary" disabled={locked}>
@@ -123,12 +146,19 @@ function SettingsForm({ given, applyToChat, onClose }: FormProps) {
 /** Shows the preset that the fields agree with, if there is one. */
 function PresetPicker({
   settings,
+  removed,
   onPick,
+  onRemove,
 }: {
   settings: ChatSettings;
+  removed: string[];
+  onRemove: (names: string[]) => void;
   onPick: (settings: ChatSettings) => void;
 }) {
-  const all = [{ name: t.modelsOwn, settings: NO_SETTINGS }, ...presets.value];
+  const all = [
+    { name: t.modelsOwn, settings: NO_SETTINGS },
+    ...presets.value.filter(({ name }) => !removed.includes(name)),
+  ];
   const [picked, setPicked] = useState(-1);
   const agrees = (at: number) => at in all && sameSettings(all[at].settings, settings);
   const shown = agrees(picked) ? picked : all.findIndex((_, at) => agrees(at));
@@ -137,7 +167,11 @@ function PresetPicker({
       <div class="settings-label">
         <label for="preset">{t.preset}</label>
         {shown > 0 && (
-          <button type="button" class="button quiet small" onClick={() => removePreset(all[shown].name)}>
+          <button
+            type="button"
+            class="button quiet small"
+            onClick={() => onRemove([...removed, all[shown].name])}
+          >
             {t.removePreset}
           </button>
         )}
@@ -158,6 +192,16 @@ function PresetPicker({
           <option value={at}>{name}</option>
         ))}
       </select>
+      <div class="row" role="status">
+        {removed.length > 0 && (
+          <>
+            <small>{t.willRemove(removed)}</small>
+            <button type="button" class="button small" onClick={() => onRemove(removed.slice(0, -1))}>
+              {shell.undo}
+            </button>
+          </>
+        )}
+      </div>
     </div>
   );
 }

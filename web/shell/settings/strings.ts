@@ -15,6 +15,8 @@ export const t = strings(
     modelsOwn: "The model’s own settings",
     custom: "Custom",
     removePreset: "Remove preset",
+    willRemove: (names: string[]) => `Save will remove “${names.join("”, “")}”.`,
+    unsaved: "These are the changes that you typed earlier. They are not saved yet.",
     system: "System prompt",
     systemHint:
       "Instructions that the model reads before the chat. DeepSeek advises against them for R1: put them in your question.",
@@ -80,6 +82,8 @@ export const t = strings(
     modelsOwn: "模型自带的设置",
     custom: "自定义",
     removePreset: "删除预设",
+    willRemove: (names) => `保存后将删除“${names.join("”、“")}”。`,
+    unsaved: "这是你之前输入的修改，尚未保存。",
     system: "系统提示词",
     systemHint: "模型在对话之前读到的指示。DeepSeek 建议 R1 不使用它，而把要求写在问题里。",
     numbers: {

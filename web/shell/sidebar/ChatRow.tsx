@@ -1,6 +1,6 @@
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ChatEntry } from "../../generated/protocol";
-import { deleteChat, exportChats } from "../actions";
+import { deleteChat, exportChats, renameChat } from "../actions";
 import { send } from "../connection";
 import { language } from "../language";
 import { linkTo } from "../navigation";
@@ -29,10 +29,12 @@ export function ChatRow({ entry: { id: chat, title, excerpt }, current, activity
     void deleteChat(chat, byKeyboard);
   }
 
-  function endRenaming(name: string | null, refocus: boolean) {
-    if (name !== null && name !== title) send({ type: "chat_change", data: { chat, title: name } });
+  /** The box stays, with what was typed, until the title has been taken. */
+  async function endRenaming(name: string | null, signal: AbortSignal) {
+    if (name !== null && name !== title) await renameChat(chat, name, signal);
+    if (signal.aborted) return;
     setRenaming(false);
-    if (refocus) row.current?.querySelector("a")?.focus();
+    if (row.current?.querySelector("input:focus")) row.current.querySelector("a")?.focus();
   }
 
   // The list is drawn again whenever a reply starts or ends; most rows have nothing new.
@@ -71,19 +73,26 @@ function TitleBox({
   onEnd,
 }: {
   title: string;
-  onEnd: (title: string | null, refocus: boolean) => void;
+  /** `signal` is aborted if the user types on, or ends the renaming in another way. */
+  onEnd: (title: string | null, signal: AbortSignal) => void;
 }) {
   const box = useRef<HTMLInputElement>(null);
-  const ended = useRef(false);
+  const ending = useRef<AbortController | null>(null);
   useLayoutEffect(() => {
     box.current?.focus();
     box.current?.select();
   }, []);
 
-  function end(name: string | null, refocus: boolean) {
-    if (ended.current) return;
-    ended.current = true;
-    onEnd(name, refocus);
+  function goOn() {
+    ending.current?.abort();
+    ending.current = null;
+  }
+
+  function end(name: string | null) {
+    if (name === null) goOn();
+    if (ending.current) return;
+    ending.current = new AbortController();
+    onEnd(name, ending.current.signal);
   }
 
   return (
@@ -92,11 +101,12 @@ function TitleBox({
       class="input"
       aria-label={t.title}
       defaultValue={title}
-      onBlur={(event) => end(event.currentTarget.value, false)}
+      onInput={goOn}
+      onBlur={(event) => end(event.currentTarget.value)}
       onKeyDown={(event) => {
         if (!submits(event) && !cancels(event)) return;
         event.preventDefault();
-        end(cancels(event) ? null : event.currentTarget.value, true);
+        end(cancels(event) ? null : event.currentTarget.value);
       }}
     />
   );

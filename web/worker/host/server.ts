@@ -1,9 +1,18 @@
 /** Requests to an OpenAI-compatible server. Python gets whole SSE frames, however the bytes were cut. */
 
 import { createParser } from "eventsource-parser";
+import { isAppleWebKit } from "../engine/serial";
+import { base } from "../site";
 
 /** Characters that one frame, or a body that is read whole, may have. */
 const LIMIT = 4_000_000;
+
+/** A browser gives no cause for a failed request. That a secure page asked for plain HTTP is one that we can see. */
+function explained(error: Error, url: string): Error {
+  if (error.name !== "TypeError" || !base.startsWith("https:") || !url.startsWith("http:")) return error;
+  const name = isAppleWebKit(navigator.userAgent) ? "MixedContentInWebKit" : "MixedContent";
+  return Object.assign(new Error(error.message), { name });
+}
 
 class Exchange {
   readonly #abort = new AbortController();
@@ -28,7 +37,7 @@ class Exchange {
       cache: "no-store",
       referrerPolicy: "no-referrer",
       signal: this.#abort.signal,
-    });
+    }).catch((error) => Promise.reject(explained(error, url)));
   }
 
   async status(): Promise<number> {

@@ -32,16 +32,28 @@ _Entry = tuple[object, Callable[[], Conversation | None]]
 
 
 class ChatReader:
-    """Reads one file. `skipped`, `presets` and `documents` are complete once its conversations have been read."""
+    """Reads one file. `skipped` and `presets` are complete once it has been scanned."""
 
     def __init__(self, file: BinaryIO) -> None:
         self._file = file
         self.skipped: list[ChatSkipped] = []
         self.presets: Presets | None = None
-        self.documents: list[object] = []
+        self._documents: list[object] = []
+        self._read: list[Conversation] = []
+
+    def scan(self) -> Iterator[object]:
+        """The chats that can be read, and then the documents as they stand in the file."""
+        for conversation in self.conversations():
+            self._read.append(conversation)
+            yield conversation
+        yield from self._documents
+
+    def batches(self) -> Iterator[list[Conversation]]:
+        """The chats of a file that has been scanned to its end, in the groups in which to store them."""
+        yield self._read
 
     def conversations(self) -> Iterator[Conversation]:
-        """At least one chat. A fault of the whole file may come after many, so store none until the end."""
+        """At least one chat, or presets. A fault of the whole file may come after many, so store none until the end."""
         messages = characters = 0
         first_fault = None
         for place, (given, read) in enumerate(self._entries(), 1):
@@ -50,17 +62,17 @@ class ChatReader:
                 conversation = read()
             except TabthinkError as error:
                 first_fault = first_fault or error
-                self.skipped.append(ChatSkipped(_title_of(given) or f"#{place}", ChatFailure.of(error)))
+                self.skipped.append(ChatSkipped(title_of(given) or f"#{place}", ChatFailure.of(error)))
                 continue
             if conversation:
                 messages += len(conversation.messages)
-                characters += _characters_in(conversation)
+                characters += characters_in(conversation)
                 _check_count(messages)
                 if characters > CHARACTER_LIMIT:
                     message = f"The chats hold over {CHARACTER_LIMIT:,} characters."
                     raise refusal("characters", message, IN_PARTS, limit=CHARACTER_LIMIT)
                 yield conversation
-        if not messages:
+        if not messages and (first_fault or not self.presets):
             raise first_fault or refusal("empty", "The file holds no messages.", KNOWN_FORMATS)
 
     def _entries(self) -> Iterator[_Entry]:
@@ -90,13 +102,18 @@ class ChatReader:
     def _own_entries(self, export: Json) -> Iterator[_Entry]:
         version = shaped(int, export.get("version"), "version")
         for chat in shaped(list[object], export.get("chats"), "chats"):
-            yield chat, partial(_read_own, chat, version)
-        self.documents += shaped(list[object], export.get("documents") or [], "documents")
+            yield chat, partial(read_own, chat, version)
+        self._documents += shaped(list[object], export.get("documents") or [], "documents")
         if export.get("presets") is not None:
-            try:
-                self.presets = shaped(Presets, export["presets"], "presets")
-            except TabthinkError as error:
-                self.skipped.append(ChatSkipped("presets", ChatFailure.of(error)))
+            self.presets = presets_of(export["presets"], self.skipped)
+
+
+def presets_of(given: object, skipped: list[ChatSkipped]) -> Presets | None:
+    try:
+        return shaped(Presets, given, "presets")
+    except TabthinkError as error:
+        skipped.append(ChatSkipped("presets", ChatFailure.of(error)))
+        return None
 
 
 def conversations_of(file: BinaryIO) -> Iterator[Conversation]:
@@ -120,14 +137,14 @@ def _check_count(*counted: object) -> None:
             raise refusal("messages", message, IN_PARTS, limit=MESSAGE_LIMIT)
 
 
-def _characters_in(conversation: Conversation) -> int:
+def characters_in(conversation: Conversation) -> int:
     return sum(
         len(each.content) + len(each.reasoning or "") + sum(len(file.text) for file in each.attachments or [])
         for each in conversation.messages
     )
 
 
-def _title_of(given: object) -> str:
+def title_of(given: object) -> str:
     if not isinstance(given, dict):
         return ""
     head = given["conv"] if isinstance(given.get("conv"), dict) else given
@@ -162,7 +179,7 @@ def _read_foreign(record: object) -> Conversation | None:
     raise refusal("unknown", "This is JSON, but not a chat in a known format.", KNOWN_FORMATS)
 
 
-def _read_own(given: object, version: int) -> Conversation:
+def read_own(given: object, version: int) -> Conversation:
     chat = shaped(Json, given)
     head = chat | {"version": version}
     conversation = from_record(

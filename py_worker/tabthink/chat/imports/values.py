@@ -13,7 +13,7 @@ from tabthink.nesting import DEPTH_LIMIT, shape_of
 #: Real exports take some 30 bytes for each value.
 VALUE_LIMIT = 10_000_000
 
-_SPACE = re.compile(r"\s*")
+SPACE = re.compile(r"\s*")
 #: What may be left of a number, a word or an escape when a file ends inside it.
 _STUMP = re.compile(r"(?:tr?u?|fa?l?s?|nu?l?|[-.]|[eE][-+]?|\\?u[\da-fA-F]{0,4})?\s*")
 
@@ -28,7 +28,10 @@ def _whole_number(digits: str) -> int | float:
     return int(digits) if len(digits) <= 15 else float(digits)
 
 
-def _check_shape(text: str) -> None:
+DECODER = json.JSONDecoder(parse_int=_whole_number)
+
+
+def check_shape(text: str) -> None:
     values, depth = shape_of(text)
     if values > VALUE_LIMIT:
         raise refusal(
@@ -39,31 +42,30 @@ def _check_shape(text: str) -> None:
         raise refusal("depth", message, limit=DEPTH_LIMIT)
 
 
-def _cut_off() -> TabthinkError:
+def cut_off() -> TabthinkError:
     return refusal(
         "cut_off", "The file is cut off: it ends in the middle of its JSON.", "Export or download it again."
     )
 
 
 def _parse(data: bytes) -> list[object]:
-    decoder = json.JSONDecoder(parse_int=_whole_number)
     values, end = [], 0
     try:
         text = data.decode(json.detect_encoding(data))
-        _check_shape(text)
-        while (end := cast(re.Match[str], _SPACE.match(text, end)).end()) < len(text):
-            value, end = decoder.raw_decode(text, end)
+        check_shape(text)
+        while (end := cast(re.Match[str], SPACE.match(text, end)).end()) < len(text):
+            value, end = DECODER.raw_decode(text, end)
             values.append(value)
     except UnicodeDecodeError as error:
         if error.reason in ("unexpected end of data", "truncated data"):
-            raise _cut_off() from None
+            raise cut_off() from None
         message = f"The file is not UTF-8 text (byte {error.start:,})."
         raise refusal(
             "encoding", message, f"If it is JSON, save it as UTF-8. {KNOWN_FORMATS}", byte=error.start
         ) from None
     except json.JSONDecodeError as error:
         if text[end] in "[{" and (error.msg.startswith("Unterminated") or _STUMP.fullmatch(text, error.pos)):
-            raise _cut_off() from None
+            raise cut_off() from None
         line, column = error.lineno, error.colno
         message = f"The file is not JSON: it goes wrong at line {line}, column {column}."
         raise refusal("not_json", message, KNOWN_FORMATS, line=line, column=column) from None
