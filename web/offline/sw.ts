@@ -5,6 +5,7 @@
  * downloads only what changed. A new version waits until no tab runs the old one.
  */
 
+import "../network/guard";
 import type { Question } from "./messages";
 
 interface Entry {
@@ -21,9 +22,12 @@ const CACHE = `tabthink:${scope}`;
 const SEALED = self.__WB_MANIFEST.filter(({ integrity }) => integrity);
 const FILES = new Map(SEALED.map((entry) => [new URL(entry.url, scope).href, entry]));
 const OTHER_BUILD = "Suspending" in WebAssembly ? /\/ort[^/]*\.(asyncify|webgpu)\./ : /\/ort[^/]*\.jspi\./;
-const NEEDED = SEALED.filter(({ url }) => !OTHER_BUILD.test(url));
+/** Large files that few people need. Each is stored when it is first used. */
+const ON_DEMAND = /^runtime\/on-demand\//;
+const NEEDED = SEALED.filter(({ url }) => !OTHER_BUILD.test(url) && !ON_DEMAND.test(url));
 /** No first reply needs these. They wait until the page asks, which the key below then records in the cache. */
-const LATER = /^runtime\/(?:later\/|xgrammar)|^(?:reader\.js|licenses\.txt)$/;
+const LATER =
+  /^runtime\/(?:later\/|xgrammar)|^(?:reader\.js|licenses\.txt)$|^assets\/(?:Viewer|Review|recogniser)-/;
 const LATER_ASKED = new URL("later-asked", scope).href;
 
 const keyOf = ({ url, integrity }: Entry) => `${new URL(url, scope)}?${encodeURIComponent(integrity)}`;
@@ -58,9 +62,19 @@ async function dropOldFiles(): Promise<void> {
 }
 
 /** A file is missing only if this browser seemed not to need it, or something has emptied the cache. */
-async function respond(entry: Entry, request: Request): Promise<Response> {
+async function respond(entry: Entry, event: FetchEvent): Promise<Response> {
   const cached = await caches.match(keyOf(entry), { cacheName: CACHE, ignoreVary: true });
-  return isolated(cached ?? (await fetch(request)));
+  const response = cached ?? (await fetch(event.request));
+  if (!cached && response.ok && ON_DEMAND.test(entry.url)) event.waitUntil(keep(entry, response.clone()));
+  return isolated(response);
+}
+
+/** Stores a file that the page is reading meanwhile, if it has this version's hash. */
+async function keep(entry: Entry, response: Response): Promise<void> {
+  const bytes = await response.arrayBuffer();
+  const hash = String.fromCharCode(...new Uint8Array(await crypto.subtle.digest("SHA-256", bytes)));
+  if (entry.integrity !== `sha256-${btoa(hash)}`) return;
+  await (await caches.open(CACHE)).put(keyOf(entry), new Response(bytes, { headers: response.headers }));
 }
 
 /** With the headers that let the page use threads, which a static host may be unable to send. */
@@ -101,7 +115,7 @@ self.addEventListener("activate", (event) =>
 
 self.addEventListener("fetch", (event) => {
   const entry = event.request.method === "GET" && entryAt(event.request.url);
-  if (entry) event.respondWith(respond(entry, event.request));
+  if (entry) event.respondWith(respond(entry, event));
 });
 
 self.addEventListener("message", (event) => {

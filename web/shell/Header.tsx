@@ -1,6 +1,7 @@
 import { useEffect, useState } from "preact/hooks";
 import { settingsInView } from "./drafts/sending";
 import { ModelMenu } from "./models";
+import { PrivacyButton } from "./privacy/PrivacyButton";
 import { ChatSettingsDialog } from "./settings/ChatSettingsDialog";
 import { chatInView, elsewhere, head } from "./state";
 import { t } from "./strings";
@@ -30,6 +31,7 @@ export function Header({ sidebarShown, onShowSidebar, onNewChat }: Props) {
       )}
       <div class="header-title">{chat !== null && <h1>{title ?? "Tabthink"}</h1>}</div>
       <ModelMenu />
+      <PrivacyButton />
       <IconButton
         icon="settings"
         label={t.settings}

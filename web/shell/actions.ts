@@ -9,6 +9,7 @@ import { sweep } from "./drafts/holding";
 import { documentsInDrafts } from "./drafts/slot";
 import { failureOf } from "./errors/wording";
 import { followAddress, goTo, listChats, search } from "./navigation";
+import { erasing } from "./privacy/state";
 import { exportedPresets, importPresets } from "./settings/presets";
 import { activity, chatInView, receive } from "./state";
 import { dismissToasts, showToast, type Toast } from "./toasts";
@@ -133,6 +134,6 @@ export function connect(): void {
   sweepWhenLeftoversMayBe();
   document.addEventListener("visibilitychange", () => document.hidden && send({ type: "chat_flush" }));
   addEventListener("pagehide", () => send({ type: "chat_flush" }));
-  addEventListener("beforeunload", (event) => wouldLoseText() && event.preventDefault());
+  addEventListener("beforeunload", (event) => !erasing.value && wouldLoseText() && event.preventDefault());
   greetWorker();
 }

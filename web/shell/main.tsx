@@ -1,3 +1,4 @@
+import "../network/guard";
 import "./styles/tokens.css";
 import "./styles/base.css";
 import "./styles/frame.css";
@@ -6,10 +7,12 @@ import { App } from "./App";
 import { connect } from "./actions";
 import { stayAwakeWhileWorking } from "./awake";
 import { followModels } from "./models";
+import { followPrivacy } from "./privacy/state";
 import { runCalls } from "./run/calls";
 import { ignoreDoubleClicks } from "./ui/clicks";
 import { keepFocusInPlace } from "./ui/focus";
 
+followPrivacy();
 followModels();
 connect();
 runCalls();

@@ -22,8 +22,16 @@ export function recallJson<T>(key: string): T | undefined {
   return withStorage("browser", () => JSON.parse(recall(key) ?? "null")) ?? undefined;
 }
 
+let stopped = false;
+
+/** From now on, this page stores nothing more. */
+export function stopKeeping(): void {
+  stopped = true;
+}
+
 /** Stores `value`; an empty one is removed. Returns whether that worked. */
 export function keep(key: string, value: string, place: Place = "browser"): boolean {
+  if (stopped) return true;
   const store = (storage: Storage) => {
     if (value) storage.setItem(PREFIX + key, value);
     else storage.removeItem(PREFIX + key);

@@ -1,7 +1,8 @@
 import type { Token } from "markdown-it";
-import { type ComponentChild, h } from "preact";
+import { type ComponentChild, type ComponentChildren, h } from "preact";
 import { useMemo } from "preact/hooks";
 import { Slip, slipInTex } from "../checks/Slip";
+import { forbidden } from "../privacy/state";
 import { Formula } from "./Formula";
 import type { Span } from "./formulas";
 import { nest } from "./nest";
@@ -46,9 +47,19 @@ function link(token: Token, attribute: string, children: ComponentChild[]) {
   // As in `handlers[0]()`.
   if (!href) return [token.type === "image" ? "![" : "[", children, "]()"];
   return (
-    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+    <Link href={href}>
       {children}
       {title && ` (${title})`}
+    </Link>
+  );
+}
+
+/** While the network is forbidden it is no link at all, since a browser may connect as soon as one is pointed at. */
+function Link({ href, children }: { href: string; children: ComponentChildren }) {
+  if (forbidden.value) return <u title={href}>{children}</u>;
+  return (
+    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+      {children}
     </a>
   );
 }

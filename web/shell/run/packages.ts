@@ -45,7 +45,12 @@ async function missing(name: string): Promise<Wheel[]> {
 
 async function get(wheel: Wheel, options: RequestInit): Promise<Response> {
   const address = new URL(wheel.file, source);
-  const response = await fetch(address, { ...options, credentials: "omit", referrerPolicy: "no-referrer" });
+  const response = await fetch(address, {
+    ...options,
+    purpose: "package",
+    credentials: "omit",
+    referrerPolicy: "no-referrer",
+  });
   if (!response.ok) throw new Error(`${wheel.file}: HTTP ${response.status}`);
   return response;
 }

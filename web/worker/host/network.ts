@@ -12,12 +12,15 @@ class Unreachable extends Error {
 class Transfer {
   readonly #abort = new AbortController();
   readonly #response: Promise<Response>;
+  readonly #host: string;
   #reader?: ReadableStreamDefaultReader<Uint8Array<ArrayBuffer>>;
   #pending?: Promise<Uint8Array<ArrayBuffer> | undefined>;
 
   constructor(url: string, method: string, start?: number) {
+    this.#host = new URL(url).host;
     this.#response = fetch(url, {
       method,
+      purpose: "model",
       // Any other header would need a preflight, which a hub's CDN may refuse.
       headers: start === undefined ? {} : { Range: `bytes=${start}-` },
       cache: "no-store",
@@ -74,7 +77,11 @@ class Transfer {
     const timer = setTimeout(() => this.#abort.abort(), SILENCE_MS);
     try {
       return await step;
-    } catch {
+    } catch (error) {
+      if ((error as Error).name === "NetworkOff")
+        throw Object.assign(new Unreachable("the network is switched off under Privacy"), {
+          forbidden: this.#host,
+        });
       throw new Unreachable(this.#abort.signal.aborted ? "it stopped answering" : "the connection failed");
     } finally {
       clearTimeout(timer);

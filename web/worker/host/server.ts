@@ -26,6 +26,7 @@ class Exchange {
   constructor(url: string, key?: string, body?: string) {
     this.#response = fetch(url, {
       method: body ? "POST" : "GET",
+      purpose: "server",
       headers: {
         ...(body && { "Content-Type": "application/json" }),
         ...(key && { Authorization: `Bearer ${key}` }),
