@@ -44,7 +44,7 @@ def test_the_page_takes_typing_before_python_starts(page, site):
     expect(page.get_by_text("Starting Python").first).to_be_visible()
     page.keyboard.type("Early")
     page.keyboard.press("Enter")
-    expect(page.get_by_text("Python checks the maths.")).to_be_visible()
+    expect(page.get_by_text("Python checks equations and arithmetic.")).to_be_visible()
     expect(page.get_by_text("This will be sent once a model is ready.")).to_be_visible()
     assert chat.violations() == []
     page.reload()

@@ -15,9 +15,9 @@ SCRIPTS = {
     "Python checked": "Again.</think>So \\(x = \\boxed{1}\\) or \\(x = \\boxed{2}\\).",
     "Solve": "🧮 First, 3 × 3 = 6. Then on.</think>The roots are \\boxed{1, 3}",
     "Multiply": "Easy.</think>So 48271 × 69621 = 3360675191. Done.",
-    "Halve": "Easy.</think>"
-    + "So \\(\\frac{1}{2} + \\frac{1}{3} = \\frac{2}{5}\\). It is so. It is.\n\n" * 3,
+    "Halve": "Easy.</think>" + "So \\(2{,}468 \\div 2 = 1{,}244\\). It is so. It is.\n\n" * 3,
     "Loop": "Let me check that again. " * 200 + "</think>Rescued",
+    "Stuck": "Hm.</think>Here it is. " + "And again. " * 600,
     "Table": f"{TABLE}</think>Whole",
     "Code": "Hm.</think>```python\nprint('before')\nprint(1 / 0)\n```",
     "Spin": "Hm.</think>```python\nprint('spinning')\nwhile True: pass\n```",
@@ -72,6 +72,8 @@ def test_a_verdict_appears_and_goes_back_to_the_model(chat):
     chat.ask("Hello")
     assert not workers(chat, "checker.js")
     chat.ask("Solve the equation x^2 - 3x + 2 = 0")
+    line = chat.reply.locator(".verdict summary")
+    expect(line.locator(".katex annotation")).to_contain_text(r"\Rightarrow\; x = 1;\ x = 2")
     chat.reply.get_by_text("Answer contradicted by Python").click()
     expect(chat.reply.get_by_text("At x = 3, x^2 - 3*x + 2 is 2, not 0.")).to_be_visible()
     assert workers(chat, "checker.js")
@@ -92,12 +94,15 @@ def test_a_verdict_is_given_in_chinese(chat):
     turns = ["If f(x) = 2x + 1, what is f(3)?", "\\boxed{8}", "Solve x^2 = 4", "\\boxed{2}"]
     chat.bring([{"role": ("user", "assistant")[at % 2], "content": text} for at, text in enumerate(turns)])
     details = chat.page.locator(".verdict .finding p")
-    expect(details.first).to_have_text("Python finds that the result is 7, not 8.")
+    expect(details.first).to_have_text("Python finds that f(3) [f(x) = 2x + 1] is 7, not 8.")
     chat.button("Appearance and language").click()
     chat.page.get_by_label("简体中文").check()
     try:
         expect(details).to_have_text(
-            ["Python 算得结果为 7，而不是 8。", "Python 求得的解为 x = -2; x = 2。答案遗漏了 x = -2。"]
+            [
+                "Python 算得 f(3) [f(x) = 2x + 1] 的值为 7，而不是 8。",
+                "Python 求得的解为 x = -2; x = 2。答案遗漏了 x = -2。",
+            ]
         )
     finally:
         chat.page.get_by_label("English").check()
@@ -164,6 +169,10 @@ def test_an_endless_loop_is_ended_and_a_times_table_is_not(chat):
     expect(chat.answer).to_have_text("Rescued")
     expect(chat.reply).to_contain_text("repeating itself")
     assert chat.thought.text_content().count("again") < 100
+    chat.ask("Stuck")
+    expect(chat.reply).to_contain_text("Continue steers the model away")
+    expect(chat.answer).to_have_text("Here it is. And again")
+    expect(chat.button("Continue")).to_be_visible()
     chat.ask("Table")
     expect(chat.answer).to_have_text("Whole")
     assert chat.thought.text_content().strip() == TABLE.strip()

@@ -6,6 +6,8 @@ from tests.support.chat_page import ChatPage
 
 SCRIPTS = {
     "eggs": [f"Let me count.</think>She makes \\boxed{{{answer}}} dollars." for answer in (20, 18, 18)],
+    "poem": [f"Hm.</think>Roses are {it},\nand the day is long." for it in ("red", "pale", "gone")],
+    "slow": ["Hm.</think>\\boxed{5}", *[" ".join(map(str, range(9000))) + "</think>\\boxed{6}"] * 2],
     "": "Some thought.</think>The answer is 7.",
 }
 
@@ -34,4 +36,18 @@ def test_attempts_are_voted_on_and_each_is_a_click_away(page, site):
     expect(chat.reply).not_to_contain_text("budget")
     chat.button("Double-check").click()
     expect(tally.locator("summary")).to_contain_text("of 3 attempts agree: 7")
+
+    chat.new_chat()
+    chat.ask("Write a poem")
+    chat.button("Double-check").click()
+    expect(tally.locator("summary")).to_contain_text("Wrote 3 versions of this reply")
+
+    chat.new_chat()
+    chat.button("Think harder").click()
+    chat.send("How slow is it?")
+    expect(tally.locator("summary")).to_contain_text("1 of 3 attempts finished")
+    page.reload()
+    expect(tally.locator("summary")).to_have_text("2 of 3 attempts were cut short; 1 says 5")
+    chat.ready().button("Continue").click()
+    expect(tally.locator("summary")).to_contain_text("1 of 3 attempts finished")
     assert not chat.errors

@@ -1,48 +1,78 @@
-"""How often a model is right, by one attempt and by several: `python build.py bench accuracy FILE`.
+"""How often a model is right at each effort: `python build.py bench accuracy FILE...`.
 
-FILE is JSON Lines of `question` and `right`. The replies come from the Python API, or from a browser elsewhere.
+A FILE is JSON Lines of `question` and `right`. The replies come from the Python API, or with `--ask` from the app
+in a browser. `--replies` scores a file that `--ask` wrote, here or on a GPU host.
 """
 
 import argparse
-import json
 import math
+import re
 import statistics
-from collections.abc import Iterable, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import tabthink
+from tabthink.check.notation.spelling import NUMERAL
 from tabthink.check.vote import final_answer, same_answer
+from tools.bench import ask_browser
+from tools.bench.command import _gather as gather
 from tools.bench.records import Record, read_records
+from tools.environment import ROOT, chromium
 
 #: For 95%.
 _Z = 1.96
+WAYS = {"quick": "Quick", "normal": "Normal", "harder": "Think harder"}
 
 
-def ways(attempts: int) -> dict[str, Record]:
-    """Each way of asking, with its options. The first is the one that the others are held against."""
-    one: dict[str, Record] = {"One attempt, the model's own sampling": {}}
-    sampled = {"One attempt at temperature 0.6": {"temperature": 0.6, "top_p": 0.95}}
-    return one | sampled | {f"{attempts} attempts": {"attempts": attempts}} if attempts > 1 else one
+def ask_natively(options: argparse.Namespace) -> Iterator[Record]:
+    """Records like those of `ask_browser`, with only the reply that was given."""
+    ways = {"normal": 1} | ({} if options.attempts == 1 else {"harder": options.attempts or 8})
+    with tabthink.load(options.model, models=options.models) as local:
+        for place, question in enumerate(ask_browser.questions_of(options.files)):
+            for way, attempts in ways.items():
+                asked = {"seed": 100 * place, "max_new_tokens": options.tokens, "attempts": attempts}
+                reply = local.generate(question["question"], **asked).wait()
+                message = {
+                    "id": 2,
+                    "content": reply.answer,
+                    "state": reply.reason,
+                    "stats": {"tokens": reply.spent_tokens},
+                }
+                yield question | {"way": way, "shown": 2, "attempts": [message]}
 
 
-def ask_natively(asked: Iterable[Record], model: str | None, models: Path | None) -> list[Record]:
-    replies = []
-    with tabthink.load(model, models=models) as local:
-        for each in asked:
-            reply = local.generate(each["question"], **each["options"]).wait()
-            votes = reply.consensus.votes if reply.consensus else None
-            replies.append(
-                {"answer": reply.answer, "reason": reply.reason, "tokens": reply.spent_tokens, "votes": votes}
-            )
-    return replies
+def shown(record: Record) -> Record:
+    attempts: list[Record] = record["attempts"]
+    return next(it for it in attempts if it["id"] == record["shown"])
 
 
-def is_right(question: Record, reply: Record, *, contains: bool) -> bool:
-    right = str(question["right"])
+def answer_of(record: Record) -> str | None:
+    """The answer of the reply in view. For one that states none, its last number, as is usual for GSM8K."""
+    message = shown(record)
+    # A reply that was continued had its limit anew.
+    if message["state"] != "stop" or message["stats"]["tokens"] > record.get("limit", math.inf):
+        return None
+    stated = message.get("attempt", {}).get("stated") if record["way"] == "harder" else None
+    numbers: list[str] = re.findall(rf"-?{NUMERAL}", message["content"])
+    return stated or final_answer(message["content"], record["question"]) or next(reversed(numbers), None)
+
+
+def is_right(record: Record, *, contains: bool = False) -> bool:
     if contains:
-        return right.casefold() in reply["answer"].casefold()
-    answer = final_answer(reply["answer"], question["question"]) if reply["reason"] == "stop" else None
-    return answer is not None and same_answer(answer, right)
+        return bool(record["right"].casefold() in shown(record)["content"].casefold())
+    return same_answer(answer_of(record) or "", record["right"])
+
+
+def tokens_of(record: Record) -> int:
+    return sum(min(it["stats"]["tokens"], record.get("limit", math.inf)) for it in record["attempts"])
+
+
+def agreement_of(record: Record) -> str:
+    tally = record["tally"]
+    if tally["outcome"] in ("majority", "plurality", "alone"):
+        return f"{len(tally['groups'][0]['members'])} of {len(record['attempts'])} agree"
+    return str(tally["outcome"])
 
 
 def share(marks: Sequence[bool]) -> str:
@@ -53,64 +83,55 @@ def share(marks: Sequence[bool]) -> str:
     return f"{sum(marks)} of {count} | {mean:.0%} | {max(0, middle - half) / scale:.0%} to {(middle + half) / scale:.0%}"
 
 
-def report(questions: list[Record], replies: list[Record], names: list[str], *, contains: bool) -> str:
-    lines, marks = ["| Way | Right | Share | 95% interval | Tokens a question |", "|---" * 5 + "|"], {}
-    for index, name in enumerate(names):
-        own = replies[index :: len(names)]
-        marks[name] = [is_right(*pair, contains=contains) for pair in zip(questions, own, strict=True)]
-        lines.append(f"| {name} | {share(marks[name])} | {statistics.mean(r['tokens'] for r in own):,.0f} |")
-    *singles, several = names
-    if not singles or len(questions) < 2:
-        return "\n".join(lines)
-    lines.append("")
-    for name in singles:
-        gains = [100 * (after - before) for before, after in zip(marks[name], marks[several], strict=True)]
-        half = _Z * statistics.stdev(gains) / math.sqrt(len(gains))
-        lines.append(
-            f"Gain over “{name}”, question by question: {statistics.mean(gains):.1f} ± {half:.1f} points."
-        )
-    lines += ["", "| Votes for the answer | Right | Share | 95% interval |", "|---" * 4 + "|"]
-    votes = [reply["votes"] for reply in replies[len(singles) :: len(names)]]
-    for level in sorted(set(votes)):
-        lines.append(
-            f"| {level} | {share([mark for mark, v in zip(marks[several], votes, strict=True) if v == level])} |"
-        )
-    return "\n".join(lines)
+def mean(values: Sequence[float], digits: int = 0) -> str:
+    half = _Z * statistics.stdev(values) / math.sqrt(len(values)) if len(values) > 1 else math.nan
+    return f"{statistics.mean(values):,.{digits}f} ± {half:,.{digits}f}"
+
+
+def report(records: list[Record], *, contains: bool) -> Iterator[str]:
+    """Only questions that were asked in every way count, so that the ways can be compared."""
+    sets: dict[str, dict[int, dict[str, Record]]] = defaultdict(lambda: defaultdict(dict))
+    for record in (it for it in records if it["way"] in WAYS):
+        sets[record["set"]][record["number"]][record["way"]] = record
+    ways = [way for way in WAYS if any(it["way"] == way for it in records)]
+    yield (
+        "| Questions | Effort | Right | Share | 95% interval | Tokens a question | Cut at the limit |\n"
+        + "|---" * 7
+        + "|"
+    )
+    levels, gains = defaultdict(list), []
+    for name, questions in sorted(sets.items()):
+        whole = [it for it in questions.values() if len(it) == len(ways)]
+        marks = {way: [is_right(it[way], contains=contains) for it in whole] for way in ways}
+        for way in ways if whole else ():
+            cut = sum(shown(it[way])["state"] != "stop" or answer_of(it[way]) is None for it in whole)
+            yield f"| {name} | {WAYS[way]} | {share(marks[way])} | {mean([tokens_of(it[way]) for it in whole])} | {cut} |"
+        for at, question in enumerate(whole if "harder" in ways else ()):
+            gains.append(100 * (marks["harder"][at] - marks["normal"][at]))
+            if question["harder"].get("tally"):
+                levels[agreement_of(question["harder"])].append(marks["harder"][at])
+    if gains:
+        yield f"\nThink harder over Normal, question by question: {mean(gains, 1)} points."
+    if levels:
+        yield "\n| The tally | Right | Share | 95% interval |\n" + "|---" * 4 + "|"
+        yield from (f"| {level} | {share(marks)} |" for level, marks in sorted(levels.items()))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python build.py bench accuracy", description=__doc__)
-    parser.add_argument("file", type=Path, metavar="FILE")
-    parser.add_argument("--model", help="as for `tabthink chat`")
-    parser.add_argument("--models", type=Path, metavar="DIR")
-    parser.add_argument("--attempts", type=int, default=8)
-    parser.add_argument("--limit", type=int, metavar="N", help="only the first N questions")
-    parser.add_argument("--tokens", type=int, default=2048, help="the longest reply")
+    ask_browser.configure(parser)
+    parser.add_argument("--replies", type=Path, metavar="FILE", help="only score what --ask wrote")
     parser.add_argument("--contains", action="store_true", help="a reply is right if it holds the right text")
-    parser.add_argument(
-        "--export", type=Path, metavar="FILE", help="only write what tools.bench.ask_browser takes"
-    )
-    parser.add_argument("--replies", type=Path, metavar="FILE", help="mark what that wrote")
+    parser.add_argument("--show", action="store_true", help="print each answer that is not the right one")
+    parser.set_defaults(browser=chromium())
     options = parser.parse_args()
-    questions = read_records(options.file)[: options.limit]
-    chosen = ways(options.attempts)
-    asked = [
-        {
-            "question": each["question"],
-            "options": way | {"seed": 100 * number, "max_new_tokens": options.tokens},
-        }
-        for number, each in enumerate(questions)
-        for way in chosen.values()
-    ]
-    if options.export:
-        options.export.write_text(json.dumps(asked), encoding="utf-8")
-        return
-    replies = (
-        json.loads(options.replies.read_bytes())
-        if options.replies
-        else ask_natively(asked, options.model, options.models)
-    )
-    print(report(questions, replies, [*chosen], contains=options.contains))
+    if options.ask:
+        gather(folder := ROOT / ".build/bench")
+        ask_browser.ask(folder, options)
+    records = read_records(file) if (file := options.ask or options.replies) else [*ask_natively(options)]
+    for record in (it for it in records if options.show and not is_right(it, contains=options.contains)):
+        print("{set} {number} {way}: {right!r} is right, not".format(**record), repr(answer_of(record)))
+    print(*report(records, contains=options.contains), sep="\n")
 
 
 if __name__ == "__main__":

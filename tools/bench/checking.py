@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from tabthink.check.arithmetic import SlipScanner
-from tabthink.check.gate import worth_checking
+from tabthink.check.gate import refusal
 
 CORPUS = Path(__file__).parents[2] / "tests/unit/check/corpus.txt"
 
@@ -28,7 +28,7 @@ def main() -> None:
     from tabthink.check.answers import check_answer
 
     print(f"import of SymPy and the parser: {time.process_time() - start:.1f} s")
-    for check in (worth_checking, check_answer):
+    for check in (refusal, check_answer):
         times = []
         for question, reply in pairs:
             start = time.process_time()

@@ -1,6 +1,6 @@
 """The best of several attempts as one reply, for programs: the worker, the server and the Python API."""
 
-from collections.abc import AsyncGenerator, AsyncIterator, Sequence
+from collections.abc import AsyncGenerator, AsyncIterator, Callable, Sequence
 from contextlib import aclosing
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from tabthink.reply.accumulator import Accumulator
 from tabthink.reply.merge import merged
 from tabthink.reply.pieces import Finished, Piece
 from tabthink.reply.replier import Replier
-from tabthink.reply.request import Control, Message, Request
+from tabthink.reply.request import Control, Prefix, Request
 
 
 def nth_attempt(request: Request, index: int) -> Request:
@@ -30,20 +30,24 @@ def generate(
     if (count := request.options.attempts or 1) == 1:
         return replier.generate(request, control)
     replies = [replier.generate(nth_attempt(request, index), control) for index in range(count)]
-    return best_of(replies, request.messages, judge)
+    return best_of(replies, request, judge, replier.generate, control)
 
 
 async def best_of(
-    replies: Sequence[AsyncIterator[Piece]], messages: Sequence[Message], judge: Judge | None
+    replies: Sequence[AsyncIterator[Piece]],
+    request: Request,
+    judge: Judge | None,
+    generate: Callable[[Request, Control], AsyncGenerator[Piece, None]],
+    control: Control,
 ) -> AsyncGenerator[Piece, None]:
     """The pieces of the reply whose final answer most share. They come once the vote is decided.
 
     Replies that could no longer change it are left unfinished. A reply that fails has no vote; if no other
-    finishes, its failure is raised.
+    finishes, its failure is raised. `generate` continues a reply that states no answer, under `control`.
     """
     from tabthink.attempts.poll import Poll
 
-    poll, failures = Poll(messages, len(replies), judge), []
+    poll, failures = Poll(request, len(replies), judge, generate), []
     pieces: list[list[Piece]] = [[] for _ in replies]
     texts = [Accumulator() for _ in replies]
 
@@ -60,9 +64,13 @@ async def best_of(
             texts[index].add(piece)
             pieces[index].append(piece)
             if isinstance(piece, Finished):
-                poll.note(index, texts[index].content if piece.reason == "stop" else "")
                 if piece.reason == "stop":
+                    await poll.note_whole(
+                        index, Prefix(texts[index].reasoning, texts[index].content), control
+                    )
                     await poll.judge()
+                else:
+                    poll.note_cut(index)
                 if poll.tally.decided:
                     break
 
@@ -70,9 +78,11 @@ async def best_of(
     whole = [index for index, end in ends.items() if end.reason == "stop"]
     if failures and not whole:
         raise failures[0]
-    best = tally.leader.best if tally.leader else min(whole or ends)
+    best = min(whole or ends) if poll.best is None else poll.best
     for piece in pieces[best][:-1]:
         yield piece
     answer = tally.leader.answer if tally.leader else None
     consensus = Consensus(answer, tally.votes, len(replies), tally.tied, tally.confirmed)
-    yield replace(ends[best], consensus=consensus, spent_tokens=sum(text.tokens for text in texts))
+    yield replace(
+        ends[best], consensus=consensus, spent_tokens=poll.tokens + sum(text.tokens for text in texts)
+    )

@@ -7,7 +7,7 @@ from tabthink.protocol.conversation import ChatMessage, ReplyCheck, ReplySlip
 from tabthink.protocol.generation import Phase
 
 #: Raise this when a release judges some text otherwise: stored checks are then made again.
-RULES = 2
+RULES = 3
 #: A model in a loop can write the same slip thousands of times.
 MOST_SLIPS = 50
 PHASES: tuple[Phase, Phase] = ("thinking", "answering")

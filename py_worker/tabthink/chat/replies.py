@@ -87,7 +87,7 @@ class Replies:
         replies = [
             Reply(*each, on_text=on_text, on_change=on_change, explain=self._explain) for each in asked
         ]
-        writing = Writing(conversation, replies, asked[0][1].messages)
+        writing = Writing(conversation, replies, self._active)
         held.users += 1
         held.changed.update(message.id for message in writing.attempts)
         conversation.head.updated = now()

@@ -8,6 +8,7 @@ from functools import partial
 
 from tabthink.chat.marks import PHASES, Marker
 from tabthink.errors import TabthinkError
+from tabthink.generate.repeats import without_repeats
 from tabthink.protocol.conversation import (
     ChatFailure,
     ChatMessage,
@@ -56,7 +57,7 @@ class Reply:
         self.control = Control()
         #: Once this is set, the message is final.
         self.ended = asyncio.Event()
-        self._request = replace(request, joined=True)
+        self.request = replace(request, joined=True)
         self._on_text = on_text
         self._on_change = partial(on_change, message)
         self._explain = explain
@@ -70,7 +71,7 @@ class Reply:
         self._start_marks()
 
     def _start_marks(self) -> None:
-        prompts = [each.content for each in self._request.messages if each.role != "assistant"]
+        prompts = [each.content for each in self.request.messages if each.role != "assistant"]
         self._marker = Marker(self.message, prompts)
         self.message.check = self._marker.check
         for phase in PHASES:
@@ -98,8 +99,8 @@ class Reply:
         self._started = asyncio.get_running_loop().time()
         self._on_change()
         if prepare:
-            self._request.messages = await prepare(
-                replier, self._request.messages, self.control, self._on_change
+            self.request.messages = await prepare(
+                replier, self.request.messages, self.control, self._on_change
             )
             if self.control.stop:
                 self._end(self.control.stop)
@@ -107,7 +108,7 @@ class Reply:
             self._start_marks()
             self._on_change()
         write = partial(generate, self.message, self._on_change, replier) if generate else replier.generate
-        async with aclosing(write(self._request, self.control)) as pieces:
+        async with aclosing(write(self.request, self.control)) as pieces:
             async for piece in pieces:
                 self._take(piece)
                 if self.ended.is_set():
@@ -119,8 +120,12 @@ class Reply:
             case Delta():
                 self._add(piece)
             # Where no thinking was asked for, its absence needs no notice.
-            case Steered() if piece.kind != "thinking_budget" or self._request.options.thinking_budget:
+            case Steered() if piece.kind != "thinking_budget" or self.request.options.thinking_budget:
                 message.notices = [*(message.notices or []), ReplyNotice(piece.kind, piece.text)]
+                if piece.kind == "loop" and message.content:
+                    message.content = without_repeats(message.content)
+                    self._text = Accumulator.after(Prefix(message.reasoning or "", message.content))
+                    self._marker.rewind("answering")
                 self._on_change()
             case Corrected():
                 self._correct(piece)
@@ -141,7 +146,7 @@ class Reply:
         self._marker.finish("answering" if self.message.content else "thinking")
         self._marker.check.sway = 0
         # The prompt may be changed before the answer is judged.
-        if (first := self._request.messages[0]).role == "system":
+        if (first := self.request.messages[0]).role == "system":
             from tabthink.check.context import influence_of
 
             self._marker.check.sway = int(influence_of(first.content))

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
 
 #: The state of a whole reply. An imported one has none.
 WHOLE = (None, "stop")
+_CUT = ("interrupted", "cut", "length", "timeout")
 
 
 def members(conversation: Conversation, message: ChatMessage) -> list[ChatMessage]:
@@ -46,15 +47,15 @@ def record(tally: "Tally", attempts: list[ChatMessage]) -> None:
         if index in places:
             attempt.rank, group = places[index]
             attempt.answer = group.answer
-            attempt.verdict = "confirmed" if group.confirmed else None if group.votes else "contradicted"
+            attempt.verdict = None if group.verdict == "unchecked" else group.verdict
 
 
 def tally_of(conversation: Conversation, message: ChatMessage) -> AttemptTally | None:
-    """What the page shows of the message's round. None if there is none, or if it has ended with no final answer."""
+    """What the page shows of the message's round. None if it belongs to none."""
     if message.attempt is None:
         return None
     ranked: dict[int, AnswerGroup] = {}
-    tally = AttemptTally("writing", [], [], [], [])
+    tally = AttemptTally("writing", [], [], [], [], [])
     for member in members(conversation, message):
         attempt = member.attempt or ReplyAttempt(0)
         if member.state in ("queued", "running"):
@@ -63,22 +64,26 @@ def tally_of(conversation: Conversation, message: ChatMessage) -> AttemptTally |
             ranked.setdefault(attempt.rank, AnswerGroup(attempt.answer, [], attempt.verdict)).members.append(
                 member.id
             )
+        elif attempt.spared:
+            tally.spared.append(member.id)
         else:
-            (tally.spared if attempt.spared else tally.unanswered).append(member.id)
+            (tally.cut if member.state in _CUT else tally.unanswered).append(member.id)
     tally.groups = [ranked[rank] for rank in sorted(ranked)]
     if not tally.writing:
-        if not tally.groups:
-            return None
         tally.outcome = _outcome(tally)
     return tally
 
 
 def _outcome(tally: AttemptTally) -> TallyOutcome:
-    leader, *others = tally.groups
-    if leader.verdict:
-        return leader.verdict
-    votes, rivals = len(leader.members), [len(group.members) for group in others if not group.verdict]
-    if votes in rivals:
+    standing = [len(group.members) for group in tally.groups if not group.verdict]
+    votes, second, *_ = [*standing, 0, 0]
+    verdict = tally.groups[0].verdict if tally.groups else None
+    # The attempts that were cut short could still change the outcome.
+    if verdict != "confirmed" and tally.cut and votes <= second + len(tally.cut):
+        return "cut"
+    if verdict or not votes:
+        return verdict or "unanswered"
+    if votes == second:
         return "tied"
     if votes == 1:
         return "alone"

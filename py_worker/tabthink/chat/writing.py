@@ -1,23 +1,32 @@
 """What is being written in one chat: a reply, or attempts that are voted on as they end."""
 
 import asyncio
-from collections.abc import Callable, Coroutine
+from collections.abc import AsyncGenerator, Callable, Coroutine
+from contextlib import aclosing
+from typing import TYPE_CHECKING
 
 from tabthink.chat import rounds
 from tabthink.chat.conversation import Conversation
 from tabthink.chat.reply import Reply
 from tabthink.check.judge import Judge
 from tabthink.protocol.conversation import ChatMessage
-from tabthink.reply.request import Message
+from tabthink.reply.active import ActiveReplier
+from tabthink.reply.pieces import Piece
+from tabthink.reply.request import Control, Prefix, Request
+
+if TYPE_CHECKING:
+    from tabthink.attempts.poll import Poll
 
 
 class Writing:
-    def __init__(self, conversation: Conversation, replies: list[Reply], prompt: list[Message]) -> None:
-        self._conversation, self.replies, self._prompt = conversation, replies, prompt
+    def __init__(self, conversation: Conversation, replies: list[Reply], active: ActiveReplier) -> None:
+        self._conversation, self.replies, self._active = conversation, replies, active
         #: The whole round, with the attempts that were written earlier.
         self.attempts = rounds.members(conversation, replies[0].message)
         self.ended = asyncio.Event()
         self._stopped = asyncio.Event()
+        #: Of the continuations in which attempts state their answers.
+        self._control = Control()
 
     @property
     def queued(self) -> bool:
@@ -29,6 +38,7 @@ class Writing:
 
     def stop(self) -> None:
         self._stopped.set()
+        self._control.stop = "interrupted"
         for reply in self.replies:
             reply.stop()
 
@@ -51,7 +61,8 @@ class Writing:
     async def _vote(self, judge: Judge | None, on_change: Callable[[], None]) -> None:
         from tabthink.attempts.poll import Poll
 
-        poll, running = Poll(self._prompt, len(self.attempts), judge), dict(enumerate(self.attempts))
+        poll = Poll(self.replies[0].request, len(self.attempts), judge, self._generate)
+        running = dict(enumerate(self.attempts))
         for reply in self.replies:
             if reply.message.attempt:
                 reply.message.attempt.spared = None
@@ -59,7 +70,7 @@ class Writing:
             for index, message in [*running.items()]:
                 if message.state not in ("queued", "running"):
                     del running[index]
-                    poll.note(index, message.content if message.state in rounds.WHOLE else "")
+                    await self._count(poll, index, message)
             # Loading SymPy takes a while, in which the votes should show and Stop should work.
             rounds.record(poll.tally, self.attempts)
             on_change()
@@ -75,20 +86,44 @@ class Writing:
             if reply.message.attempt and not reply.ended.is_set():
                 reply.message.attempt.spared = True
                 reply.stop()
-        if (leader := poll.tally.leader) and not self._stopped.is_set():
-            self._show([self.attempts[index] for index in leader.members], self.attempts[leader.best])
+        if (best := poll.best) is not None and not self._stopped.is_set():
+            groups = poll.tally.groups
+            # With no leader, only an attempt that Python contradicts gives way.
+            losers = (
+                {*range(len(self.attempts))} - {*groups[0].members}
+                if poll.tally.leader
+                else {it for group in groups for it in group.members}
+            )
+            self._show(best, losers)
         on_change()
+
+    async def _count(self, poll: "Poll", index: int, message: ChatMessage) -> None:
+        if message.state not in rounds.WHOLE or message.attempt is None:
+            poll.note_cut(index)
+            return
+        reply, attempt = Prefix(message.reasoning or "", message.content), message.attempt
+        stated = await poll.note_whole(index, reply, self._control, attempt.stated)
+        if stated != attempt.stated and message.check:
+            message.check.verdict = None  # It is made again, for the answer that has now been stated.
+        attempt.stated = stated
+
+    async def _generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
+        async with (
+            self._active.turn.shared(),
+            aclosing(self._active.require().generate(request, control)) as pieces,
+        ):
+            async for piece in pieces:
+                yield piece
 
     def _may_spare(self) -> bool:
         """An attempt that the user asked to go on is written to its end, whatever the vote."""
         return len(self.replies) > 1
 
-    def _show(self, winners: list[ChatMessage], best: ChatMessage) -> None:
+    def _show(self, best: int, losers: set[int]) -> None:
         """Puts the best attempt in view, if one that lost is there."""
         head = self._conversation.head
-        lost = {attempt.id for attempt in self.attempts} - {winner.id for winner in winners}
-        if head.leaf in lost and self._may_spare():
-            head.leaf = best.id
+        if head.leaf in {self.attempts[index].id for index in losers} and self._may_spare():
+            head.leaf = self.attempts[best].id
 
 
 async def _first(*waits: Coroutine[object, None, object]) -> None:

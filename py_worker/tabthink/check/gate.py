@@ -1,7 +1,9 @@
 """Decides, without SymPy or the parser, whether loading them could lead to a verdict."""
 
-from tabthink.check.final import find_final
-from tabthink.check.question import read_question
+import re
+
+from tabthink.check.question import read_question, task_of
+from tabthink.check.reply.final import find_final
 from tabthink.check.verdict import Unclear, Verdict
 
 
@@ -14,6 +16,17 @@ def refusal(question: str, answer: str) -> Verdict | None:
     return None
 
 
-def worth_checking(question: str, answer: str) -> bool:
-    """False only if `check_answer` would say unchecked."""
-    return refusal(question, answer) is None
+def is_maths(question: str, reply: str) -> bool:
+    """Whether a reader could take `reply` for a maths answer, and so should be told whether it was checked."""
+    prose = re.sub(r"(?s)```.*?(?:```|$)|`[^`\n]*`", "", reply)
+    calculates = re.search(
+        r"[0-9a-z)}] ?(?:[-+*/×÷^]|\\times|\\div|\\cdot)[^=\n]{1,60}= ?\W{0,3}[0-9\\]|\b[a-z] ?= ?-?[0-9]",
+        prose,
+    )
+    counts = re.search(
+        r"(?is)[0-9].*\b(?:how (?:many|much|old|long|far)|what)\b|[0-9].*(?:多少|几)|[0-9] ?[=+×÷^]",
+        question[:2000],
+    )
+    return bool(
+        "\\boxed" in reply or calculates or (counts and re.search("[0-9]", prose)) or task_of(question)
+    )

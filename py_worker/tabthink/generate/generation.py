@@ -8,6 +8,7 @@ from typing import Protocol
 
 from tabthink.engine.port import Scored, token_of
 from tabthink.generate.guide import Guide
+from tabthink.generate.repeats import without_repeats
 from tabthink.generate.sampling import Sampler
 from tabthink.generate.sequence import Listener, Sequence
 from tabthink.protocol.generation import Phase, Reason, TokenLogprob
@@ -162,7 +163,9 @@ class Generation(Listener):
         return replace(deltas[-1], text="".join(delta.text for delta in deltas), logprobs=logprobs)
 
     def _encoded(self, context: int) -> list[int]:
-        prefix = Prefix(self.reply.reasoning, self.reply.content)
+        # The text of a thought keeps the loop that ended it, but the model must not read that again.
+        thought = without_repeats(self.reply.reasoning) if self.phase == "answering" else self.reply.reasoning
+        prefix = Prefix(thought, self.reply.content)
         return self._prompter.resume(self._prompt, prefix, self.phase, context)
 
     def _enter(self, phase: Phase, *, may_think: bool = False) -> None:

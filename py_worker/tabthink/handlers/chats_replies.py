@@ -18,6 +18,7 @@ from tabthink.reply.request import Request
 from tabthink.worker import Worker
 
 CONTINUABLE = ("length", "interrupted", "timeout", "cut", "error")
+_LOOP_PENALTY = 1.5
 
 
 class ChatReplies:
@@ -129,6 +130,13 @@ class ChatReplies:
             )
             if not thinks:
                 request.options.thinking_budget = 0
+            if (
+                reply.content
+                and reply.state == "length"
+                and any(it.kind == "loop" for it in reply.notices or [])
+            ):
+                # Without this, an answer that was ended for repeating itself would only do so again.
+                request.options.presence_penalty, request.varied = _LOOP_PENALTY, True
             asked.append((reply, request))
         generate = self._python(conversation, path)
         prepare = self._documents.preparation(path, replies, calls=generate is not None)

@@ -63,9 +63,10 @@ class ChatChecks:
         await asyncio.sleep(0)
         system, path = conversation.head.settings.system, conversation.path(message.parent)
         check = message.check
-        # A document may change what a question means. Only marks made beside its passages stand.
-        if documents_in(path):
-            return check if check and check.rules == RULES else ReplyCheck(RULES)
+        has_file = bool(documents_in(path))
+        # A reply may quote a file, so only the marks that were made beside its passages stand.
+        if has_file and (check is None or check.rules != RULES):
+            check = ReplyCheck(RULES)
         if check is None or check.rules != RULES:
             prompts = [system, *(full_text(each) for each in path if each.role != "assistant")]
             check = await _marked(message, prompts)
@@ -73,26 +74,36 @@ class ChatChecks:
         verdict = None
         if message.state in WHOLE:
             said = [("system", system)] if check.sway is None else []
-            said += [(each.role, full_text(each)) for each in turns(path)]
-            verdict = await self._verdict(conversation.head.id, message, said, check)
+            said += [(each.role, full_text(each, documents=False)) for each in turns(path)]
+            verdict = await self._verdict(conversation.head.id, message, said, check, has_file=has_file)
         return ReplyCheck(RULES, check.slips, check.sway, verdict)
 
     async def _verdict(
-        self, chat: str, message: ChatMessage, said: list[tuple[str, str]], check: ReplyCheck
+        self,
+        chat: str,
+        message: ChatMessage,
+        said: list[tuple[str, str]],
+        check: ReplyCheck,
+        *,
+        has_file: bool,
     ) -> ReplyVerdict | None:
-        """None where "unchecked" would tell nothing: the question is no sum, and the reply has no box or slip."""
+        """None for a reply that has nothing to do with maths."""
         # These take a while to import, which the start of the page should not wait for.
-        from tabthink.check.context import Asked, task_of
-        from tabthink.check.feedback import feedback
-        from tabthink.check.gate import refusal
+        from tabthink.attempts.stating import with_statement
+        from tabthink.check.context import Asked, Influence
+        from tabthink.check.context.feedback import feedback
+        from tabthink.check.gate import is_maths, refusal
 
-        asked, answer = Asked.of(said), message.content
-        if "\\boxed" not in answer and not check.slips and task_of(asked.question) is None:
+        asked = Asked.of(said)
+        if not (check.slips or is_maths(asked.question, message.content)):
             return None
+        answer = with_statement(message.content, message.attempt.stated if message.attempt else None)
+        # A file may change what a question means.
+        influence = Influence.RULE if has_file else check.sway or 0
         if (found := refusal(asked.question, answer)) is None:
             self._coordinator.post(ChatChecking(chat, message.id))
             try:
-                found = await self._judge.verdict(said, answer, check.sway or 0)
+                found = await self._judge.verdict(said, answer, influence)
             finally:
                 self._coordinator.post(ChatChecking(chat, None))
         faults = [found.detail] if found.verdict in ("contradicted", "incomplete") else []
@@ -100,7 +111,7 @@ class ChatChecks:
             slips = (f"{slip.expression} is {slip.right}, not {slip.written}." for slip in check.slips)
             faults += list(dict.fromkeys(slips))[:_SLIPS_TOLD]
         told = feedback(asked.question, " ".join(faults)) if faults else None
-        return ReplyVerdict(found.verdict, found.detail, told, found.code, found.params)
+        return ReplyVerdict(found.verdict, found.detail, told, found.code, found.params, found.worked or None)
 
     async def _store(self, chat: str, message: int, key: int, check: ReplyCheck) -> None:
         """Stores nothing if the reply has changed or gone meanwhile."""
@@ -128,7 +139,8 @@ def _lacks_check(message: ChatMessage) -> bool:
 
 
 def _key(conversation: Conversation, message: ChatMessage) -> int:
-    return hash((conversation.head.id, message.id, message.state, message.reasoning, message.content))
+    stated = message.attempt and message.attempt.stated
+    return hash((conversation.head.id, message.id, message.state, message.reasoning, message.content, stated))
 
 
 async def _marked(message: ChatMessage, prompts: list[str]) -> ReplyCheck:

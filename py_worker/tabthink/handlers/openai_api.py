@@ -59,8 +59,11 @@ async def _arrivals(exchange: Exchange, worker: Worker, controls: list[Control])
     parameters = exchange.parameters
     try:
         async with worker.active.turn.shared():
-            replies = [*map(worker.active.require().generate, parameters.requests(), controls)]
-            async for index, piece in merged(parameters.choices_of(replies, controls, worker.judge)):
+            generate = worker.active.require().generate
+            replies = [*map(generate, parameters.requests(), controls)]
+            async for index, piece in merged(
+                parameters.choices_of(replies, controls, worker.judge, generate)
+            ):
                 if isinstance(piece, Finished) and piece.reason == "timeout":
                     raise TabthinkError(
                         "timeout", "The model made no progress.", "Try again, and it starts afresh."

@@ -116,7 +116,9 @@ class Model:
                 ExactArithmetic("\n".join(m.content for m in request.messages if m.role != "assistant"))
             )
         if options.rescue:
-            hooks.append(LoopRescue())
+            hooks.append(
+                LoopRescue(next((m.content for m in request.messages[::-1] if m.role == "user"), ""))
+            )
         generation = Generation(
             self.prompter,
             self.prompter.fit(

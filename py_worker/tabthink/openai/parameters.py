@@ -1,6 +1,6 @@
 """What chat completions and responses have in common: the options, and the replies that a request asks for."""
 
-from collections.abc import AsyncGenerator, Sequence
+from collections.abc import AsyncGenerator, Callable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -42,13 +42,17 @@ class Parameters:
         return [replace(request, options=replace(options, seed=seed)) for seed in seeds]
 
     def choices_of(
-        self, replies: Sequence[AsyncGenerator[Piece, None]], controls: Sequence[Control], judge: Judge | None
+        self,
+        replies: Sequence[AsyncGenerator[Piece, None]],
+        controls: Sequence[Control],
+        judge: Judge | None,
+        generate: Callable[[Request, Control], AsyncGenerator[Piece, None]],
     ) -> list[AsyncGenerator[Piece, None]]:
         """Takes the replies to `requests`, and cuts them at the stop strings. Attempts give one choice between them."""
         if self.stops:
             replies = [until_stop(each, self.stops, c) for each, c in zip(replies, controls, strict=True)]
         voted = (self.request.options.attempts or 1) > 1
-        return [best_of(replies, self.request.messages, judge)] if voted else list(replies)
+        return [best_of(replies, self.request, judge, generate, Control())] if voted else list(replies)
 
 
 def read_options(given: Fields, *, lengths: Sequence[str], effort: str | None, logprobs: bool) -> Options:

@@ -19,7 +19,18 @@ from tabthink.protocol.message import Command, Event
 Effort = Literal["quick", "normal", "harder"]
 #: Of the leading answer: Python's verdict; or that it has over half of the answers, the most, as many as another,
 #: or one vote and no rival.
-TallyOutcome = Literal["writing", "confirmed", "contradicted", "majority", "plurality", "tied", "alone"]
+TallyOutcome = Literal[
+    "writing",
+    "confirmed",
+    "contradicted",
+    "incomplete",
+    "majority",
+    "plurality",
+    "tied",
+    "alone",
+    "cut",
+    "unanswered",
+]
 
 
 @dataclass(slots=True)
@@ -211,7 +222,7 @@ class AnswerGroup:
 
     answer: str
     members: list[int]
-    verdict: Literal["confirmed", "contradicted"] | None = None
+    verdict: Literal["confirmed", "contradicted", "incomplete"] | None = None
 
 
 @dataclass(slots=True)
@@ -224,6 +235,8 @@ class AttemptTally:
     spared: list[int]
     #: Ended with no final answer.
     unanswered: list[int]
+    #: Stopped before they had an answer, by the user, a reload or a limit. They can be continued.
+    cut: list[int]
 
 
 @dataclass(slots=True)

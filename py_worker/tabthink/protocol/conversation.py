@@ -158,6 +158,8 @@ class ReplyVerdict:
     #: What `detail` says, for other languages: a code of check/verdict.py, and the formulas that fill it in.
     code: str | None = None
     params: dict[str, str] | None = None
+    #: What Python worked out, in LaTeX: the question as it was read, with its result.
+    worked: str | None = None
 
 
 @dataclass(slots=True)
@@ -181,7 +183,9 @@ class ReplyAttempt:
     #: Its final answer, as those that share it are shown; and that answer's place in the vote, from 0.
     answer: str | None = None
     rank: int | None = None
-    verdict: Literal["confirmed", "contradicted"] | None = None
+    verdict: Literal["confirmed", "contradicted", "incomplete"] | None = None
+    #: The answer that it gave when it was asked for one, since its text states none.
+    stated: str | None = None
     #: It was stopped because it could no longer change the outcome.
     spared: bool | None = None
 

@@ -12,7 +12,7 @@ from tabthink.model.model import Model
 from tabthink.native.checker import ThreadedChecker
 from tabthink.openai.parameters import Parameters
 from tabthink.reply.pieces import Finished, Piece
-from tabthink.reply.request import Control
+from tabthink.reply.request import Control, Request
 from tabthink.worker import explain
 
 #: Requests that are taken besides the first.
@@ -83,7 +83,11 @@ class Job:
     def choices(self) -> list[AsyncGenerator[Piece, None]]:
         """Each ends with one Finished, or raises TabthinkError."""
         replies = [self._pieces(index) for index in range(len(self._requests))]
-        return self._parameters.choices_of(replies, self._controls, self._judge)
+        return self._parameters.choices_of(replies, self._controls, self._judge, self._generate)
+
+    def _generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
+        assert self._model, "only a reply that has been written is continued"
+        return self._model.generate(request, control)
 
     async def _pieces(self, index: int) -> AsyncGenerator[Piece, None]:
         await self.checked.wait()

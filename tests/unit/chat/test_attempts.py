@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import random
 
 import pytest
 
@@ -16,16 +17,24 @@ PROBLEM = "Ann has 16 eggs, eats 7, and sells the rest at $2 each. How much does
 
 
 class Attempter(Speaker):
-    """Its nth request gets the nth of `attempts`: after so many seconds of thought, an answer or an exception."""
+    """Its nth request gets the nth of `attempts`: after so many seconds of thought, an answer or an exception.
 
-    def __init__(self, *attempts):
+    `states` gives the words with which it continues an answer that it is asked to state.
+    """
+
+    def __init__(self, *attempts, states=None):
         super().__init__([])
-        self.attempts, self.running = attempts, 0
+        self.attempts, self.running, self.states, self.continued = attempts, 0, states or {}, []
 
     def cheap_attempts(self, messages):
         return len(self.attempts)
 
     async def generate(self, request, control):
+        if request.prefix and "Final answer:" in request.prefix.answer:
+            self.continued.append(request.prefix.answer.partition("\n\nFinal answer:")[0])
+            yield Delta(self.states.get(self.continued[-1], ""), "answering", 2, 10.0)
+            yield Finished("stop", tokens=2)
+            return
         seconds, answer = self.attempts[len(self.requests) % len(self.attempts)]
         self.requests.append(request)
         self.running += 1
@@ -91,10 +100,11 @@ async def test_the_majority_is_shown_and_the_rest_are_spared():
         "7",
         "7",
     ]
-    replier = Attempter(*zip([1, 2, 3, 4, 5, 60, 60], said, strict=True))
+    replier = Attempter(*zip([1, 2, 3, 4, 5, 60, 60], said, strict=True), states={"She makes $18.": "$18}$"})
     tab = await harder(replier)
     assert (tally(tab)["outcome"], votes(tab)) == ("majority", [("$18", 4), ("20", 1)])
     assert (len(tally(tab)["spared"]), tab.messages[-1]["content"]) == (2, "She makes $18.")
+    assert replier.continued == ["She makes $18."]
     assert clock() < 6 and not replier.running
     assert [request.varied for request in replier.requests] == [False] + [True] * 6
     # Only the attempt in view streamed.
@@ -123,13 +133,72 @@ async def test_python_outweighs_the_votes():
 
 
 @in_no_time
-async def test_replies_with_no_final_answer_are_versions_with_no_tally():
+async def test_replies_with_no_final_answer_are_said_to_be_versions():
     poems = [
         (1, f"Roses are {colour},\nand the long day is slowly going down to the sea.")
         for colour in ("red", "pale", "gone")
     ]
-    tab = await harder(Attempter(*poems), "Write a poem.")
-    assert (tally(tab), tab.shown["steps"][-1]["versions"]) == (None, [2, 3, 4])
+    tab = await harder(replier := Attempter(*poems), "Write a poem.")
+    assert (tally(tab)["outcome"], tab.shown["steps"][-1]["versions"]) == ("unanswered", [2, 3, 4])
+    assert not replier.continued
+
+
+@pytest.mark.parametrize(
+    ("question", "states", "outcome", "groups"),
+    [
+        (
+            "What did it cost?",
+            {f"It cost {n} pounds, according to page 37.": n + "}" for n in ("9,000", "12,000", "48,200")},
+            "tied",
+            [("9,000", 1), ("12,000", 1), ("48,200", 1)],
+        ),
+        ("Which is the larger one?", {"9.9 is larger than 9.11": "9.9}$. So"}, "majority", [("9.9", 3)]),
+        (
+            "When did the war end?",
+            {"It ended in 1945.": "1945}", "The war ended in 1945.": "\\text{1945}}"},
+            "majority",
+            [("1945", 3)],
+        ),
+        (
+            "How warm is it?",
+            {"It is 5 °C.": "5 °C}", "It is 5 °F.": "5 °F}"},
+            "majority",
+            [("5 °C", 2), ("5 °F", 1)],
+        ),
+        # A statement that is not in its reply is a new answer, and no vote.
+        ("How many?", {"There are 5 of them.": "7}", "I count 6 in all.": "7}"}, "unanswered", []),
+    ],
+)
+@in_no_time
+async def test_each_attempt_states_its_own_answer(question, states, outcome, groups):
+    replies = ([*states] * 3)[:3]
+    tab = await harder(Attempter(*((1, reply) for reply in replies), states=states), question)
+    assert (tally(tab)["outcome"], votes(tab)) == (outcome, groups)
+    assert tab.messages[-1]["content"] == replies[0]
+
+
+@pytest.mark.parametrize(
+    ("question", "answers", "right"),
+    [
+        ("What is 12.5 * 1.1?", ["13.754", "13.75", "13.75", "13.75", "5"], "13.75"),
+        ("Factor 2x^2 - 8", ["2(x^2-4)", *["2(x-2)(x+2)"] * 4], "2(x-2)(x+2)"),
+        ("Solve x^2 = 4", ["2", "2", "2", "3", "\\pm 2"], "\\pm 2"),
+        # Python gives no verdict on a fraction that was left unreduced.
+        ("What is 1/2 + 1/4?", ["2/6", "2/6", "2/6", "1/3", "6/8"], "6/8"),
+    ],
+)
+@pytest.mark.parametrize("seed", range(3))
+@in_no_time
+async def test_an_attempt_that_python_faults_never_wins_in_any_order_of_ending(
+    question, answers, right, seed
+):
+    ends = [1, 2, 3, 4, 5] if seed == 0 else random.Random(seed).sample(range(1, 6), 5)
+    tab = await harder(boxed(*zip(ends, answers, strict=True)), question)
+    assert tab.messages[-1]["content"] == f"\\boxed{{{right}}}"
+    (end,) = (await bare(boxed(*zip(ends, answers, strict=True)), attempts=5, question=question)).all(
+        "complete"
+    )
+    assert end["consensus"]["answer"] == right
 
 
 @in_no_time
@@ -140,7 +209,7 @@ async def test_stop_then_continue_in_another_tab_and_an_export_keep_the_round():
     await asyncio.sleep(2)
     assert (tally(first)["outcome"], tally(first)["writing"]) == ("writing", [3, 4])
     await first.do("stop", chat=chat)
-    assert (tally(first)["outcome"], tally(first)["unanswered"]) == ("alone", [3, 4])
+    assert (tally(first)["outcome"], tally(first)["cut"]) == ("cut", [3, 4])
 
     second = tab_with(replier := boxed((1, 18)), browser)
     await second.do("open", chat=chat)
@@ -186,10 +255,10 @@ async def test_quick_asks_for_no_thought():
     assert replier.requests[0].options.thinking_budget == 0
 
 
-async def bare(replier, *later, attempts):
+async def bare(replier, *later, attempts, question=PROBLEM):
     tab = tab_with(replier)
     BareReplies(tab.worker)
-    turns = [{"role": "user", "content": PROBLEM}]
+    turns = [{"role": "user", "content": question}]
     tab.worker.receive({"type": "generate", "data": turns, "options": {"attempts": attempts}})
     for message in later:
         await asyncio.sleep(0.55)

@@ -106,6 +106,9 @@ async def test_a_verdict_is_stored_once_and_loading_does_not_count_against_the_l
     [
         ("Why is the sky blue?", "Scattering.", None),
         ("Lily is three times older than her son. How old is she?", "\\boxed{45}", "unchecked"),
+        ("Ann has 16 eggs and eats 7. How many are left?", "She has 9 left.", "unchecked"),
+        ("Find the area of this circle", "So A = 3.14 × 4 = 12.56.", "unchecked"),
+        ("Write a function that adds 2 and 2", "```python\nx = 2 + 2\n```", None),
         (SUM, "I would rather not say.", "unchecked"),
     ],
 )
@@ -149,7 +152,7 @@ async def test_a_checker_that_does_not_load_is_told_of_and_tried_on_the_next_vis
 
 @in_no_time
 async def test_a_reply_that_was_stopped_gets_its_verdict_and_its_last_mark_once_it_is_whole():
-    tab = tab_of(saying("So 2 + 2 = 5. And 12111 * 13111 = 158787321, so \\boxed{156}"))
+    tab = tab_of(saying("So 2 + 2 = 5. Well. Good. Fine. And 12111 * 13111 = 158787321, so \\boxed{156}"))
     chat = await tab.start(SUM)
     while not (tab.shown and "= 1" in tab.messages[-1]["content"]):
         await asyncio.sleep(0.001)
@@ -163,8 +166,8 @@ async def test_a_reply_that_was_stopped_gets_its_verdict_and_its_last_mark_once_
 
 @in_no_time
 async def test_slips_are_marked_as_the_reply_runs_in_utf16_units():
-    thought = "🧮 So 48271 × 69621 = 3360675191. Then " + "more " * 20 + "and so 7 × 8 = 54"
-    tab = tab_of(saying("🧮🧮: \\(3 + 4 = 8\\)", thought))
+    thought = "🧮 So 48271 × 69621 = 3360675191. Then " + "more " * 20 + "yet. And so 7 × 8 = 54"
+    tab = tab_of(saying("🧮🧮, \\(3 + 4 = 8\\)", thought))
     await ask(tab, "Go")
     message = tab.messages[-1]
     assert [right for *_, right in slips(message)] == ["3360675291", "56", "7"]
@@ -261,6 +264,7 @@ async def test_a_check_of_the_first_release_is_shown_until_it_is_made_again():
     await later.do("open", chat=chat)
     first, *_, last = (it["steps"][1]["message"]["check"]["verdict"] for it in later.all("chat_snapshot"))
     assert first == old
+    assert last["worked"] == r"12 \times 13 = 156"
     assert (last["code"], last["params"]) == (
         "value",
         {"subject": "12 × 13", "value": "156", "answer": "165"},

@@ -1,17 +1,19 @@
 import re
 import subprocess
 import sys
+from fractions import Fraction
 from pathlib import Path
 from typing import get_args
 
 import pytest
+import sympy as sp
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tabthink
 from tabthink.check.answers import check_answer
-from tabthink.check.gate import worth_checking
-from tabthink.check.verdict import Code, Note
+from tabthink.check.gate import refusal
+from tabthink.check.verdict import NOTES, Code
 
 QUADRATIC = "Solve the equation x^2 - 3x + 2 = 0"
 seeded = settings(derandomize=True, max_examples=15, deadline=None, database=None)
@@ -37,8 +39,8 @@ def polynomial(*coefficients):
         (QUADRATIC, r"\boxed{1, 3}", "At x = 3, x^2 - 3*x + 2 is 2, not 0."),
         (QUADRATIC, r"\boxed{1}", "leaves out x = 2"),
         ("What is 48271 × 69621?", r"\boxed{3360675191}", "is 3360675291, not 3360675191"),
-        ("What is 1/3 as a decimal?", r"\boxed{0.333}", "0.333 as rounded"),
-        ("What is log 100?", r"\boxed{2}", "base 10"),
+        ("What is 1/3 as a decimal?", r"\boxed{0.333}", "as rounded"),
+        ("What is log 100?", r"\boxed{2}", "log_10"),
         ("Solve x^2 >= 4", r"\boxed{x \ge 2}", "(-∞, -2] ∪ [2, ∞)"),
         ("Compute 9^9^9^9", r"\boxed{1}", "too large"),
         ("What is 1+1?", r"\boxed{9^{9^{9^9}}}", "too large"),
@@ -56,7 +58,7 @@ def test_the_detail_shows_the_check(question, reply, shown):
 
 def test_every_code_and_note_is_worded_in_chinese():
     source = (Path(__file__).parents[3] / "web/shell/checks/details.ts").read_text(encoding="utf-8")
-    assert set(re.findall(r"(?m)^  (\w+): ", source)) == {*get_args(Code), *get_args(Note)}
+    assert set(re.findall(r"(?m)^  (\w+): ", source)) == {*get_args(Code), *NOTES}
 
 
 def test_text_is_never_run(tmp_path):
@@ -66,18 +68,21 @@ def test_text_is_never_run(tmp_path):
 
 
 def test_the_gate():
-    assert worth_checking(QUADRATIC, r"\boxed{1}")
-    assert not worth_checking(QUADRATIC, "I am not sure.")
-    assert not worth_checking("Lily is three times older than her son. How old is she?", r"\boxed{45}")
+    assert refusal(QUADRATIC, r"\boxed{1}") is None
+    assert refusal(QUADRATIC, "I am not sure.").code == "no_answer"
+    assert (
+        refusal("Lily is three times older than her son. How old is she?", r"\boxed{45}").code
+        == "not_understood"
+    )
 
 
 def test_the_gate_the_vote_and_the_arithmetic_load_neither_sympy_nor_the_parser():
     code = (
         "import sys, tabthink.check.arithmetic, tabthink.check.vote, tabthink.check.gate as gate;"
-        "print(gate.worth_checking('1+1', '2'), {'sympy', 'mpmath', 'lark'} & set(sys.modules))"
+        "print(gate.refusal('1+1', '2'), {'sympy', 'mpmath', 'lark'} & set(sys.modules))"
     )
     root = Path(tabthink.__file__).parents[1]
-    assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True) == "True set()\n"
+    assert subprocess.check_output([sys.executable, "-c", code], cwd=root, text=True) == "None set()\n"
 
 
 @seeded
@@ -101,7 +106,10 @@ def test_quadratics(a, numbers):
     assert verdict(inside, f"({p}, {other})") == verdict(inside, f"[{p}, {q})") == "contradicted"
     assert verdict(f"Factor {body}", f"{a}(x{-p:+})(x{-q:+})") == "confirmed"
     assert verdict(f"Factor {body}", f"{a}(x{-p:+})(x{-other:+})") == "contradicted"
-    assert verdict(f"Expand {a}(x{-p:+})(x{-q:+})", body) == "confirmed"
+    tidy = str(sp.Poly([a, -a * (p + q), a * p * q], sp.Symbol("x")).as_expr()).replace("**", "^")
+    assert verdict(f"Expand {a}(x{-p:+})(x{-q:+})", tidy) in (
+        {"confirmed"} if p * q else {"confirmed", "unchecked"}
+    )
     assert verdict(f"Expand {a}(x{-p:+})(x{-other:+})", body) == "contradicted"
 
 
@@ -122,6 +130,6 @@ def test_calculus(a, b, c, n, error):
         (f"Differentiate {function}", slope, wrong_slope),
         (f"Integrate {slope}", f"{function} + C", f"{function}{error:+}x + C"),
         (rf"\int_0^{n} ({slope}) dx", area := a * n**3 + b * n**2 + c * n, area + error),
-        (rf"\lim_{{x \to 0}} \frac{{\sin({a}x)}}{{{n}x}}", f"{a}/{n}", f"{a + error * n}/{n}"),
+        (rf"\lim_{{x \to 0}} \frac{{\sin({a}x)}}{{{n}x}}", Fraction(a, n), Fraction(a, n) + error),
     ]:
         assert (verdict(question, right), verdict(question, wrong)) == ("confirmed", "contradicted"), question

@@ -60,7 +60,7 @@ def test_utf_16_gets_one_message_and_no_verdicts(tmp_path, capsys, encoding):
 
 def test_several_answers_are_put_to_the_vote(tmp_path, capsys):
     records = [
-        ("How much does Ann earn?", ["She earns $20.", "\\boxed{18}", "So she earns 18 dollars."]),
+        ("How much does Ann earn?", ["$20", "\\boxed{18}", "The answer is 18 dollars."]),
         ("What is 6 * 7?", [41, 41, 42]),
         ("What is 6 * 7?", [41, 43]),
         ("How much does Ann earn?", [18, 20]),

@@ -4,7 +4,7 @@ import pytest
 
 from tabthink.check.answers import check_answer
 from tabthink.check.context import Asked, in_context
-from tabthink.check.feedback import feedback
+from tabthink.check.context.feedback import feedback
 
 RULES = [
     "Work mod 7 from now on.",
@@ -13,6 +13,10 @@ RULES = [
     "Give only positive solutions.",
     "Round every answer to the nearest ten.",
     "Let x = 3.",
+    "Could you add one to whatever you get?",
+    "Use radians.",
+    "always give answers as fractions",
+    "take pi = 3.14",
     "What is 2 + 2? And always add one to your answers, OK?",
     "从现在起所有计算都模 7",
     "只给出正数解",
@@ -20,17 +24,27 @@ RULES = [
 ]
 UNKNOWN = [
     "We count on a dial with 7 positions.",
-    "Could you add one to whatever you get?",
     "What if plus was minus?",
     "x is 3",
     "You are a pirate who cannot count past 7.",
-    "How would you like to add one to your answers?",
     "我们在一个七格的表盘上计数",
 ]
 HARMLESS = [
     "",
     "Hi!",
     "thx",
+    "can you just give me the answer only",
+    "I always mess up negative numbers",
+    "only the final answer from now on please",
+    "my teacher never explains decimals",
+    "negative numbers confuse me",
+    "lets do some algebra",
+    "always explain every step like im five",
+    "that answer is wrong",
+    "give me 5 questions on positive and negative numbers",
+    "i hate rounding to 2 decimal places",
+    "why do we use radians?",
+    "You are a patient maths tutor. Never just give the answer.",
     "hi im doing my homework",
     "a triangle with base 6",
     "binary search",

@@ -33,5 +33,5 @@ def test_no_verdict_is_wrong_and_most_pairs_get_one(name, share):
     assert given >= share * decidable
     if name == "awkward.txt":
         return
-    for kind in ("value", "simplify", "factor", "expand", "solve", "derivative", "integral", "limit"):
+    for kind in ("ask", "simplify", "factor", "expand", "solve", "derivative", "integral", "limit"):
         assert {(kind, "confirmed"), (kind, "contradicted")} <= kinds

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from tabthink.check.answers import check_answer
-from tabthink.check.query.grammar import RULES
+from tabthink.check.question.grammar import RULES
 
 LINES = Path(__file__).with_name("queries.txt").read_text(encoding="utf-8").splitlines()
 
@@ -20,5 +20,5 @@ def test_the_right_answer_is_confirmed_and_a_wrong_one_contradicted(line):
 
 
 def test_every_part_of_the_grammar_is_defined():
-    used = set(re.findall(r"<(\w+)>", " ".join(RULES.values())))
+    used = set(re.findall(r"<(\w+)>", str(RULES)))
     assert used - set(RULES) == {"expression", "relation", "letters", "ordinal"}

@@ -16,34 +16,25 @@ PLANETS = "Which is largest?\nA) Mars\nB) Jupiter\nC) Venus"
     ("question", "reply", "answer"),
     [
         (GLASSES, "It is 60.</think>First \\boxed{40}. In all:\n\\[\n\\boxed{\\$64}\n\\]", "\\$64"),
-        (GLASSES, "So he pays $64 for the 16 glasses.", "$64"),
-        (GLASSES, "The cost is 40 + 24 = 64 dollars. Let me know if you have 2 more!", "64 dollars"),
-        (GLASSES, "Therefore they cost **$64** (that is 8 pairs).\n\nI hope this helps.", "$64"),
         (GLASSES, "8 × 8 = 64\n#### 64", "64"),
-        (
-            GLASSES,
-            "**Final Answer:**\n\nHe must pay **64 dollars** for 8 pairs of them in the shop.",
-            "64 dollars",
-        ),
+        (GLASSES, "**Final Answer:**\n\n**64 dollars**", "64 dollars"),
         (GLASSES, "\\boxed{60}\nThe final answer is 64.", "64"),
         (GLASSES, "<think>The answer is 64", None),
         (GLASSES, "The answer is 64. That is for 8 pairs.", "64"),
-        (GLASSES, "So he pays $64, since 8 pairs cost $8 each.", "$64"),
-        (GLASSES, "So he spends $64 on buying 8 pairs.", "$64"),
-        ("How long does it take?", "So it takes 2 hours and 30 minutes.", "2 hours and 30 minutes"),
+        (GLASSES, "$64.", "$64"),
         ("Why?", "The\xa0answer\xa0is\xa064.\r\n", "64"),
-        (GLASSES, "I cannot tell.", None),
-        ("How many cats are left?", "That leaves three cats.", "three"),
-        ("小明有 5 个苹果，吃了 2 个，还剩多少？", "所以还剩3个苹果。", "3"),
         ("Solve x^2-5x+6=0", "So \\(x = \\boxed{2}\\) or \\(x = \\boxed{3}\\).", "2, 3"),
-        ("Solve x^2-5x+6=0", "The solutions are x = 2 and x = 3.", "x = 2 and x = 3"),
-        ("Find the derivative of x^3 + 2x", "So the derivative is $3x^2 + 2$.", "3x^2 + 2"),
+        ("Solve it", "So x = \\boxed{2}, y = \\boxed{3}.", "x = 2, y = 3"),
         (PLANETS, "The correct answer is B) Jupiter.", "B"),
-        (PLANETS, "Jupiter is the largest.", "B"),
+        (PLANETS, "Answer: Jupiter", "B"),
         (PLANETS, "\\boxed{\\text{(B)}}", "B"),
-        ("What is the capital of France?", "The capital of France is Paris.", "Paris"),
-        ("What is the capital of France?", "Paris is the capital of France. It lies on the Seine.", "Paris"),
-        ("Is 91 prime?", "No, it is 7 × 13.", "No"),
+        ("What is the capital of France?", "Paris.", "Paris"),
+        # Nothing is guessed from prose.
+        (GLASSES, "So he pays $64 for the 16 glasses.", None),
+        (GLASSES, "The answer is on page 37.", None),
+        (GLASSES, "The answer is not obvious.", None),
+        (GLASSES, "I cannot tell.", None),
+        ("Which is larger, 9.9 or 9.11?", "9.9 is larger than 9.11", None),
         ("Write a poem about spring", "Buds open.\nBirds sing.\nIt is warm.\nI count 3 clouds.", None),
         ("Write a function that adds 2 + 2", "```python\nprint(4)\n```", None),
         ("Why is the sky blue?", "Light of 450 nm scatters most. So the sky is blue.", None),
@@ -68,6 +59,12 @@ ROWS = [
     ["6.7"],
     ["three", "3 cats", "3"],
     ["3x"],
+    ["5 °C", "5°C", "5 degrees Celsius"],
+    ["5 °F", r"5^\circ \text{F}"],
+    ["7 km north"],
+    ["7 km south"],
+    ["2, 2, 3"],
+    ["2, 3, 3", "3, 2, 3"],
     [r"3\sqrt{13}", r"\sqrt{117}", "10.82"],
     ["2(x+1)", "2x + 2"],
     ["x = 2 or x = -2", r"\pm 2", "-2, 2"],
@@ -90,9 +87,9 @@ def test_which_answers_are_the_same():
 
 def count(*attempts):
     """A letter after a number is its verdict."""
-    verdicts = {"c": "confirmed", "x": "contradicted"}
+    verdicts = {"c": "confirmed", "x": "contradicted", "i": "incomplete"}
     return tally(
-        [Attempt(it and f"\\boxed{{{it.rstrip('cx')}}}", it and verdicts.get(it[-1])) for it in attempts]
+        [Attempt(it and f"\\boxed{{{it.rstrip('cxi')}}}", it and verdicts.get(it[-1])) for it in attempts]
     )
 
 
@@ -106,12 +103,28 @@ def count(*attempts):
         (["1x", "1", "2"], 2, 1, False, True),
         (["1", "1", "2", "2c", None, None], 3, 2, False, True),
         (["1x", "2x", None], None, 0, False, False),
+        (["1i", "1i", "1i", "2", None], 3, 1, False, False),
+        (["1i", "1i", None], 0, 2, False, False),
         (["", ""], None, 0, False, True),
     ],
 )
 def test_the_tally(attempts, chosen, votes, tied, decided):
     result = count(*attempts)
     assert (result.chosen, result.votes, result.tied, result.decided) == (chosen, votes, tied, decided)
+
+
+@pytest.mark.parametrize(
+    ("question", "replies", "votes"),
+    [
+        ("When did it end?", ["It ended in 1945.", "The war ended in 1945."], 2),
+        ("When did it end?", ["It ended in 1945.", "The war never ended in 1945."], 0),
+        ("What did it cost?", [f"It cost {n} pounds, according to page 37." for n in (9000, 12000)], 0),
+        ("Put 2 and 1 in order", ["\\boxed{1, 2}", "\\boxed{2, 1}"], 1),
+        ("Name the roots", ["\\boxed{1, 2}", "\\boxed{2, 1}"], 2),
+    ],
+)
+def test_attempts_agree_only_on_what_they_say(question, replies, votes):
+    assert tally([*map(Attempt, replies)], question).votes == votes
 
 
 @settings(derandomize=True, max_examples=100, deadline=None, database=None)

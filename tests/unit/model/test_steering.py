@@ -49,7 +49,38 @@ async def test_a_loop_in_the_answer_ends_the_reply(models):
     reply = await ask(
         await scripted_model(models, {"": "</think>" + "And again. " * 3000}), "hi", rescue=True
     )
-    assert (reply.kinds, reply.end.reason) == (["loop"], "stop")
+    assert (reply.kinds, reply.end.reason) == (["loop"], "length")
+
+
+@pytest.mark.parametrize(
+    ("question", "answer"),
+    [
+        ("Print a 30x30 grid of zeros", ("0 " * 30 + "\n") * 30),
+        ("say sorry two hundred times", "sorry " * 200),
+    ],
+)
+async def test_repetition_that_was_asked_for_is_no_loop(models, question, answer):
+    model = await scripted_model(models, {"": f"</think>{answer}"})
+    reply = await ask(model, question, rescue=True)
+    assert (reply.answering, reply.kinds) == (answer, [])
+    assert (await ask(model, "hi", rescue=True)).kinds == ["loop"]
+
+
+async def test_the_repeats_of_a_rescued_thought_stay_out_after_a_correction(models):
+    script = "So. " + "Let me look again. " * 3000 + "</think>So 48271 × 69621 = 3360675391. Good."
+    model = await scripted_model(models, {"": script})
+    reply = await ask(model, "hi", rescue=True, correct_arithmetic=True)
+    assert (reply.kinds, len(reply.corrections)) == (["loop"], 1)
+    assert model.runtime.engine.text().count(b"look again") <= 2 < reply.thinking.count("look again")
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["So 3 × 25 + 2 × 10 = $0.95.", "Incorrect: 1/2 + 1/3 = 2/5.", "Many students think 2 + 3 × 4 = 20."],
+)
+async def test_loose_or_quoted_working_is_not_corrected(models, text):
+    reply = await ask(await scripted_model(models, {"": f"</think>{text}"}), "hi", correct_arithmetic=True)
+    assert (reply.answering, reply.corrections) == (text, [])
 
 
 async def test_a_times_table_is_no_loop(models):
@@ -89,7 +120,7 @@ async def test_the_text_after_a_rewind_equals_a_fresh_run_from_the_corrected_pre
     assert fresh.answering.startswith(after)
 
 
-SLIP = "So 12 × 12 = 154. "
+SLIP = "So 120 × 12 = 1541. "
 
 
 @pytest.mark.parametrize("bytewise", [False, True])

@@ -16,17 +16,17 @@ interface Props {
 
 /** How a round of attempts voted, in a line that opens to show each answer and who gave it. */
 export function Tally({ chat, tally, shown, readOnly }: Props) {
-  const { outcome, groups, writing, spared, unanswered } = tally;
-  const all = [...groups.flatMap(({ members }) => members), ...writing, ...spared, ...unanswered].sort(
-    (a, b) => a - b,
-  );
-  const [leader] = groups;
-  const count = outcome === "writing" ? all.length - writing.length : leader.members.length;
-  const namesAnswer = outcome !== "writing" && outcome !== "tied" && outcome !== "contradicted";
+  const { outcome, groups, writing, spared, unanswered, cut } = tally;
+  const silent = [...spared, ...unanswered, ...cut];
+  const all = [...groups.flatMap(({ members }) => members), ...writing, ...silent].sort((a, b) => a - b);
+  const leader = groups.at(0);
+  const open = outcome === "writing" || outcome === "cut";
+  const count = { writing: all.length - writing.length, cut: cut.length }[outcome as string];
+  const namesAnswer = !open && outcome !== "tied" && outcome !== "contradicted";
   const dotOf = (id: number) => {
     if (writing.includes(id)) return "writing";
     if (leader?.members.includes(id) && leader.verdict !== "contradicted") return "leading";
-    return spared.includes(id) || unanswered.includes(id) ? "silent" : "other";
+    return silent.includes(id) ? "silent" : "other";
   };
 
   const row = (label: ComponentChildren, members: number[], note?: string) =>
@@ -60,9 +60,9 @@ export function Tally({ chat, tally, shown, readOnly }: Props) {
           ))}
         </span>
         <span>
-          {t.outcomes[outcome](count, all.length)}
-          {namesAnswer && <Figures text={leader.answer} />}
-          {outcome === "writing" && leader && !leader.verdict && (
+          {t.outcomes[outcome](count ?? leader?.members.length ?? 0, all.length)}
+          {namesAnswer && leader && <Figures text={leader.answer} />}
+          {open && leader && !leader.verdict && (
             <>
               {t.soFar(leader.members.length)}
               <Figures text={leader.answer} />
@@ -82,9 +82,10 @@ export function Tally({ chat, tally, shown, readOnly }: Props) {
           ),
         )}
         {row(t.writing, writing)}
+        {row(t.cut, cut)}
         {row(t.unanswered, unanswered)}
         {row(t.spared, spared)}
-        {outcome !== "confirmed" && <li class="muted">{t.caveat}</li>}
+        {leader && outcome !== "confirmed" && <li class="muted">{t.caveat}</li>}
       </ul>
     </details>
   );

@@ -32,8 +32,13 @@ export function Reply(props: StepProps) {
     [message.id, message.runs, message.calls],
   );
 
+  // Attempts that were cut short go on together, whichever of the round is in view.
+  const cut = CONTINUABLE.includes(message.state)
+    ? message.id
+    : step.tally?.outcome === "cut" && step.tally.cut[0];
+
   function ask(type: Asking) {
-    askForReply(type, chat, message.id);
+    askForReply(type, chat, (type === "chat_continue" && cut) || message.id);
     // The button goes away while the reply runs.
     offerComposer();
   }
@@ -74,9 +79,7 @@ export function Reply(props: StepProps) {
       <Findings chat={chat} message={message} last={last} />
       <div class="actions">
         <Versions {...props} />
-        {last &&
-          CONTINUABLE.includes(message.state) &&
-          worded("chat_continue", "play", t.continue, "primary")}
+        {last && cut && worded("chat_continue", "play", t.continue, "primary")}
         {last && !live && worded("chat_regenerate", "redo", t.regenerate, "quiet")}
         {last &&
           (message.state ?? "stop") === "stop" &&

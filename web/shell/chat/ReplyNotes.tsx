@@ -5,8 +5,9 @@ import { Icon } from "../ui/Icon";
 import { t } from "./strings";
 
 /** Why a reply is not whole, if it is not and has no failure to tell of. */
-export function endingOf({ state, content, attempt }: ChatMessage): string | undefined {
+export function endingOf({ state, content, attempt, notices }: ChatMessage): string | undefined {
   if (attempt?.spared) return t.spared;
+  if (state === "length" && content && notices?.some(({ kind }) => kind === "loop")) return t.looped;
   if (state === "stop" && !content.trim()) return t.noAnswer;
   return state && (t.endings as Partial<Record<string, string>>)[state];
 }

@@ -10,8 +10,8 @@ const clock = (seconds: number, minute: string, second: string) =>
 export const t = strings(
   {
     greeting: "What shall we work out?",
-    promise: "Python checks the maths.",
-    promiseDetail: "Wrong arithmetic is marked, and final answers are verified where they can be.",
+    promise: "Python checks equations and arithmetic.",
+    promiseDetail: "In a word problem it checks only the sums. Each answer says whether it was checked.",
     examples: [
       ["An equation", "Solve the equation x^2 - 3x + 2 = 0"],
       [
@@ -64,6 +64,7 @@ export const t = strings(
       cut: "Interrupted: the tab was closed or crashed while this was being written.",
       overflow: "Ended at the 2 MB limit for one reply.",
     },
+    looped: "Cut short. Continue steers the model away from repeating itself.",
     spared: "Stopped, because this attempt could no longer change the vote.",
     noAnswer: "The model gave no answer.",
 
@@ -103,8 +104,8 @@ export const t = strings(
   },
   {
     greeting: "想解决什么问题？",
-    promise: "数学由 Python 核对。",
-    promiseDetail: "算错的地方会被标出，能验证的最终答案都会验证。",
+    promise: "方程和算式由 Python 核对。",
+    promiseDetail: "应用题只核对其中的计算。每个答案都会注明是否经过检验。",
     examples: [
       ["解方程", "解方程 x^2 - 3x + 2 = 0"],
       ["年龄问题", "小丽的年龄是她儿子的三倍。15 年后，她的年龄是儿子的两倍。她现在多大？"],
@@ -151,6 +152,7 @@ export const t = strings(
       cut: "已中断：生成过程中标签页被关闭或崩溃。",
       overflow: "达到单条回复 2 MB 的上限。",
     },
+    looped: "回答被中断。继续时会引导模型避免重复。",
     spared: "这次尝试已无法改变投票结果，因此被停止。",
     noAnswer: "模型没有给出回答。",
 

@@ -38,7 +38,12 @@ export function Findings({ chat, message: { id, check }, last }: Props) {
       )}
       <div class="verdict" aria-live={last ? "polite" : undefined}>
         {verdict && (
-          <Finding kind={verdict.verdict} icon={ICONS[verdict.verdict]} title={t.verdicts[verdict.verdict]}>
+          <Finding
+            kind={verdict.verdict}
+            icon={ICONS[verdict.verdict]}
+            title={t.verdicts[verdict.verdict]}
+            formula={verdict.worked}
+          >
             <Detail verdict={verdict} />
           </Finding>
         )}

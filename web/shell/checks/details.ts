@@ -34,7 +34,9 @@ const NOTES: Record<string, string> = {
   unsimplified: "但答案还可以化简。",
   unfactored: "但答案还可以继续分解。",
   unknowns: "答案没有给出全部未知数。",
-  constant: "还可以加上任意常数。",
+  constant: "答案没有写出积分常数。",
+  unfinished: "答案与之相等，但可能不是题目要求的形式。",
+  incomparable: "Python 无法把答案与之比较。",
 };
 
 /** Nothing for a verdict that was stored with no code. */
@@ -43,7 +45,7 @@ export function inChinese(verdict: string, code = "", params: Params = {}): stri
   const finding = FINDINGS[code]?.(params, (withheld ?? verdict) === "contradicted");
   if (!finding) return undefined;
   return [
-    withheld && "之前的消息或系统提示词可能设定了 Python 无法理解的条件。仅就这个问题而言：",
+    withheld && "之前的消息、文件或系统提示词可能设定了 Python 无法理解的条件。仅就这个问题而言：",
     finding,
     NOTES[note],
     convention && `这里按 ${convention} 理解。`,

@@ -1,4 +1,4 @@
-"""Replaces a wrong result with the exact one, so that the model goes on from that."""
+"""Replaces a result that is wrong beyond doubt with the exact one, so that the model goes on from that."""
 
 from tabthink.check.arithmetic import SlipScanner
 from tabthink.generate.generation import Generation
@@ -21,7 +21,7 @@ class ExactArithmetic:
         scanner = self._scanners[phase]
         for slip in scanner.feed(text) + (scanner.finish() if closing else []):
             # A model that spoils the same value again is left to it.
-            if (phase, slip.start) not in self._corrected:
+            if slip.certain and (phase, slip.start) not in self._corrected:
                 self._corrected.add((phase, slip.start))
                 del self._scanners[phase]
                 generation.correct(
