@@ -43,11 +43,8 @@ def _of_wheel(path: Path) -> Entry:
             wheel.read(next(n for n in names if n.endswith(".dist-info/METADATA")))
         )
         texts = [wheel.read(name).decode(errors="replace") for name in names if _LICENSE_FILE.fullmatch(name)]
-    classified = [each for each in metadata.get_all("Classifier", []) if each.startswith("License ::")]
-    if not texts and not classified:
-        sys.exit(f"{path.name} is part of the site, and names no licence.")
     if not texts:
-        texts = ["\n".join([*classified, f"By {metadata['Author']}. Source: {metadata['Home-page']}"])]
+        sys.exit(f"{path.name} is part of the site, and has no licence file.")
     named = metadata["License-Expression"] or metadata["License"] or ""
     return Entry(
         name=metadata["Name"], version=metadata["Version"], license=named.partition("\n")[0], texts=texts

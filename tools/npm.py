@@ -76,6 +76,7 @@ def _runtime_licenses(scratch: Path) -> Path:
     left_out = {
         pin.partition("==")[0] for name, pins in wheels.GROUPS.items() if name not in _GROUPS for pin in pins
     }
+    left_out.add(wheels.RECOGNITION.partition("==")[0])
     entries = [
         each for each in json.loads(licenses.OUTPUT.read_bytes()) if each["name"].lower() not in left_out
     ]

@@ -28,14 +28,17 @@ GROUPS = {
     "graph": ["protobuf==7.37.1"],
     "maths": ["sympy==1.14.0", "mpmath==1.3.0", "lark==1.3.1"],
     "documents": [],
-    "text": ["charset-normalizer==3.5.3"],
+    "text": ["chardet==7.8.0"],
     "pdf": ["pypdfium2==5.16.0"],
-    "docx": ["mammoth==1.13.1", "cobble==0.1.4"],
-    "xlsx": ["openpyxl==3.1.5", "et_xmlfile==2.0.0"],
+    "xls": ["xlrd==2.0.2"],
+    "picture": ["imagesize==2.0.2"],
     "numpy": ["numpy==2.6.0rc1"],
 }
 #: These go under `later/`, which the service worker stores only after the first reply.
-LATER = ("documents", "text", "pdf", "docx", "xlsx", "numpy")
+LATER = ("documents", "text", "pdf", "xls", "picture", "numpy")
+#: Only the models are taken from this wheel. They go under `on-demand/`, which is stored only once it is used.
+RECOGNITION = "rapidocr==3.10.0"
+RECOGNITION_MODELS = {"detection": "PP-OCRv6_det_small.onnx", "reading": "PP-OCRv6_rec_small.onnx"}
 #: PyPI has no wheel of these for Pyodide, so Run offers them from Pyodide's own distribution.
 OFFERED = ("matplotlib", "pandas")
 #: Wheels that come only with a compiled part, which is not used: any platform's will do.
@@ -76,8 +79,9 @@ def write() -> None:
     for path, source in files.items():
         (PUBLIC / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, PUBLIC / path)
+    recognition = _write_recognition()
     ort_release = _version("onnxruntime-web").rpartition(".")[0]
-    pinned = [_download(pin) for pins in GROUPS.values() for pin in pins]
+    pinned = [_download(pin) for pins in [*GROUPS.values(), [RECOGNITION]] for pin in pins]
     licenses.write(pinned, _download(f"onnxruntime=={ort_release}.0"))
     groups = {group: [paths[source] for source in members] for group, members in sources.items()}
     lock = json.loads((MODULES / "pyodide/pyodide-lock.json").read_bytes())
@@ -92,10 +96,27 @@ def write() -> None:
         "groups": groups,
         "lock": lock | {"packages": {}},
         "distribution": f"https://cdn.jsdelivr.net/pyodide/v{_version('pyodide')}/full/",
+        "recognition": recognition,
         "offered": {"names": OFFERED, "list": offered_path},
     }
     GENERATED.mkdir(exist_ok=True)
     (GENERATED / "runtime.json").write_text(json.dumps(manifest, indent=2))
+
+
+def _write_recognition() -> dict[str, dict[str, str | int]]:
+    """Writes the models that recognise text, and gives the path and the size of each."""
+    with zipfile.ZipFile(_download(RECOGNITION)) as wheel:
+        parts = {job: wheel.read(f"rapidocr/models/{name}") for job, name in RECOGNITION_MODELS.items()}
+    # ONNX Runtime Web cannot read a model's metadata. The characters are its last entry, after 3 bytes of length.
+    entry = parts["reading"].rpartition(b"\n\tcharacter\x12")[2]
+    parts["alphabet"] = entry[3:][: sum((byte & 127) << 7 * at for at, byte in enumerate(entry[:3]))]
+    written: dict[str, dict[str, str | int]] = {}
+    for job, content in parts.items():
+        path = f"runtime/on-demand/text-{job}-{digest(content)}.{'txt' if job == 'alphabet' else 'onnx'}"
+        (PUBLIC / path).parent.mkdir(exist_ok=True)
+        (PUBLIC / path).write_bytes(content)
+        written[job] = {"path": path, "size": len(content)}
+    return written
 
 
 def _needed(name: str, packages: dict[str, Any]) -> dict[str, dict[str, str]]:

@@ -9,11 +9,11 @@ import zipfile
 from playwright.sync_api import expect
 
 from tests.support.chat_page import ChatPage
+from tests.support.documents import FIXTURES, WORKSHEET, first_version, photo, picture, saved, sections
 from tests.support.offline import reseal, wait_until_available_offline
-from tools.environment import DIST, ROOT
+from tools.environment import DIST
 from tools.static import StaticHandler, StaticServer
 
-FIXTURES = ROOT / "tests/fixtures/documents"
 CODE = """```python
 import numpy as np
 from sympy import plot, sin, symbols
@@ -27,6 +27,16 @@ STORED = """async () => {
     const values = await done(database.transaction("documents").objectStore("documents").getAll());
     database.close();
     return values.map(each => each.attachment.name).sort();
+}"""
+TEXTS = STORED.replace(
+    "values.map(each => each.attachment.name).sort()",
+    """Object.fromEntries(await Promise.all(values.map(async ({ attachment, json }) =>
+        [attachment.name, JSON.parse(await json.text()).sections.map(section => section.text)])))""",
+)
+PASTE = """bytes => {
+    const clipboardData = new DataTransfer();
+    clipboardData.items.add(new File([new Uint8Array(bytes)], "image.jpg"));
+    document.activeElement.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true }));
 }"""
 CACHED = "async () => (await (await caches.open((await caches.keys())[0])).keys()).map(each => each.url)"
 
@@ -65,8 +75,9 @@ def test_offline_a_pdf_is_cited_and_a_csv_computed_and_all_is_kept_until_its_las
     page.get_by_label("Attach files").set_input_files([pdf, csv])
     # It waits for the files.
     chat.ask("Who was the keeper?")
-    chat.articles.first.get_by_text("profile").click()
-    expect(chat.articles.first).to_contain_text("Sold: number; 1.5 to 2; mean 1.75")
+    chat.articles.first.get_by_role("button", name="sales.csv").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Sold: number; 1.5 to 2; mean 1.75")
+    page.keyboard.press("Escape")
     chat.button("Run").click()
     expect(chat.reply.get_by_role("status")).to_have_text("Finished")
     chat.until(lambda: any("runs" in message for message in chat.stored()))
@@ -86,6 +97,7 @@ def test_offline_a_pdf_is_cited_and_a_csv_computed_and_all_is_kept_until_its_las
     chat.ready().new_chat()
     chat.button("Add a folder or a stored file").click()
     page.get_by_role("dialog").get_by_role("button", name="long.pdf").click()
+    expect(page.get_by_role("dialog")).to_have_count(0)
     chat.ask("Again, the keeper")
     expect(chat.button("long.pdf, page 17")).to_be_visible()
     chat.menu("Who was", "Delete")
@@ -106,6 +118,7 @@ def test_offline_a_pdf_is_cited_and_a_csv_computed_and_all_is_kept_until_its_las
 
 def test_each_format_in_a_folder_is_read_or_refused_by_name_and_reading_can_be_cancelled(page, site):
     site.put("/worker.js", "")
+    site.mounts["/runtime/on-demand/"] = FIXTURES
     chat = ChatPage(page, site.url)
     with page.expect_file_chooser() as chooser:
         chat.button("Attach").click()
@@ -119,14 +132,60 @@ def test_each_format_in_a_folder_is_read_or_refused_by_name_and_reading_can_be_c
     page.get_by_label("Folder of documents").set_input_files(FIXTURES)
     problems = page.get_by_role("alert")
     expect(problems).to_contain_text("encrypted.pdf is encrypted")
-    expect(problems).to_contain_text("scan.pdf has no text")
+    expect(problems).to_contain_text("scan.pdf needs text recognition, which could not be loaded")
     read = sorted({path.name for path in FIXTURES.iterdir()} - {"encrypted.pdf", "scan.pdf"})
-    assert page.evaluate(STORED) == read
+    assert page.evaluate(TEXTS) == {name: [section.text for section in sections(name)] for name in read}
     assert chat.violations() == []
+    chat.button("book.xlsxwriter.xlsx 2 not read").click()
+    expect(page.get_by_role("dialog")).to_contain_text("Zip,02134")
     page.reload()
     chat.button("Remove sales.xlsx").click()
     expect(page.locator(".chip")).to_have_count(len(read) - 1)
     chat.until(lambda: "sales.xlsx" not in page.evaluate(STORED))
+    assert chat.errors == []
+
+
+def test_a_photo_is_recognised_and_corrected_also_offline_and_old_documents_are_read_again(page, site):
+    answers = {"Friday": "Corrected", "sum 5000": "Right sum", "struck out": "Right price", "": "Hello"}
+    site.script({asked: f"Hm.\n</think>\n\n{answer}" for asked, answer in answers.items()})
+    reseal(site)
+    chat = ChatPage(page, site.page_url()).load()
+    wait_until_available_offline(page)
+    assert not [url for url in page.evaluate(CACHED) if "/on-demand/" in url or "/Viewer" in url]
+    chat.box.fill("Solve it")
+    page.evaluate(PASTE, list(photo(picture())))
+    # The message does not go before its text has been seen.
+    chat.box.press("Enter")
+    recognised = page.get_by_role("textbox", name="Recognised text")
+    expect(recognised).to_have_value("\n".join(WORKSHEET), timeout=120_000)
+    expect(page.get_by_role("img", name="The original")).to_have_js_property("naturalWidth", 640)
+    expect(page.get_by_text("weak on formulas and handwriting")).to_be_visible()
+    expect(chat.articles).to_have_count(0)
+    assert chat.violations() == []
+    recognised.fill("Homework for Friday")
+    chat.ask("Solve it")
+    expect(chat.answer).to_have_text("Corrected")
+
+    wait_until_available_offline(page)
+    site.mounts.clear()
+    page.context.new_cdp_session(page).send("Network.clearBrowserCache")
+    page.reload()
+    page.get_by_label("Attach files").set_input_files(file("scan.pdf", saved(picture(WORKSHEET[:1]), "PDF")))
+    expect(recognised).to_have_value(WORKSHEET[0], timeout=120_000)
+    expect(page.get_by_role("img", name="The original")).to_be_visible()
+
+    chat.ready().bring(first_version())
+    chat.open("Costs")
+    expect(chat.answer).to_have_text("It is 10000.")
+    chat.button("Regenerate").click()
+    expect(chat.answer).to_have_text("Right sum")
+    chat.open("What is the price")
+    chat.ask("The price again?")
+    expect(chat.answer).to_have_text("Right price")
+    for reply, cited in ((1, "is 8060 euros"), (3, "is [struck out: 80]60 euros")):
+        chat.articles.nth(reply).get_by_role("button", name="offer.html").first.click()
+        expect(page.get_by_role("dialog").locator("mark")).to_contain_text(cited)
+        page.keyboard.press("Escape")
     assert chat.errors == []
 
 

@@ -1,52 +1,83 @@
 // dist/reader.js: a Python of its own, which reads files and stores them. Ending this worker cancels that.
-import type { Attachment, ChatFailure } from "../generated/protocol";
-import { put } from "./documents";
+import { get, put, type Stored } from "./documents";
 import { type Group, startPython } from "./python";
+import type { Fault, Job, Outcome, Progress } from "./reader/client";
+import { pdfiumCalls } from "./reader/pdfium";
+import { startRecogniser } from "./reader/recogniser";
 
-export interface Reading {
-  name: string;
-  file: Blob;
-}
+type Result = [answer: string, json: string, files: [string, Uint8Array<ArrayBuffer>][]];
 
-export type ReaderReport =
-  | { done: number; total: number }
-  | { attachment: Attachment }
-  | { failure: ChatFailure }
-  | { fault: "unstarted" | "unread" | "unstored" };
-
-const report = (message: ReaderReport) => self.postMessage(message);
+/** What to report if the present job throws. */
+let fault: Fault;
+let recogniser: ReturnType<typeof startRecogniser> | undefined;
 
 const started = startPython().then(async (python) => {
+  python.pyodide.registerJsModule("tabthink_pdfium", pdfiumCalls(python.pyodide));
   await python.require("documents");
   return { ...python, entry: python.pyodide.pyimport("tabthink.documents.entry") };
 });
 
-async function read({ name, file }: Reading): Promise<ReaderReport> {
-  let fault: "unstarted" | "unread" | "unstored" = "unstarted";
+function report(done: number, total: number, stage?: Progress["stage"]): void {
+  self.postMessage({ done, total, stage } satisfies Progress);
+}
+
+async function install(group: Group): Promise<void> {
+  fault = "unstarted";
+  await (await started).require(group);
+  fault = "unread";
+}
+
+/** Gives nothing if the models cannot be had. */
+async function startRecognition() {
+  recogniser ??= startRecogniser((done, total) => report(done, total, "downloading"));
   try {
-    const { entry, require } = await started;
-    fault = "unread";
-    const refusal = entry.refuse(name, file.size);
-    if (refusal) return JSON.parse(refusal);
-    const bytes = new Uint8Array(await file.arrayBuffer());
-    fault = "unstarted";
-    await require(entry.libraries_for(name, bytes.subarray(0, 8)) as Group);
-    fault = "unread";
-    const result = entry.read(name, bytes, (done: number, total: number) => report({ done, total }));
-    const [answer, json, files]: [string, string, [string, Uint8Array<ArrayBuffer>][]] = result.toJs();
-    result.destroy();
-    const { attachment, failure } = JSON.parse(answer);
-    if (failure) return { failure };
-    fault = "unstored";
-    await put({
-      attachment,
-      json: new Blob([json]),
-      files: files.map(([path, data]) => [path, new Blob([data])]),
-    });
-    return { attachment };
+    return (await Promise.all([recogniser, (await started).require("numpy")]))[0];
   } catch {
-    return { fault };
+    recogniser = undefined;
   }
 }
 
-self.onmessage = async ({ data }) => report(await read(data));
+const bytesOf = async (blob: Blob) => new Uint8Array(await blob.arrayBuffer());
+
+/** `kept` are the files that the document has already. */
+async function store(result: { toJs(): Result; destroy(): void }, kept: Result[2] = []): Promise<Outcome> {
+  const [answer, json, made] = result.toJs();
+  result.destroy();
+  const { attachment, failure } = JSON.parse(answer);
+  if (failure) return { failure };
+  fault = "unstored";
+  const files: Stored["files"] = [...new Map([...kept, ...made])].map(([name, data]) => [
+    name,
+    new Blob([data]),
+  ]);
+  await put({ attachment, json: new Blob([json]), files });
+  return { attachment };
+}
+
+async function run(job: Job): Promise<Outcome> {
+  fault = "unstarted";
+  const { entry } = await started;
+  fault = "unread";
+  if ("again" in job) {
+    const stored = await get(job.again);
+    if (!stored) return {};
+    const files: Result[2] = await Promise.all(
+      stored.files.map(async ([name, blob]) => [name, await bytesOf(blob)]),
+    );
+    const result = await entry.read_again(await stored.json.text(), files, install);
+    return result ? store(result, files) : {};
+  }
+  if ("page" in job) {
+    await Promise.all([install("pdf"), install("numpy")]);
+    const result = entry.page_picture(await bytesOf(job.file), job.page);
+    const [pixels, width]: [Uint8Array<ArrayBuffer>, number] = result.toJs();
+    result.destroy();
+    return { picture: new ImageData(new Uint8ClampedArray(pixels.buffer), width) };
+  }
+  const refusal = entry.refuse(job.name, job.file.size);
+  if (refusal) return JSON.parse(refusal);
+  const result = await entry.read(job.name, await bytesOf(job.file), install, report, startRecognition);
+  return { ...(await store(result)), device: (await recogniser)?.device() };
+}
+
+self.onmessage = async ({ data }) => self.postMessage(await run(data).catch((): Outcome => ({ fault })));

@@ -85,6 +85,9 @@ class BrowserDocuments:
         with _storage():
             return cast(Json | None, json.loads(await host.documents.read(document)))
 
+    async def reread(self, document: str) -> None:
+        await host.documents.reread(document)
+
     async def files(self, document: str, room: int) -> dict[str, str]:
         with _storage():
             return cast(dict[str, str], json.loads(await host.documents.files(document, room)))

@@ -30,6 +30,9 @@ class MemoryDocuments:
     async def read(self, document: str) -> Json | None:
         return self._stored[document][0] if document in self._stored else None
 
+    async def reread(self, document: str) -> None:
+        """Only the browser has a reader's worker."""
+
     async def files(self, document: str, room: int) -> dict[str, str]:
         files = self._stored[document][1].items()
         return {name: data for name, data in files if (room := room - len(data) * 3 // 4) >= 0}
@@ -78,7 +81,7 @@ class ChatDocuments:
             from tabthink.documents.briefing import Briefing
             from tabthink.documents.shelf import Shelf
 
-            self._shelf = self._shelf or Shelf(self._read)
+            self._shelf = self._shelf or Shelf(self._read, self._store.reread)
             said = turns(path)
             placed = enumerate(said, len(messages) - len(said))
             wanted = [

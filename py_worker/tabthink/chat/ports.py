@@ -43,6 +43,9 @@ class DocumentStore(Protocol):
 
     async def read(self, document: str) -> Json | None: ...
 
+    async def reread(self, document: str) -> None:
+        """Has a document of version 1 read again, and stored in its place. If that fails, it stays as it is."""
+
     async def files(self, document: str, room: int) -> dict[str, str]:
         """Those of its files for Run that fit in `room` bytes, in base64."""
 

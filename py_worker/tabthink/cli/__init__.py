@@ -15,6 +15,7 @@ from tabthink.errors import TabthinkError
 _SUBCOMMANDS = {
     "serve": "serve the site, and a model on the CPU over HTTP",
     "chat": "chat with a model in the terminal, on the CPU",
+    "read": "print a file as the model would get it, with text recognition for scans and pictures",
     "check": "check the answers in a JSON Lines file with SymPy",
 }
 

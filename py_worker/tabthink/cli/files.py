@@ -4,11 +4,10 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from tabthink.cli.read import read_file
 from tabthink.documents.briefing import Attached, Briefing
 from tabthink.documents.index import Index
-from tabthink.documents.limits import SIZE_LIMIT
 from tabthink.documents.passages import place_of
-from tabthink.documents.readers import read_document
 from tabthink.errors import TabthinkError
 from tabthink.native.api import LocalModel
 from tabthink.protocol.documents import Document, ReplySources
@@ -61,26 +60,12 @@ class Files:
 
 def _documents_at(path: Path) -> Iterator[Document]:
     if not path.is_dir():
-        yield _read(path, path.name)
+        yield read_file(path, path.name)
         return
     for file in sorted(path.rglob("*")):
         relative = file.relative_to(path)
         if file.is_file() and not any(part.startswith((".", "~$")) for part in relative.parts):
             try:
-                yield _read(file, relative.as_posix())
+                yield read_file(file, relative.as_posix())
             except TabthinkError as error:
                 print(f"tabthink: {error}", file=sys.stderr)
-
-
-def _read(path: Path, name: str) -> Document:
-    try:
-        with path.open("rb") as file:
-            data = file.read(SIZE_LIMIT + 1)
-    except OSError as error:
-        raise TabthinkError("bad_document", f"{path} cannot be opened: {error.strerror}.") from None
-    document = read_document(name, data)[0]
-    if scanned := [str(section.page) for section in document.sections if section.scanned]:
-        print(
-            f"tabthink: {name} has scanned pages, which are not read: {', '.join(scanned)}.", file=sys.stderr
-        )
-    return document

@@ -1,6 +1,5 @@
 """What the model is given of a conversation's documents, for its next reply."""
 
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -8,7 +7,8 @@ from tabthink.documents.budget import MOST_CHARACTERS_PER_TOKEN, PASSAGE_TOKENS,
 from tabthink.documents.index import Index
 from tabthink.documents.passages import passages_of
 from tabthink.documents.summary import asks_for_summary, notes_on
-from tabthink.protocol.documents import Document, ReplySources, Section
+from tabthink.documents.whole import profiles_of, whole_text
+from tabthink.protocol.documents import Document, ReplySources
 from tabthink.reply.replier import Replier
 from tabthink.reply.request import Control, Message
 from tabthink.text.prompt import reply_room
@@ -51,7 +51,7 @@ class Briefing:
         given = self._fitting(attached, room, count)
         room -= sum(count(text) for _, text in given)
         long = [each.document for each in attached if each.document.id not in self._whole_ids]
-        prose = [document for document in long if not _profiles(document)]
+        prose = [document for document in long if not profiles_of(document)]
         if prose and asks_for_summary(question):
             found = await self._notes(prose, question, room)
         elif long:
@@ -75,7 +75,7 @@ class Briefing:
         if len(wholes) < len(attached):
             room -= min(PASSAGE_TOKENS, room // 2)
         texts: dict[int, str] = {}
-        tables = {at: text for at, each in enumerate(attached) if (text := _profiles(each.document))}
+        tables = {at: text for at, each in enumerate(attached) if (text := profiles_of(each.document))}
         for at, profiles in tables.items():
             texts[at] = count.cut(profiles, room // (len(tables) - len(texts)))
             room -= count(texts[at])
@@ -124,31 +124,11 @@ def _shortest(documents: list[Document], room: int, count: Counter) -> dict[int,
     for at in sorted(range(len(documents)), key=lengths.__getitem__):
         if lengths[at] > MOST_CHARACTERS_PER_TOKEN * room:
             break
-        text = _whole(documents[at])
+        text = whole_text(documents[at])
         if (room := room - (size := count(text))) < 0:
             break
         wholes[at] = text, size
     return wholes
-
-
-def _profiles(document: Document) -> str:
-    return "\n\n".join(
-        f"{document.name}{f', sheet {section.sheet}' if section.sheet else ''}:\n{section.profile}"
-        for section in document.sections
-        if section.profile
-    )
-
-
-def _whole(document: Document) -> str:
-    text = "\n\n".join(_label(section) + section.text.rstrip("\n") for section in document.sections)
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-    return "\n\n".join(filter(None, [_profiles(document), f"{document.name}:\n{fence}\n{text}\n{fence}"]))
-
-
-def _label(section: Section) -> str:
-    if section.page:
-        return f"[page {section.page}]\n"
-    return f"[sheet {section.sheet}]\n" if section.sheet else ""
 
 
 def _placed(messages: Sequence[Message], texts: list[tuple[int, str]]) -> list[Message]:

@@ -14,20 +14,27 @@ PAGE_LIMIT = 1000
 TEXT_LIMIT = 6_000_000
 #: Of the XML in a workbook, which is read as a stream, or of one stream in a PDF.
 UNPACKED_LIMIT = 200 * MB
-#: A DOCX is parsed whole, into many times its size.
-DOCX_LIMIT = 30 * MB
+#: A DOCX or PPTX is parsed whole, into many times its size.
+PARSED_LIMIT = 30 * MB
 #: Office files compress some tenfold to fiftyfold.
 RATIO_LIMIT = 200
 COLUMN_LIMIT = 2000
 CELL_LIMIT = 20_000_000
+#: Of one picture, which takes four bytes a pixel to decode. A phone's camera gives 12 to 50 million.
+PIXEL_LIMIT = 65_000_000
 
-_PICTURE = re.compile(r"\.(?:png|jpe?g|gif|bmp|tiff?|emf|wmf)$", re.IGNORECASE)
+#: Pictures, films and embedded files within an Office file, which are never unpacked.
+_NEVER_UNPACKED = re.compile(r"(?:^|[/\\])(?:media|embeddings|Pictures|fonts)[/\\]")
 _PDF_STREAM = re.compile(rb"(?<!end)stream\r?\n")
 
 
 def refusal(reason: str, message: str, advice: str = "", **values: str | float) -> TabthinkError:
     """`message` goes on from the file's name, which `read_document` puts before it."""
     return TabthinkError("bad_document", message, advice, params={"reason": reason, **values})
+
+
+def locked() -> TabthinkError:
+    return refusal("encrypted", "is encrypted.", "Save a copy without a password.")
 
 
 def check_size(size: int) -> None:
@@ -44,12 +51,38 @@ def check_text(length: int) -> None:
         raise refusal("characters", message, "Split it.", limit=TEXT_LIMIT)
 
 
+def check_pages(count: int) -> None:
+    if count > PAGE_LIMIT:
+        message = f"has {count:,} pages, and the limit is {PAGE_LIMIT:,}."
+        raise refusal("pages", message, "Split it.", count=count, limit=PAGE_LIMIT)
+
+
+def check_cells(columns: int, rows: int) -> None:
+    if columns > COLUMN_LIMIT:
+        raise refusal("columns", f"has more than {COLUMN_LIMIT:,} columns.", "Split it.", limit=COLUMN_LIMIT)
+    if columns * rows > CELL_LIMIT:
+        raise refusal("cells", f"has more than {CELL_LIMIT:,} cells.", "Split it.", limit=CELL_LIMIT)
+
+
+def check_pixels(width: int, height: int) -> None:
+    if width * height > PIXEL_LIMIT:
+        limit = PIXEL_LIMIT // 1_000_000
+        message = f"has a picture of {width:,} × {height:,} pixels, and the limit is {limit} million."
+        raise refusal(
+            "pixels", message, "Save it at a lower resolution.", width=width, height=height, limit=limit
+        )
+
+
+def is_media(member: str) -> bool:
+    return bool(_NEVER_UNPACKED.search(member))
+
+
 def check_archive(data: bytes, limit: int) -> None:
-    """Judges by the sizes that the archive declares. Pictures are never unpacked."""
+    """Judges by the sizes that the archive declares."""
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         members = archive.infolist()
         limit = min(limit, max(8 * MB, RATIO_LIMIT * len(data)))
-        parts = [member for member in members if not _PICTURE.search(member.filename)]
+        parts = [member for member in members if not is_media(member.filename)]
         if sum(part.file_size for part in parts) > limit:
             raise _unpacks_large(limit)
         if any(member.file_size > UNPACKED_LIMIT for member in members):

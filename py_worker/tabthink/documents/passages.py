@@ -33,9 +33,8 @@ class Passage:
     @property
     def citation(self) -> Citation:
         document, section = self.document, self.document.sections[self.section]
-        return Citation(
-            document.id, document.name, self.section, self.start, self.end, section.page, section.sheet
-        )
+        place = self.section, self.start, self.end, section.page, section.sheet
+        return Citation(document.id, document.name, *place, document.version)
 
 
 def place_of(citation: Citation) -> str:

@@ -4,13 +4,17 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from tabthink.documents.briefing import Attached
 from tabthink.documents.index import Index
+from tabthink.documents.migration import without_figures
 from tabthink.protocol.conversation import Attachment
 from tabthink.protocol.documents import Document
 
 
 class Shelf:
-    def __init__(self, read: Callable[[str], Awaitable[Document | None]]) -> None:
-        self._read = read
+    def __init__(
+        self, read: Callable[[str], Awaitable[Document | None]], reread: Callable[[str], Awaitable[None]]
+    ) -> None:
+        """`reread` has a stored document of version 1 read again, and stores the result in its place."""
+        self._read, self._reread = read, reread
         self._documents: dict[str, Document] = {}
         self._index = Index()
 
@@ -23,8 +27,15 @@ class Shelf:
         missing = []
         for turn, file in wanted:
             key = file.document or ""
-            if document := documents.get(key) or await self._read(key):
+            if document := documents.get(key) or await self._current(key):
                 attached.setdefault(key, Attached(documents.setdefault(key, document), turn))
             else:
                 missing.append(file.name)
         return list(attached.values()), index, missing
+
+    async def _current(self, key: str) -> Document | None:
+        document = await self._read(key)
+        if document and document.version == 1:
+            await self._reread(key)
+            document = await self._read(key)
+        return without_figures(document) if document and document.version == 1 else document

@@ -49,7 +49,7 @@ class Reader:
 
 def book(name="book.pdf", pages=100):
     texts = [f"Chapter{page}. {KEEPER if page == 42 else ''} {FILLER}" for page in range(1, pages + 1)]
-    return Document(1, name, name, [Section(text, page) for page, text in enumerate(texts, 1)])
+    return Document(2, name, name, [Section(text, page) for page, text in enumerate(texts, 1)])
 
 
 async def asked(text, *documents, reader=None, **data):
@@ -81,7 +81,7 @@ async def test_a_question_and_its_follow_up_get_the_cited_passages_and_no_more(c
 
 @in_no_time
 async def test_a_file_that_fits_goes_in_whole_and_outlives_its_turn():
-    note = Document(1, "n", "note.txt", [Section(KEEPER)])
+    note = Document(2, "n", "note.txt", [Section(KEEPER)])
     tab, chat, reader = await asked("Who?", note, book())
     await tab.worker.settle()
     for _ in range(3):
@@ -104,7 +104,7 @@ async def test_a_whole_file_stays_in_its_turn_unless_calls_may_push_that_out(pyt
 async def test_a_long_table_gives_its_profile_and_the_rows_asked_about():
     rows = "id,city\n" + "".join(f"{count},Town {count % 7}\n" for count in range(5000))
     tab, _, reader = await asked(
-        "Where is 4321?", Document(1, "t", "t.csv", [Section(rows, profile="Its profile")])
+        "Where is 4321?", Document(2, "t", "t.csv", [Section(rows, profile="Its profile")])
     )
     await tab.worker.settle()
     assert reader.prompts[0][0].startswith("t.csv:\nIts profile")

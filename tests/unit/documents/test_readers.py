@@ -1,6 +1,5 @@
-"""Files as real programs and people save them. tests/fixtures/documents/README.md says how each was made."""
+"""What all formats share: decoding, refusals, limits, and `tabthink read`."""
 
-import ctypes
 import io
 import subprocess
 import sys
@@ -10,158 +9,44 @@ import zlib
 import pypdfium2
 import pytest
 
+from tabthink.cli import main
 from tabthink.documents.limits import MB
 from tabthink.documents.readers import read_document
 from tabthink.errors import TabthinkError
-from tabthink.protocol.conversation import Attachment
+from tests.support.documents import FIXTURES, fixture, picture, repacked, saved, text
 from tools.environment import ROOT
 
-FIXTURES = ROOT / "tests/fixtures/documents"
-SALES = (FIXTURES / "sales.csv").read_text(encoding="utf-8")
-FIRST = "The ferry Marigold leaves the north quay at dawn, and the café opens at five."
-SECOND = [
-    "The lighthouse was first lit in 1874 by an efficient official.",
-    "长江边的灯塔高三十米，大门朝西，渔民每月见一次。",
-]
-
-
-def fixture(name):
-    return (FIXTURES / name).read_bytes()
-
-
-def sections(name, data=None):
-    return read_document(name, fixture(name) if data is None else data)[0].sections
-
-
-def clean(text, encoding="utf-8"):
-    return read_document("a.csv", text.encode(encoding))[1]["a.csv"].decode()
-
-
-@pytest.mark.parametrize("name", ["report.chromium.pdf", "report.libreoffice.pdf"])
-def test_a_pdf_keeps_its_pages(name):
-    one, two = sections(name)
-    assert (one.page, one.text.splitlines()) == (1, ["Harbour report", FIRST, "Boat Crew", "Marigold 12"])
-    assert (two.page, two.text.splitlines()) == (2, SECOND)
-
-
-@pytest.mark.parametrize("maker", ["chromium", "latex"])
-def test_two_columns_read_in_order_with_no_ligatures_or_split_words(maker):
-    words = " ".join(section.text for section in sections(f"columns.{maker}.pdf")).split()
-    sentence = "Sentence {} describes an efficient and characteristically uncomplicated harbour."
-    assert words == " ".join(map(sentence.format, range(1, 61))).split()
-
 
 @pytest.mark.parametrize(
-    ("maker", "texts"),
+    ("encoding", "words"),
     [
-        ("chromium", ["किसान की बिटिया विद्यालय में किताब पढ़ती है", "คุณครูชื่อดีอยู่ที่นี่"]),
-        ("libreoffice", ["Người thợ sửa chiếc thuyền nhỏ ở bến cảng", "ذهب الأولاد خلال الأسبوع"]),
+        ("cp932", "来週の水曜日に東京の事務所で予算について話し合います。"),
+        ("cp949", "다음 주 월요일에 부산 사무실에서 회의를 엽니다."),
+        ("big5", "我們下星期在高雄的辦公室開會討論預算。"),
+        ("gbk", "我们下星期在上海的办公室开会讨论预算。"),
+        ("cp1251", "Собрание состоится в понедельник утром."),
+        ("cp1250", "Spotkanie odbędzie się w środę w Łodzi."),
+        ("utf-16", "Le café ouvre à cinq heures."),
     ],
 )
-def test_syllables_ligatures_and_letters_from_a_second_font_stay_in_their_words(maker, texts):
-    assert [section.text for section in sections(f"scripts.{maker}.pdf")] == texts
+def test_text_in_its_own_encoding(encoding, words):
+    assert text("a.txt", words.encode(encoding)) == words
 
 
-def test_arabic_words_are_not_read_backwards():
-    assert (
-        sections("arabic.chromium.pdf")[0].text.split()
-        == ["ذهب", "الولد", "إلى", "المدرسة", "خلال", "ثلاثة", "أيام"] * 12
+def test_a_web_page_names_its_encoding():
+    assert text("a.html", '<meta charset="koi8-r"><p>Да'.encode("koi8-r")) == "Да"
+
+
+def test_read_prints_the_profile_and_then_the_text_and_counts_what_was_not_read(capsys):
+    assert main(["read", str(FIXTURES / "book.xlsxwriter.xlsx")]) == 0
+    out, err = capsys.readouterr()
+    assert out.index("sum 34.25") < out.index("[sheet Formats]") < out.index('[not read: chart "Sold"]')
+    assert "2 not read" in err
+    assert main(["read", str(FIXTURES / "encrypted.pdf")]) == 1
+    assert capsys.readouterr() == (
+        "",
+        "tabthink: encrypted.pdf is encrypted. Save a copy without a password.\n",
     )
-
-
-@pytest.mark.parametrize("name", ["report.docx", "report.html"])
-def test_markup_gives_its_text_and_not_its_scripts(name):
-    (section,) = sections(name)
-    assert section.text.split("\n\n")[-5:] == [
-        "Harbour report",
-        FIRST,
-        "| Boat | Crew\n| Marigold | 12",
-        *SECOND,
-    ]
-    assert "script" not in section.text
-
-
-def test_html_keeps_apart_what_the_page_shows_apart():
-    html = b"<ul><li>10<sup>3</sup><li><p>a&amp;b</p></ul><pre>x\n  y</pre>one<br>t<i>w</i>o <b>three</b>"
-    assert sections("a.html", html)[0].text == "- 10^3\n\n- a&b\n\nx\n  y\n\none\ntwo three"
-
-
-@pytest.mark.parametrize("name", ["sales.csv", "sales.xlsx"])
-def test_a_table_s_profile(name):
-    document, files = read_document(name, fixture(name))
-    assert document.sections[0].profile.splitlines()[:5] == [
-        "A table of 4 rows and 4 columns.",
-        "- Fruit: text; 3 distinct, most often Apple (2)",
-        "- Sold: integer; 3 to 1200; mean 305; median 8.5; sum 1220",
-        "- Price: number; 1.5 to 1234.5; mean 412.75; median 2.25; sum 1238.25; 1 missing",
-        "- Day: date; 2026-01-13 to 2026-02-02",
-    ]
-    (file,) = [file for file in files if repr(file) in document.sections[0].profile]
-    assert files[file].decode() == SALES
-
-
-@pytest.mark.parametrize("encoding", ["cp1252", "utf-8-sig", "utf-16"])
-def test_a_csv_as_excel_saves_it_reads_as_the_clean_one(encoding):
-    saved = (
-        "Sales, first quarter;;;\r\n;;;\r\nFruit;Sold;Price;Day\r\nApple;1.200;1,5 €;13.01.2026\r\n;;;\r\n"
-        "Crème;3;2,25 €;14.01.2026\r\nPear;7;1.234,5 €;01.02.2026\r\nApple;10;n/a;02.02.2026\r\nTotal;1.220;;\r\n"
-    )
-    assert clean(saved, encoding) == SALES
-
-
-@pytest.mark.parametrize(
-    ("saved", "read"),
-    [
-        ("姓名,分数\n张三,90\n", "姓名,分数\n张三,90\n"),
-        ("sep=;\na;b\n1,5;2\n", "a,b\n1.5,2\n"),
-        ('a\tb\n"x\ny"\t(1,000.50)\n', 'a,b\n"x\ny",-1000.50\n'),
-        ("a,b\nkg,cm\n1,2\n3,4\n", "a kg,b cm\n1,2\n3,4\n"),
-        ("a,b\n,$\nx,2\ny,4\n", "a,b $\nx,2\ny,4\n"),
-        ("a,b\nx,unknown\ny,2\nz,4\n", "a,b\nx,unknown\ny,2\nz,4\n"),
-        ('a,b\n1.200,"1,5"\n', "a,b\n1200,1.5\n"),
-        ("```csv\na,b\nx,2\n```\n", "a,b\nx,2\n"),
-        ("d,n\n13 Jan 2026,１２\n", "d,n\n2026-01-13,12\n"),
-        ("zip,n\n01234,1\n", "zip,n\n01234,1\n"),
-        ("1,2\n3,4\n", "column 1,column 2\n1,2\n3,4\n"),
-        (",n\nx,1\ny,2\nz,3\n", "column 1,n\nx,1\ny,2\nz,3\n"),
-        ("a;b;c\n1.5;2.25;x\n", "a,b,c\n1.5,2.25,x\n"),
-        ("note\nyes, please\nno\nmaybe\nlater\n", 'note\n"yes, please"\nno\nmaybe\nlater\n'),
-        ("d,n\n01/13/2026,1\n02/01/2026,2\n", "d,n\n2026-01-13,1\n2026-02-01,2\n"),
-    ],
-)
-def test_other_spellings(saved, read):
-    assert clean(saved, "gbk") == read
-
-
-def test_what_reads_two_ways_is_said_to():
-    profile = sections("a.csv", b"n;day\n1.234;01/02/2026\n")[0].profile
-    assert "ambiguous: 1.234 was read as 1234" in profile
-    assert "ambiguous: day or month first in 01/02/2026" in profile
-    assert "mostly numbers, but not 'about 4'" in sections("a.csv", b"n\n1\n2\nabout 4\n")[0].profile
-
-
-def with_a_scan(stamp, *others):
-    """A page that is a picture with a scanner's stamp on it, and then the pages of other files."""
-    document, file = pypdfium2.PdfDocument.new(), io.BytesIO()
-    page, image = document.new_page(100, 100), pypdfium2.PdfImage.new(document)
-    image.set_bitmap(pypdfium2.PdfBitmap.new_native(4, 4, pypdfium2.raw.FPDFBitmap_Gray))
-    image.set_matrix(pypdfium2.PdfMatrix().scale(100, 100))
-    page.insert_obj(image)
-    text = pypdfium2.raw.FPDFPageObj_NewTextObj(document, b"Helvetica", 4)
-    pypdfium2.raw.FPDFText_SetText(text, (ctypes.c_ushort * (len(stamp) + 1))(*map(ord, stamp)))
-    pypdfium2.raw.FPDFPage_InsertObject(page, text)
-    page.gen_content()
-    for other in others:
-        document.import_pages(pypdfium2.PdfDocument(fixture(other)))
-    document.save(file)
-    return file.getvalue()
-
-
-def test_scanned_pages_among_others_are_counted_and_recognised_text_is_read():
-    attachment = Attachment.of(read_document("a.pdf", with_a_scan("1", "report.chromium.pdf"))[0])
-    assert (attachment.pages, attachment.scanned) == (3, 1)
-    (recognised,) = sections("a.pdf", with_a_scan(SECOND[0]))
-    assert (recognised.text, recognised.scanned) == (SECOND[0], None)
 
 
 def pages(count):
@@ -175,15 +60,25 @@ def pages(count):
 @pytest.mark.parametrize(
     ("name", "make", "reason"),
     [
-        ("scan.pdf", lambda: fixture("scan.pdf"), "scanned"),
-        ("stamped.pdf", lambda: with_a_scan("Scanned by a phone"), "scanned"),
         ("locked.pdf", lambda: fixture("encrypted.pdf"), "encrypted"),
         ("locked.xlsx", lambda: b"\xd0\xcf\x11\xe0" + "EncryptedPackage".encode("utf-16-le"), "encrypted"),
-        ("old.doc", lambda: b"\xd0\xcf\x11\xe0", "old_office"),
+        ("old.doc", lambda: b"\xd0\xcf\x11\xe0", "other_office"),
         ("cut.pdf", lambda: fixture("report.chromium.pdf")[:300], "broken"),
         ("cut.docx", lambda: fixture("report.docx")[:3000], "broken"),
-        ("photo.txt", lambda: b"\xff\xd8\xff\xe0", "picture"),
-        ("slides.pptx", lambda: fixture("report.docx"), "not_text"),
+        ("photo.txt", lambda: b"\xff\xd8\xff\xe0", "broken"),
+        ("photo.heic", lambda: b"\0\0\0\x18ftypheic", "picture"),
+        ("talk.wav", lambda: b"RIFF\0\0\0\0WAVEfmt ", "sound"),
+        ("talk.mp3", lambda: b"ID3\x04\0", "sound"),
+        ("film.mp4", lambda: b"\0\0\0\x18ftypisom", "video"),
+        ("letter.rtf", lambda: b"{\\rtf1 Hello}", "other_office"),
+        (
+            "all.zip",
+            lambda: repacked(fixture("report.docx"), lambda name, data: (f"x/{name}", data)),
+            "archive",
+        ),
+        ("program", lambda: bytes(range(256)), "not_text"),
+        ("cat.html", lambda: b"<img alt=cat>", "only_pictures"),
+        ("quotes.csv", lambda: b"a,b\n" + b'"x,1\n' * 300, "quotes"),
         ("empty.csv", lambda: b",,\n", "no_text"),
         ("long.pdf", lambda: pages(1001), "pages"),
         ("long.txt", lambda: b"word " * 1_200_001, "characters"),
@@ -196,6 +91,13 @@ def test_a_refusal_names_the_file_and_the_cause(name, make, reason):
         read_document(name, make())
     assert raised.value.params["reason"] == reason
     assert str(raised.value).startswith(f"{name} ")
+
+
+def huge(kind):
+    """A small picture whose header says 16,000 by 16,000 pixels."""
+    data = saved(picture([], (321, 321)), kind)
+    order = "little" if kind == "webp" else "big"
+    return data.replace((321).to_bytes(2, order), (16000).to_bytes(2, order), 2)
 
 
 CAPPED = """
@@ -222,6 +124,9 @@ def test_what_unpacks_to_far_too_much_is_refused_in_less_memory_than_that(tmp_pa
     )
     stream = b"9 0 obj<</Filter/FlateDecode>>stream\n" + zlib.compress(bytes(210 * MB), 1)
     (tmp_path / "a.pdf").write_bytes(fixture("report.chromium.pdf") + stream)
-    files = [tmp_path / name for name in ("a.docx", "a.xlsx", "lying.docx", "a.pdf")]
+    for kind in ("png", "jpeg", "webp"):
+        (tmp_path / f"a.{kind}").write_bytes(huge(kind))
+    names = ("a.docx", "a.xlsx", "lying.docx", "a.pdf", "a.png", "a.jpeg", "a.webp")
+    files = [tmp_path / name for name in names]
     said = subprocess.check_output([sys.executable, "-c", CAPPED, *files], cwd=ROOT / "py_worker", text=True)
-    assert said.split() == ["unpacks", "unpacks", "broken", "unpacks"]
+    assert said.split() == ["unpacks", "unpacks", "broken", "unpacks", "pixels", "pixels", "pixels"]

@@ -121,5 +121,5 @@ def test_files_are_searched_and_their_pages_named(models, tmp_path):
     code, out, err = chat(models, "--file", pdf, "--file", tmp_path / "notes.txt", "Which tide?")
     assert (code, out) == (0, "Hello 🧮\n")
     assert err.splitlines()[:3] == [f"{pdf.name}, page 1", f"{pdf.name}, page 2", "notes.txt"]
-    code, out, err = chat(models, "--file", pdf.with_name("scan.pdf"), "What?")
-    assert code and not out and "scan.pdf has no text" in err
+    code, out, err = chat(models, "--file", pdf.with_name("encrypted.pdf"), "What?")
+    assert code and not out and "encrypted.pdf is encrypted" in err

@@ -5,7 +5,7 @@ import { useState } from "preact/hooks";
 import type { Attachment } from "../../generated/protocol";
 import type { Draft } from "../drafts/draft";
 import { Icon, IconButton } from "../ui/Icon";
-import { documents, readings } from "./attachments";
+import { documents, readings, review, reviewing } from "./attachments";
 import { focusComposer } from "./focus";
 import { t } from "./strings";
 
@@ -23,6 +23,7 @@ export function documentViews() {
 
 export function DraftFiles({ draft }: { draft: Draft }) {
   const attachments = draft.attachments.value;
+  const [viewed, setViewed] = useState<Attachment | null>(null);
   const [reading, ...waiting] = readings.value.filter((each) => each.draft === draft);
   if (!attachments.length && !reading) return null;
 
@@ -31,68 +32,97 @@ export function DraftFiles({ draft }: { draft: Draft }) {
     focusComposer();
   }
 
+  const { id, key } = reviewing.value ?? {};
+  const reviewed = id && attachments.some((each) => each.document === id);
+  const { Viewer, Review } = ((viewed || reviewed) && documentViews()?.viewers()) || {};
+  const stage = reading?.progress?.stage;
+
+  function closeReview() {
+    reviewing.value = null;
+    focusComposer();
+  }
+
   return (
-    <div class="row attached">
-      {reading && (
-        <span class="chip">
-          <progress
-            aria-label={t.readingFile(reading.name)}
-            value={reading.progress?.done}
-            max={reading.progress?.total}
-          />
-          <span>{reading.name}</span>
-          {waiting.length > 0 && <small>+{waiting.length}</small>}
-          <IconButton
-            icon="close"
-            label={t.cancelReading}
-            onClick={() =>
-              documents()
-                .then(({ cancel }) => cancel(draft))
-                .then(focusComposer)
-            }
-          />
-        </span>
+    <>
+      {reviewed && Review && <Review key={key} draft={draft} id={id} onClose={closeReview} />}
+      {viewed?.document && Viewer && (
+        <Viewer id={viewed.document} name={viewed.name} onClose={() => setViewed(null)} />
       )}
-      {attachments.map((file) => (
-        <span key={file} class="chip">
-          <Icon name="file" />
-          <span>{file.name}</span>
-          {file.pages && <small>{t.pages(file.pages, file.scanned)}</small>}
-          <IconButton icon="close" label={t.detach(file.name)} onClick={() => detach(file)} />
-        </span>
-      ))}
-    </div>
+      <div class="row attached">
+        {reading && (
+          <span class="chip">
+            <progress
+              aria-label={t.readingFile(reading.name)}
+              value={reading.progress?.done}
+              max={reading.progress?.total}
+            />
+            <span>{reading.name}</span>
+            {stage && <small>{documentViews()?.strings.stages[stage]}</small>}
+            {waiting.length > 0 && <small>+{waiting.length}</small>}
+            <IconButton
+              icon="close"
+              label={t.cancelReading}
+              onClick={() =>
+                documents()
+                  .then(({ cancel }) => cancel(draft))
+                  .then(focusComposer)
+              }
+            />
+          </span>
+        )}
+        {attachments.map((file) => (
+          <span key={file} class="chip">
+            <button
+              type="button"
+              class="chip-label"
+              onClick={() => (file.recognised ? review(file) : setViewed(file))}
+            >
+              <Label file={file} />
+            </button>
+            <IconButton icon="close" label={t.detach(file.name)} onClick={() => detach(file)} />
+          </span>
+        ))}
+      </div>
+    </>
   );
 }
 
-/** A table opens as its profile, and so does the text that a message holds itself. */
-export function SentFile({ file: { name, text, document, pages, scanned } }: { file: Attachment }) {
-  const [open, setOpen] = useState(false);
-  const Viewer = open && documentViews()?.Viewer;
-  const label = (about: string | 0 | undefined) => (
+function Label({ file: { name, text, document, pages, scanned, unread } }: { file: Attachment }) {
+  const about = [
+    !document && t.lines(text.trimEnd().split("\n").length),
+    pages && t.pages(pages, scanned),
+    unread && t.unread(unread),
+  ].filter(Boolean);
+  return (
     <>
       <Icon name="file" />
       <span>{name}</span>
-      {about && <small>{about}</small>}
+      {about.length > 0 && <small>{about.join(" · ")}</small>}
     </>
   );
-  if (document && !text) {
+}
+
+/** A stored document opens in the viewer. Text that the message holds itself unfolds. */
+export function SentFile({ file }: { file: Attachment }) {
+  const [open, setOpen] = useState(false);
+  const Viewer = open && documentViews()?.viewers()?.Viewer;
+  if (file.document) {
     return (
       <>
         <button type="button" class="chip" aria-haspopup="dialog" onClick={() => setOpen(true)}>
-          {label(pages && t.pages(pages, scanned))}
+          <Label file={file} />
         </button>
-        {Viewer && <Viewer id={document} name={name} onClose={() => setOpen(false)} />}
+        {Viewer && <Viewer id={file.document} name={file.name} onClose={() => setOpen(false)} />}
       </>
     );
   }
   return (
     <details class="attachment">
       <summary class="chip">
-        {label(document ? t.profile : t.lines(text.trimEnd().split("\n").length))}
+        <Label file={file} />
       </summary>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so a keyboard must reach it */}
-      <pre tabIndex={0}>{text}</pre>
+      <pre tabIndex={0}>{file.text}</pre>
     </details>
   );
 }

@@ -19,9 +19,13 @@ const thinking = computed(() => {
   return writing.value && message?.state === "running" && Boolean(message.reasoning) && !message.content;
 });
 
+/** A phone or a tablet, whose file picker may not offer the camera. */
+const HAS_CAMERA = matchMedia("(pointer: coarse)").matches;
+
 export function Composer({ chat }: { chat: string | null }) {
   const box = useRef<HTMLTextAreaElement>(null);
   const picker = useRef<HTMLInputElement>(null);
+  const camera = useRef<HTMLInputElement>(null);
   const draft = draftOf(chat);
   const [fileProblems, setFileProblems] = useState<Problem[]>([]);
   const [browsing, setBrowsing] = useState(false);
@@ -33,6 +37,11 @@ export function Composer({ chat }: { chat: string | null }) {
     setFileProblems([]);
     const problems = await attach(draft, files, folders);
     setFileProblems((earlier) => [...earlier, ...problems]);
+  }
+
+  function pick({ currentTarget }: { currentTarget: HTMLInputElement }) {
+    take([...(currentTarget.files ?? [])]);
+    currentTarget.value = "";
   }
 
   function submit() {
@@ -75,17 +84,18 @@ export function Composer({ chat }: { chat: string | null }) {
             disabled={missing.value}
             onClick={() => picker.current?.click()}
           />
-          <input
-            ref={picker}
-            type="file"
-            multiple
-            hidden
-            aria-label={t.attachInput}
-            onChange={({ currentTarget }) => {
-              take([...(currentTarget.files ?? [])]);
-              currentTarget.value = "";
-            }}
-          />
+          <input ref={picker} type="file" multiple hidden aria-label={t.attachInput} onChange={pick} />
+          {HAS_CAMERA && (
+            <span class="camera">
+              <IconButton
+                icon="camera"
+                label={t.camera}
+                disabled={missing.value}
+                onClick={() => camera.current?.click()}
+              />
+              <input ref={camera} type="file" accept="image/*" capture="environment" hidden onChange={pick} />
+            </span>
+          )}
           <IconButton
             icon="folder"
             label={t.library}
@@ -130,7 +140,7 @@ export function Composer({ chat }: { chat: string | null }) {
   );
 }
 
-/** Takes files dropped anywhere on the page. The browser would leave the page for them, and cut a reply. */
+/** Takes files that are pasted, or dropped anywhere on the page. The browser would leave the page for those. */
 function useFileDrop(take: (files: File[], folders: FileSystemEntry[]) => void): void {
   useEffect(() => {
     const listening = new AbortController();
@@ -144,6 +154,15 @@ function useFileDrop(take: (files: File[], folders: FileSystemEntry[]) => void):
         items.flatMap(([, entry]) => (entry?.isDirectory ? entry : [])),
       );
     };
+    const onPaste = (event: ClipboardEvent) => {
+      const files = [...(event.clipboardData?.files ?? [])];
+      // Office copies text together with a picture of it, and a file manager a file together with its name.
+      const text = event.clipboardData?.getData("text/plain").trim();
+      if (!files.length || (text && !files.some(({ name }) => text.includes(name)))) return;
+      event.preventDefault();
+      take(files, []);
+    };
+    addEventListener("paste", onPaste, { signal: listening.signal });
     addEventListener("dragover", onDrag, { signal: listening.signal });
     addEventListener("drop", onDrag, { signal: listening.signal });
     return () => listening.abort();

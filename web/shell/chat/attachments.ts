@@ -1,7 +1,8 @@
 /** Files on their way into a draft. All that reads and shows them loads with the first one. */
 
 import { signal } from "@preact/signals";
-import type { ChatFailure } from "../../generated/protocol";
+import type { Attachment, ChatFailure } from "../../generated/protocol";
+import type { Progress } from "../../worker/reader/client";
 import type { Draft } from "../drafts/draft";
 import { t } from "./strings";
 
@@ -10,14 +11,22 @@ export interface Reading {
   draft: Draft;
   name: string;
   file: File;
-  /** Pages or sheets. */
-  progress?: { done: number; total: number };
+  progress?: Progress;
 }
 
 export type Problem = string | ChatFailure;
 
 export const readings = signal<Reading[]>([]);
-export const isReading = (draft: Draft): boolean => readings.value.some((each) => each.draft === draft);
+/** A draft for each correction to recognised text that is not yet stored. */
+export const correcting = signal<Draft[]>([]);
+export const isReading = (draft: Draft): boolean =>
+  readings.value.some((each) => each.draft === draft) || correcting.value.includes(draft);
+
+/** The document whose recognised text is open in its draft. A correction changes its `id`, and not the `key`. */
+export const reviewing = signal<{ id?: string; key?: string } | null>(null);
+export function review({ document }: Attachment): void {
+  reviewing.value = { id: document, key: document };
+}
 
 export const documents = () => import("../documents");
 

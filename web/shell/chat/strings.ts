@@ -80,7 +80,6 @@ export const t = strings(
     lines: (count: number) => counted(count, "line"),
     pages: (count: number, scanned?: number) =>
       counted(count, "page") + (scanned ? `, ${number(scanned)} scanned and not read` : ""),
-    profile: "profile",
     unread: (count: number) => `${number(count)} not read`,
     camera: "Take a photo",
     readingFile: (name: string) => `Reading ${name}`,
@@ -168,7 +167,6 @@ export const t = strings(
     lines: (count) => `${number(count)} 行`,
     pages: (count, scanned) =>
       `${number(count)} 页${scanned ? `，其中 ${number(scanned)} 页是扫描图片，未读取` : ""}`,
-    profile: "概况",
     unread: (count) => `${number(count)} 处未读取`,
     camera: "拍照",
     readingFile: (name) => `正在读取 ${name}`,

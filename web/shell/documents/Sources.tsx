@@ -2,8 +2,8 @@ import { useState } from "preact/hooks";
 import type { Citation, ReplySources } from "../../generated/protocol";
 import { snapshot } from "../state";
 import { Icon } from "../ui/Icon";
+import { viewers } from "./lazy";
 import { t } from "./strings";
-import { Viewer } from "./Viewer";
 
 /** What the model was given of the chat's documents. It comes from the search, and not from the model's word. */
 export function Sources({ sources, live }: { sources: ReplySources; live: boolean }) {
@@ -39,6 +39,7 @@ export function Sources({ sources, live }: { sources: ReplySources; live: boolea
       chip(t.place(citation), () => setOpen({ id: citation.document, name: citation.name, citation })),
     ),
   ];
+  const Viewer = open && viewers()?.Viewer;
   return (
     <>
       {missing.map((name) => (
@@ -50,7 +51,7 @@ export function Sources({ sources, live }: { sources: ReplySources; live: boolea
           {given}
         </div>
       )}
-      {open && <Viewer {...open} onClose={() => setOpen(null)} />}
+      {Viewer && <Viewer {...open} onClose={() => setOpen(null)} />}
     </>
   );
 }

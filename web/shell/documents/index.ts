@@ -1,6 +1,7 @@
 import "./documents.css";
 
 export { Library } from "./Library";
+export { viewers } from "./lazy";
 export { addToDraft, cancel, readAll } from "./reading";
 export { Sources } from "./Sources";
-export { Viewer } from "./Viewer";
+export { t as strings } from "./strings";

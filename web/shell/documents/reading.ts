@@ -2,8 +2,8 @@
 
 import { batch } from "@preact/signals";
 import type { Attachment } from "../../generated/protocol";
-import type { ReaderReport } from "../../worker/reader";
-import { type Problem, type Reading, readings } from "../chat/attachments";
+import { Reader } from "../../worker/reader/client";
+import { type Problem, type Reading, readings, review } from "../chat/attachments";
 import type { Draft } from "../drafts/draft";
 import { storeLater } from "../models/offline";
 import { t } from "./strings";
@@ -13,10 +13,10 @@ const IDLE_MS = 20_000;
 /** Hidden files, and the locks that Office leaves beside an open file. */
 const UNSEEN = /(?:^|\/)(?:\.|~\$)/;
 
-let worker: Worker | null = null;
+const reader = new Reader();
 let idle = 0;
 let last: Promise<unknown> = Promise.resolve();
-let current: { file: File; abandon(): void } | null = null;
+let current: File | null = null;
 
 export async function readAll(
   draft: Draft,
@@ -59,50 +59,28 @@ export function addToDraft(draft: Draft, attachment: Attachment): void {
 
 /** Cancels all the draft's files that are not yet read. */
 export function cancel(draft: Draft): void {
-  const running = readings.value.some((each) => each.draft === draft && each.file === current?.file);
+  const running = readings.value.some((each) => each.draft === draft && each.file === current);
   draft.queued.value = null;
   readings.value = readings.value.filter((each) => each.draft !== draft);
-  if (running) current?.abandon();
+  if (running) reader.close();
 }
 
 async function read({ draft, name, file }: Reading): Promise<Problem | undefined> {
   if (!readings.value.some((each) => each.file === file)) return;
-  const report = await reportOn(name, file);
+  clearTimeout(idle);
+  current = file;
+  const { attachment, failure, fault } = await reader.ask({ name, file }, (progress) => {
+    readings.value = readings.value.map((each) => (each.file === file ? { ...each, progress } : each));
+  });
+  current = null;
+  idle = setTimeout(() => reader.close(), IDLE_MS);
   return batch(() => {
     readings.value = readings.value.filter((each) => each.file !== file);
-    if (!report) return;
-    if ("attachment" in report) return void addToDraft(draft, report.attachment);
-    // It must not go without the file that it asks about.
-    draft.queued.value = null;
-    return "failure" in report ? report.failure : t.faults(name)[report.fault];
-  });
-}
-
-function reportOn(name: string, file: File): Promise<Exclude<ReaderReport, { done: number }> | null> {
-  clearTimeout(idle);
-  worker ??= new Worker(new URL("../../worker/reader.ts", import.meta.url), { type: "module" });
-  const reader = worker;
-  const close = () => {
-    reader.terminate();
-    worker = null;
-  };
-  return new Promise((resolve) => {
-    const end: typeof resolve = (report) => {
-      current = null;
-      // After a fault, Python may be beyond use.
-      if (!report || "fault" in report) close();
-      else idle = setTimeout(close, IDLE_MS);
-      resolve(report);
-    };
-    current = { file, abandon: () => end(null) };
-    reader.onerror = () => end({ fault: "unstarted" });
-    reader.onmessage = ({ data }: MessageEvent<ReaderReport>) => {
-      if (!("done" in data)) return end(data);
-      readings.value = readings.value.map((each) =>
-        each.file === file ? { ...each, progress: data } : each,
-      );
-    };
-    reader.postMessage({ name, file });
+    if (attachment) addToDraft(draft, attachment);
+    if (attachment?.recognised) review(attachment);
+    // A waiting message must not go without its file, nor with recognised text that the user has not seen.
+    if (failure || fault || attachment?.recognised) draft.queued.value = null;
+    return failure ?? (fault && t.faults(name)[fault]);
   });
 }
 

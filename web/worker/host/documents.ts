@@ -6,6 +6,8 @@ import { hold as holdOne } from "../holds";
 const unsaved = new Map<string, Stored>();
 const find = async (id: string) => (await get(id)) ?? unsaved.get(id);
 
+export { reread } from "../reader/client";
+
 export async function read(id: string): Promise<string> {
   return (await find(id))?.json.text() ?? "null";
 }

@@ -1,0 +1,1 @@
+"""Word documents and presentations, and the ZIP archives of XML in which Office and LibreOffice save files."""
