@@ -43,6 +43,7 @@ SUITES = (
     "accuracy",
     "documents",
     "reading",
+    "scans",
     "guessing",
     "perplexity",
 )

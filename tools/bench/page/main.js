@@ -3,12 +3,13 @@ import { scenarios as accuracy } from "./accuracy.js";
 import { scenarios as app } from "./app.js";
 import { scenarios as bare } from "./bare.js";
 import { report } from "./driver.js";
+import { scenarios as recognition } from "./recognition.js";
 import { scenarios as soak } from "./soak.js";
 import { scenarios as together } from "./together.js";
 
 const settings = JSON.parse(decodeURIComponent(location.hash.slice(1)));
 try {
-  const ours = { ...accuracy, ...app, ...bare, ...soak, ...together };
+  const ours = { ...accuracy, ...app, ...bare, ...recognition, ...soak, ...together };
   const scenarios = settings.peer === "llama" ? (await import("./llama.js")).scenarios : ours;
   await scenarios[settings.scenario](settings);
 } catch (error) {
