@@ -43,8 +43,10 @@ def test_the_site_ships_the_licence_of_all_that_it_holds():
     packages = json.loads((ROOT / "package.json").read_bytes())["dependencies"]
     wheels = [pin.partition("==")[0] for pins in GROUPS.values() for pin in pins]
     # linkify-it is there only as a dependency's dependency.
-    for name in {*packages, *wheels, "linkify-it"} :
-        assert re.search("hereby granted|Permission to use|Redistribution and use|Version 2.0", texts[name]), name
+    for name in {*packages, *wheels, "linkify-it"}:
+        assert re.search(
+            "hereby granted|Permission to use|Redistribution and use|Version 2.0", texts[name]
+        ), name
     assert "PaddleOCR" in texts["rapidocr"]
     assert "THIRD PARTY SOFTWARE NOTICES" in texts["onnxruntime-web"]
     assert "python" in texts
