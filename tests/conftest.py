@@ -1,4 +1,6 @@
+import inspect
 import os
+import re
 
 import pytest
 from filelock import FileLock
@@ -11,19 +13,29 @@ from tools.models import write_models
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
+#: How a test or a fixture names a model whose weights come from the hub. A name with `-q4` is only a graph.
+_DOWNLOADED = re.compile(r"smollm2-135m(?!-q4)|\bTRAINED\b")
+
 
 @pytest.fixture(scope="session")
 def models():
     """A folder in the hub's layout, with local/tiny-r1 and local/smollm2-135m. Tests must not change it."""
-    if os.environ.get("TABTHINK_WITHOUT_HUB"):
-        pytest.skip("The test models need a download from the hub.")
+    names = ["tiny-r1"] if os.environ.get("TABTHINK_WITHOUT_HUB") else ["tiny-r1", "smollm2-135m"]
     recipes = sorted(path for path in (ROOT / "tools/models").rglob("*.*") if path.suffix != ".pyc")
     folder = CACHE / "models" / digest(*(path.read_bytes() for path in recipes))
     folder.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):
-        if not (folder / "local/smollm2-135m").exists():
-            write_models(folder)
+        if missing := [name for name in names if not (folder / "local" / name).exists()]:
+            write_models(folder, missing)
     return folder
+
+
+def _needs_the_hub(item):
+    used = item._fixtureinfo.name2fixturedefs
+    # Its parameters are in its name, so that the decorators, which list those of all its cases, can be left out.
+    functions = [item.function, *(used[name][-1].func for name in used if name != "models")]
+    bodies = [inspect.getsource(function).partition("def ")[2] for function in functions]
+    return any(map(_DOWNLOADED.search, [item.name, *bodies]))
 
 
 def pytest_collection_modifyitems(items):
@@ -31,6 +43,9 @@ def pytest_collection_modifyitems(items):
 
     Of those, the slowest files go first, so that neither process is left to finish alone.
     """
+    if os.environ.get("TABTHINK_WITHOUT_HUB"):
+        for item in filter(_needs_the_hub, items):
+            item.add_marker(pytest.mark.skip(reason="Its model is a download from the hub."))
     slowest = ("test_worker.py", "test_exports.py", "test_engine.py")
     items.sort(
         key=lambda item: ("browser" in item.path.relative_to(ROOT).parts, item.path.name not in slowest)

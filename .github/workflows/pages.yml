@@ -38,7 +38,7 @@ jobs:
           model=$(.venv/bin/python -c "from tools.models.smollm2 import REPOSITORY; print(REPOSITORY)")
           if ! .venv/bin/hf download "$model" config.json generation_config.json tokenizer.json \
             tokenizer_config.json model.safetensors; then
-            echo "::warning::The hub refused the test model, so the tests that need a model are skipped."
+            echo "::warning::The hub refused the test model, so the tests that need it are skipped."
             echo "TABTHINK_WITHOUT_HUB=1" >> "$GITHUB_ENV"
           fi
       - if: steps.cached.outputs.cache-hit != 'true' && !env.TABTHINK_WITHOUT_HUB

@@ -2,10 +2,11 @@
 
 import json
 import shutil
+import time
 
 import pytest
 
-from tests.support.schemas import assert_fits, random_schema
+from tests.support.schemas import PARTLY, assert_fits, forking, multiplying, random_schema, record_of
 from tests.support.scripted import TINY
 from tests.support.server import user
 from tests.support.site import BareWorker, Site
@@ -41,8 +42,8 @@ def worker(browser, models, tmp_path_factory):
         yield worker
 
 
-def held_to(schema):
-    return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema}}
+def held_to(schema, strict=True):
+    return {"type": "json_schema", "json_schema": {"name": "answer", "schema": schema, "strict": strict}}
 
 
 def complete(worker, *bodies):
@@ -82,3 +83,21 @@ def test_values_that_start_alike_are_not_merged_into_others(worker, models):
         worker, {"response_format": held_to(schema), "logit_bias": {ids["a"]: 50, ids["b"]: 100}}
     )
     assert answer["choices"][0]["message"]["content"] == '"ab"'
+
+
+def test_without_strict_a_schema_is_enforced_as_far_as_it_can_be(worker):
+    cases = [*PARTLY, (record_of({"enum": [3, 4], "multipleOf": 3}), record_of({"enum": [3, 4]}))]
+    for schema, kept in cases:
+        loose, strict = complete(
+            worker, *({"response_format": held_to(schema, s), "seed": 1} for s in (False, True))
+        )
+        assert_fits(loose["choices"][0]["message"]["content"], kept)
+        assert strict["error"]["code"] == "bad_schema"
+
+
+def test_references_that_multiply_do_not_freeze_the_worker(worker):
+    started = time.monotonic()
+    merged, branched = multiplying("allOf", lambda _: record_of({"const": 1})), forking()
+    whole, refused = complete(worker, *({"response_format": held_to(each)} for each in (merged, branched)))
+    assert (whole["choices"][0]["message"]["content"], refused["error"]["code"]) == ('{"v": 1}', "bad_schema")
+    assert time.monotonic() - started < 20

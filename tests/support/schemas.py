@@ -76,3 +76,45 @@ def random_schema(seed):
 
 def assert_fits(text, schema):
     jsonschema.validate(json.loads(text), schema, jsonschema.Draft202012Validator)
+
+
+def record_of(value, **more):
+    return {"type": "object", "properties": {"v": value}, "required": ["v"], **more}
+
+
+def multiplying(keyword, last, levels=30):
+    """Each definition refers to both of the next level's."""
+    refs = [[{"$ref": f"#/$defs/{side}{level}"} for side in "ab"] for level in range(levels + 1)]
+    inner = {f"{side}{level}": {keyword: refs[level + 1]} for level in range(levels) for side in "ab"}
+    return refs[0][0] | {"$defs": inner | {f"{side}{levels}": last(side) for side in "ab"}}
+
+
+def forking(levels=30):
+    """Each definition adds one of two names to the next, so that no two ways through are alike."""
+    ways = [
+        [{"required": [f"{side}{at}"], "$ref": f"#/$defs/{at + 1}"} for side in "ab"] for at in range(levels)
+    ]
+    return {"$ref": "#/$defs/0", "$defs": {str(at): {"anyOf": way} for at, way in enumerate([*ways, [{}]])}}
+
+
+_DIGIT, _KEYS = {"enum": [1, 2]}, {"enum": ["x", "y"]}
+_LIST = {"type": "array", "items": _DIGIT, "minItems": 1, "maxItems": 2}
+_CODE = {"type": "string", "pattern": r"^[a-c]{2}\([!?]$"}
+_BY_KEY = {"type": "object", "properties": {"x": _DIGIT, "y": _DIGIT}, "additionalProperties": False}
+_MAP = {"type": "object", "additionalProperties": _DIGIT}
+_SMALL = {"type": "integer", "minimum": 0, "maximum": 3}
+#: Schemas that cannot be enforced whole, each with what a reply must fit all the same.
+PARTLY = [
+    (record_of(_LIST | {"uniqueItems": True}), record_of(_LIST)),
+    (record_of(_CODE | {"pattern": r"^(?!a(b|[)]))[a-c]{2}(?<!c)\([!?]$"}), record_of(_CODE)),
+    (record_of({"type": "string", "pattern": r"(a)\1", "maxLength": 2}), record_of({"maxLength": 2})),
+    (record_of(_MAP | {"propertyNames": _KEYS}), record_of(_BY_KEY)),
+    (
+        record_of(_MAP | {"propertyNames": {"$ref": "#/$defs/K"}}, **{"$defs": {"K": _KEYS}}),
+        record_of(_BY_KEY),
+    ),
+    (record_of({"oneOf": [_SMALL, _DIGIT]}), record_of(_SMALL)),
+    (record_of(_DIGIT | {"$ref": "#/$defs/missing"}, minProperties=5), record_of(_DIGIT)),
+    (record_of(_DIGIT | {"$ref": "other.json"}, **{"if": {}, "not": {}}), record_of(_DIGIT)),
+    (record_of(_DIGIT | {"type": "int", "required": True}), record_of(_DIGIT)),
+]

@@ -11,6 +11,7 @@ import sys
 import threading
 import time
 from contextlib import contextmanager
+from types import SimpleNamespace
 
 from tabthink.server.app import create_app
 from tabthink.server.guard import Access
@@ -91,12 +92,29 @@ class ScriptedServer(Client):
     name = TINY
 
     def __init__(
-        self, models, scripts, *, access=None, site=None, depth=16, stall=30, context=4096, **options
+        self,
+        models,
+        scripts,
+        *,
+        access=None,
+        site=None,
+        depth=16,
+        stall=30,
+        context=4096,
+        others=None,
+        **options,
     ):
+        """`others` gives the scripts of further models, by name."""
         self.context, self.loads, self.load_faults, self.may_load = context, 0, [], threading.Event()
         self.may_load.set()
         self._open = lambda: scripted_model(models, scripts, context=context, **options)
-        self.queue = Queue(self, depth=depth, stall=stall)
+        further = (
+            SimpleNamespace(
+                name=name, context=context, open=lambda _, said=said: scripted_model(models, said)
+            )
+            for name, said in (others or {}).items()
+        )
+        self.queue = Queue(self, *further, depth=depth, stall=stall)
         self.socket = bind("127.0.0.1", 0, public=False)
         super().__init__(self.socket.getsockname()[1])
         self.listener = Listener(

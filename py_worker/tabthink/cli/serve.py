@@ -6,10 +6,12 @@ import logging
 import os
 import threading
 import webbrowser
+from dataclasses import replace
 from urllib.parse import urlencode
 
 from tabthink.cli.source import add_model_flags, source_of
 from tabthink.errors import TabthinkError
+from tabthink.native.source import Source
 from tabthink.server.app import create_app
 from tabthink.server.guard import Access
 from tabthink.server.listener import Listener, bind
@@ -35,21 +37,29 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _sources(chosen: Source) -> list[Source]:
+    """The chosen model, and then the others in its folder. The default model counts only if it is there."""
+    names, name = chosen._listed(), chosen.name
+    others = [replace(chosen, model=other) for other in names if other != name]
+    return [chosen, *others] if chosen.model or name in names or not names else others
+
+
 def run(arguments: argparse.Namespace) -> int:
-    source = source_of(arguments)
+    source, *others = _sources(source_of(arguments))
     if arguments.queue < 0:
         raise TabthinkError("bad_option", "--queue must be at least 0.")
     key = arguments.api_key or os.environ.get("TABTHINK_API_KEY")
     access = Access.of([arguments.host, *arguments.allow_host], arguments.allow_origin, key)
     socket = bind(arguments.host, arguments.port, public=bool(key))
-    queue, site = Queue(source, depth=arguments.queue), find_site()
+    queue, site = Queue(source, *others, depth=arguments.queue), find_site()
     app = create_app(queue, access, site=site, hub=source.models)
 
     host, port = socket.getsockname()[:2]
     if ipaddress.ip_address(host).is_unspecified:
         host = "::1" if ":" in host else "127.0.0.1"
     page = url = f"http://[{host}]:{port}/" if ":" in host else f"http://{host}:{port}/"
-    lines = [f"Tabthink is at {url}", f"Its API, for {source.name}, is at {url}v1"]
+    served = source.name + (f" and {len(others)} more" if others else "")
+    lines = [f"Tabthink is at {url}", f"Its API, for {served}, is at {url}v1"]
     if site is None:
         lines.append("The site is not built, so only the API is served. Run `python build.py` to build it.")
     elif source.models and (source.models / source.name).is_dir():

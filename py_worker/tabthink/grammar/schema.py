@@ -24,6 +24,10 @@ _KEYWORDS = {
 _TYPES = {dict: "object", list: "array", str: "string", int: "integer", float: "number", bool: "boolean"}
 _COMMA, _QUOTE = '", "', literal('"')
 _MAX_RULES = 5000
+#: The work that a schema may cost, in characters handled. References that multiply would else take for ever.
+_MAX_WORK = 4_000_000
+_STEP, _PATTERN_CHARACTER = 100, 200
+_MAX_CHARACTERS = 1_000_000
 #: XGrammar spells out so many repetitions, and counts any further ones.
 _SPELLED_OUT = 128
 
@@ -34,7 +38,7 @@ def grammar_of(schema: Schema) -> str:
         return _Writer(schema).grammar()
     except RecursionError:
         raise bad_schema("a `$ref` leads back to itself") from None
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
+    except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise bad_schema(f"it is not valid ({error})") from None
 
 
@@ -62,12 +66,16 @@ def _merged(a: Schema, b: Schema) -> Schema:
         if key == "required":
             both[key] = [*dict.fromkeys(a[key] + b[key])]
         elif key == "properties":
-            both[key] = (
-                a[key] | b[key] | {n: {"allOf": [a[key][n], b[key][n]]} for n in a[key] if n in b[key]}
-            )
+            both[key] = a[key] | b[key] | {n: _both(a[key][n], b[key][n]) for n in a[key] if n in b[key]}
         elif a[key] != b[key]:
             raise bad_schema(f"two schemas that are combined have different `{key}`")
     return both
+
+
+def _both(a: Any, b: Any) -> Schema:
+    """Names each schema once, however often references lead to it."""
+    lists = (each["allOf"] if isinstance(each, dict) and [*each] == ["allOf"] else [each] for each in (a, b))
+    return {"allOf": [*{id(part): part for parts in lists for part in parts}.values()]}
 
 
 class _Writer:
@@ -76,11 +84,26 @@ class _Writer:
         self._rules: dict[str, str] = {"char": any_character()}
         #: The rule for each schema, by its JSON. That ends the walk through a schema which refers to itself.
         self._names: dict[str, str] = {}
+        self._referred: dict[str, Schema] = {}
+        self._branches: dict[str, list[str]] = {}
+        self._work = 0
 
     def grammar(self) -> str:
         self._rules["root"] = self._rule(self._root)
         text = "".join(f"{name} ::= {body}\n" for name, body in self._rules.items())
+        if len(text) > _MAX_CHARACTERS:
+            raise bad_schema("its grammar would be too large")
         return text + empty_rules(text)
+
+    def _spend(self, work: int) -> None:
+        self._work += _STEP + work
+        if self._work > _MAX_WORK:
+            raise bad_schema("its parts combine in too many ways")
+
+    def _merged(self, a: Schema, b: Schema) -> Schema:
+        names = sum(len(each.get(key, ())) for each in (a, b) for key in ("properties", "required", "enum"))
+        self._spend(10 * names)
+        return _merged(a, b)
 
     def _add(self, body: str) -> str:
         if len(self._rules) > _MAX_RULES:
@@ -89,7 +112,8 @@ class _Writer:
         return name
 
     def _rule(self, schema: Schema | bool) -> str:
-        if (key := json.dumps(schema)) not in self._names:
+        self._spend(len(key := json.dumps(schema)) // 4)
+        if key not in self._names:
             name = self._names[key] = self._add("")
             if not (options := self._options(schema)):
                 raise bad_schema(f"no value fits {key[:200]}")
@@ -105,9 +129,13 @@ class _Writer:
             for key, value in schema.items()
             if key not in ("$ref", "allOf", "$defs", "definitions")
         }
-        for part in [*schema.get("allOf", ()), *([self._target(schema["$ref"])] if "$ref" in schema else ())]:
-            flat = _merged(flat, self._flat(part))
-        return flat
+        for part in schema.get("allOf", ()):
+            flat = self._merged(flat, self._flat(part))
+        if (reference := schema.get("$ref")) is None:
+            return flat
+        if reference not in self._referred:
+            self._referred[reference] = self._flat(self._target(reference))
+        return self._merged(flat, self._referred[reference])
 
     def _target(self, reference: str) -> Any:
         target: Any = self._root
@@ -121,23 +149,45 @@ class _Writer:
 
     def _options(self, given: Schema | bool) -> list[str]:
         schema = self._flat(given)
-        for key in schema.keys() & {"anyOf", "oneOf"}:
+        for key in sorted(schema.keys() & {"anyOf", "oneOf"}):
             rest = {name: value for name, value in schema.items() if name != key}
-            branches = [_merged(rest, self._flat(branch)) for branch in schema[key]]
-            if key == "oneOf" and not all(self._are_apart(a, b) for a, b in combinations(branches, 2)):
+            branches = [self._merged(rest, self._flat(branch)) for branch in schema[key]]
+            if key == "oneOf" and not self._are_all_apart(branches):
                 raise bad_schema("a value could fit two branches of a `oneOf`")
-            return [option for branch in branches for option in self._options(branch)]
+            return [*dict.fromkeys(option for branch in branches for option in self._branch(branch))]
+        self._spend(_PATTERN_CHARACTER * len(schema.get("pattern", "")))
+        options = self._plain(schema)
+        self._spend(sum(len(option) + 10 for option in options))
+        return options
+
+    def _branch(self, schema: Schema) -> list[str]:
+        if (key := json.dumps(schema)) not in self._branches:
+            self._branches[key] = self._options(schema)
+        self._spend(len(key) // 4 + len(self._branches[key]))
+        return self._branches[key]
+
+    def _plain(self, schema: Schema) -> list[str]:
+        """The options of a schema that has no branches."""
         if (values := _values(schema)) is not None:
             if others := schema.keys() - {"type", "const" if "const" in schema else "enum"}:
-                values = [value for value in values if value in schema.get("enum", values)]
                 if others := others - {"enum"}:
                     raise bad_schema(f"`{min(others)}` stands beside `enum` or `const`")
+                values = [value for value in values if value in schema["enum"]]
             return [literal(json.dumps(value, ensure_ascii=False)) for value in values]
         return [option for name in _types(schema) for option in self._typed(name, schema)]
 
+    def _are_all_apart(self, branches: list[Schema]) -> bool:
+        values = [branch.get("const") for branch in branches]
+        # A long list of choices, each with its title, needs no comparing in pairs.
+        if all(isinstance(value, str | int) for value in values) and len({*values}) == len(values):
+            return True
+        return all(self._are_apart(a, b) for a, b in combinations(branches, 2))
+
     def _are_apart(self, a: Schema, b: Schema) -> bool:
         """True only if no value fits both."""
+        self._spend(10 * (len(a.get("enum", ())) + len(b.get("enum", ()))))
         if (listed := _values(a)) is not None and (others := _values(b)) is not None:
+            self._spend(len(listed) * len(others) // 10)
             return not any(value in others for value in listed)
         if "type" not in a or "type" not in b:
             return False

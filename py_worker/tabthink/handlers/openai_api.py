@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from tabthink.errors import TabthinkError
 from tabthink.nesting import DEPTH_LIMIT, shape_of
-from tabthink.openai.exchange import Arrivals, Exchange, Json, model_card, require_model
+from tabthink.openai.exchange import Arrivals, Exchange, Json, model_among, model_card
 from tabthink.openai.routes import EXCHANGES
 from tabthink.openai.wire import dumps, error_body, object_of, status_of
 from tabthink.protocol.fetching import Fetch, ResponseBody, ResponseHead
@@ -25,7 +25,7 @@ async def respond(command: Fetch, worker: Worker, controls: list[Control]) -> _E
     try:
         replier = worker.active.require()
         if command.method == "GET" and (models := _MODELS.search(command.path)):
-            require_model(name := models[1] and unquote(models[1]), replier.name)
+            model_among(name := models[1] and unquote(models[1]), [replier.name])
             card = model_card(replier.name, replier.measure([]).context, int(time.time()))
             status, body = 200, card if name else {"object": "list", "data": [card]}
         else:
@@ -52,7 +52,7 @@ def _exchange_of(command: Fetch, model: str) -> Exchange:
     if shape_of(command.body)[1] > DEPTH_LIMIT:
         raise TabthinkError("bad_json", f"The body nests more than {DEPTH_LIMIT} levels deep.")
     body: Json = object_of(command.body)
-    return kind(body, model)
+    return kind(body, [model])
 
 
 async def _arrivals(exchange: Exchange, worker: Worker, controls: list[Control]) -> Arrivals:

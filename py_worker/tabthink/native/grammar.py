@@ -9,6 +9,7 @@ from typing import Any
 from llguidance import LLMatcher, LLTokenizer
 
 from tabthink.errors import bad_schema
+from tabthink.grammar.loose import enforceable
 from tabthink.text.tokenizer import Grammar
 
 #: With free white space, a small model may write nothing else.
@@ -35,9 +36,13 @@ class NativeGrammars:
         self._tokenizer = LLTokenizer(Path(tokenizer_path).read_text("utf-8"), eos_token=end_id)
 
     async def compile(self, schema: str) -> Grammar:
-        return await asyncio.to_thread(self._compile, json.loads(schema))
+        return await self._compile_aside(await enforceable(json.loads(schema), self._compile_aside))
 
-    def _compile(self, parsed: dict[str, Any]) -> Grammar:
+    async def _compile_aside(self, schema: dict[str, Any]) -> Grammar:
+        return await asyncio.to_thread(self._compile, json.dumps(schema))
+
+    def _compile(self, schema: str) -> Grammar:
+        parsed = json.loads(schema)
         if not _combines(parsed):
             parsed = _closed(parsed)
         grammar = LLMatcher.grammar_from_json_schema(parsed | {"x-guidance": _SPACING})
@@ -48,7 +53,8 @@ class NativeGrammars:
 
 def _parts(schema: Any) -> list[Any]:
     """The schemas directly within a schema."""
-    named = [part for key in ("properties", "$defs", "definitions") for part in schema.get(key, {}).values()]
+    groups = [schema.get(key) for key in ("properties", "$defs", "definitions")]
+    named = [part for group in groups if isinstance(group, dict) for part in group.values()]
     others = [schema.get(key) for key in ("anyOf", "prefixItems", "items", "additionalProperties")]
     listed = [part for other in others for part in (other if isinstance(other, list) else [other])]
     return [part for part in named + listed if isinstance(part, dict)]
@@ -63,7 +69,8 @@ def _combines(schema: dict[str, Any]) -> bool:
 
 def _closed(schema: dict[str, Any]) -> dict[str, Any]:
     """Gives an object that lists its properties no others, which a model would only make up."""
-    if "properties" in schema and {*schema.get("required", ())} <= {*schema["properties"]}:
+    listed, required = schema.get("properties"), schema.get("required", [])
+    if isinstance(listed, dict) and isinstance(required, list) and {*map(str, required)} <= listed.keys():
         schema.setdefault("additionalProperties", False)
     for part in _parts(schema):
         _closed(part)

@@ -46,7 +46,7 @@ def read_chat_request(given: Fields) -> Parameters:
     if prefix and prefix.answer and (parameters.request.tools or parameters.request.shape):
         message = "`continue_final_message` cannot go on from an answer under `tools` or `response_format`."
         raise TabthinkError("bad_option", message)
-    given.refuse_rest(*LABELS)
+    given.refuse_rest(*LABELS, "verbosity")
     return parameters
 
 

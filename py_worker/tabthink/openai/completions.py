@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 
 from tabthink.errors import TabthinkError
 from tabthink.openai.chat_request import read_chat_request
@@ -12,7 +12,7 @@ from tabthink.openai.exchange import (
     Json,
     consensus_of,
     logprob_of,
-    require_model,
+    model_among,
     token_counts,
 )
 from tabthink.openai.fields import Fields
@@ -28,13 +28,13 @@ _FIELDS = {"thinking": "reasoning_content", "answering": "content"}
 class Completion:
     """An Exchange."""
 
-    def __init__(self, body: Json, model: str) -> None:
+    def __init__(self, body: Json, models: Sequence[str]) -> None:
         given = Fields(body)
         streaming = given.inner("stream_options")
         self._include_usage = streaming.take("include_usage", bool, False)
         self.parameters = read_chat_request(given)
         streaming.refuse_rest()
-        require_model(self.parameters.model, model)
+        model = model_among(self.parameters.model, models)
         self._head = {"id": f"chatcmpl-{uuid.uuid4().hex}", "created": int(time.time()), "model": model}
         self._replies = [Accumulator() for _ in range(self.parameters.choices)]
         self._reasoning_tokens = [0] * self.parameters.choices

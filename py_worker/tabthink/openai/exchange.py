@@ -1,6 +1,6 @@
 """One request that has been read, and the writing of its answer."""
 
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from dataclasses import asdict
 from typing import Any, NamedTuple, Protocol
 
@@ -25,8 +25,8 @@ class Frame(NamedTuple):
 class Exchange(Protocol):
     parameters: Parameters
 
-    def __init__(self, body: Json, model: str) -> None:
-        """Raises TabthinkError for a body that cannot be honoured by `model`."""
+    def __init__(self, body: Json, models: Sequence[str]) -> None:
+        """Raises TabthinkError for a body that none of `models` can honour."""
 
     async def whole(self, arrivals: Arrivals) -> Json: ...
 
@@ -34,14 +34,19 @@ class Exchange(Protocol):
         """The answer as a stream. A failure is one of its frames."""
 
 
-def require_model(asked: str | None, model: str) -> None:
-    if asked and asked.lower() not in (model.lower(), model.lower().rpartition("/")[2]):
-        raise TabthinkError(
-            "model_not_found", f"`model` is “{asked[:120]}”, and the only one here is {model}."
-        )
+def model_among(asked: str | None, models: Sequence[str]) -> str:
+    """The one that has that id, or that part after its slash; the first, if none is asked for."""
+    if not asked:
+        return models[0]
+    whole = [model for model in models if model.lower() == asked.lower()]
+    short = [model for model in models if model.lower().rpartition("/")[2] == asked.lower()]
+    if found := whole or short:
+        return asked if asked in found else found[0]
+    here = f"the only one here is {models[0]}" if len(models) == 1 else f"those here are {', '.join(models)}"
+    raise TabthinkError("model_not_found", f"`model` is “{asked[:120]}”, and {here}.")
 
 
-def model_card(model: str, context: int, created: int) -> Json:
+def model_card(model: str, context: int | None, created: int) -> Json:
     return {
         "id": model,
         "object": "model",

@@ -21,8 +21,6 @@ _NEUTRAL: dict[str, tuple[object, ...]] = {
     "modalities": (["text"],),
     "store": (False,),
     "background": (False,),
-    "service_tier": ("auto", "default"),
-    "verbosity": ("medium",),
     "include_obfuscation": (False,),
     "tool_calls": ([],),
 }
@@ -33,8 +31,11 @@ _ADVICE = {
     "previous_response_id": _NO_STATE,
     "conversation": _NO_STATE,
 }
-#: Labels for the books and caches of a hosted service.
-LABELS = ("user", "metadata", "safety_identifier", "prompt_cache_key", "prompt_cache_retention")
+#: Labels for the books, the queues and the caches of a hosted service.
+LABELS = (
+    *("user", "metadata", "client_metadata", "safety_identifier", "service_tier"),
+    *("prompt_cache_key", "prompt_cache_retention", "prompt_cache_options"),
+)
 
 
 def unsupported(name: str, advice: str = "Leave it out.") -> TabthinkError:
@@ -59,6 +60,10 @@ class Fields:
     def take(self, name: str, kind: Any, default: Any = None) -> Any:
         value = self._left.pop(name, None)
         return default if value is None else decode(kind, value, self.path(name))
+
+    def peek(self, name: str, kind: Any, default: Any = None) -> Any:
+        """As `take`, but the field stays."""
+        return decode(kind, self._left[name], self.path(name)) if name in self._left else default
 
     def require(self, name: str, kind: Any) -> Any:
         return decode(kind, self._left.pop(name, None), self.path(name))

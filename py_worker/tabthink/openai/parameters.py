@@ -33,6 +33,10 @@ class Parameters:
     stops: list[str] = field(default_factory=list)
     choices: int = 1
 
+    @property
+    def voted(self) -> bool:
+        return (self.request.options.attempts or 1) > 1
+
     def requests(self) -> list[Request]:
         """One for each choice or attempt. With a seed, each further one takes the next."""
         request, options = self.request, self.request.options
@@ -51,8 +55,7 @@ class Parameters:
         """Takes the replies to `requests`, and cuts them at the stop strings. Attempts give one choice between them."""
         if self.stops:
             replies = [until_stop(each, self.stops, c) for each, c in zip(replies, controls, strict=True)]
-        voted = (self.request.options.attempts or 1) > 1
-        return [best_of(replies, self.request, judge, generate, Control())] if voted else list(replies)
+        return [best_of(replies, self.request, judge, generate, Control())] if self.voted else list(replies)
 
 
 def read_options(given: Fields, *, lengths: Sequence[str], effort: str | None, logprobs: bool) -> Options:
@@ -86,14 +89,17 @@ def read_effort(given: Fields, name: str) -> str | None:
     return given.take(name, _EFFORT)  # type: ignore[no-any-return]
 
 
-def read_text(given: Fields, name: str, default: str | None = None) -> str:
-    """A field that holds text, or a list of parts that do. Parts are joined by line breaks."""
+def read_text(given: Fields, name: str, default: str | None = None, *, unseen: str = "") -> str:
+    """A field that holds text, or a list of parts, joined by line breaks. `unseen` stands for a picture or a file."""
     content = given.take(name, Any, default)
     if not isinstance(content, list):
         return decode(str, content, given.path(name))
     texts = []
     for index, value in enumerate(content):
         part = Fields(value, f"{given.path(name)}[{index}]")
+        if unseen and part.peek("type", str) in ("input_image", "input_file"):
+            texts.append(unseen)
+            continue
         kind = part.kind("text", "input_text", "output_text", "refusal", advice="The model reads only text.")
         texts.append(part.require("refusal" if kind == "refusal" else "text", str))
     return "\n".join(texts)

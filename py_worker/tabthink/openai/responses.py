@@ -2,7 +2,7 @@
 
 import time
 import uuid
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Iterator, Sequence
 from itertools import count
 
 from tabthink.errors import TabthinkError
@@ -12,10 +12,10 @@ from tabthink.openai.exchange import (
     Json,
     consensus_of,
     logprob_of,
-    require_model,
+    model_among,
     token_counts,
 )
-from tabthink.openai.responses_request import read_responses_request
+from tabthink.openai.responses_request import namespaced, read_responses_request
 from tabthink.openai.wire import dumps, error_body
 from tabthink.reply.accumulator import Accumulator, Part
 from tabthink.reply.pieces import CallDelta, Delta, Finished
@@ -40,8 +40,9 @@ _Event = tuple[str, Json]
 
 
 class _Item:
-    def __init__(self, part: Part, index: int) -> None:
+    def __init__(self, part: Part, index: int, names: dict[str, dict[str, str]]) -> None:
         self.part, self.status = part, "in_progress"
+        self._called = names.get(part.name, {"name": part.name})
         prefix, self._text_name = _NAMES[part.kind]
         self._id, self._index = f"{prefix}_{uuid.uuid4().hex}", index
         self._logprobs: list[Json] = []
@@ -49,7 +50,7 @@ class _Item:
     def json(self, *, empty: bool = False) -> Json:
         part, head = self.part, {"id": self._id, "status": self.status}
         if part.kind == "tool_call":
-            call = {"call_id": part.call_id, "name": part.name, "arguments": "" if empty else part.text}
+            call = {"call_id": part.call_id, **self._called, "arguments": "" if empty else part.text}
             return head | {"type": "function_call"} | call
         content = {"content": [] if empty else [self._content(part.text)]}
         if part.kind == "thought":
@@ -71,7 +72,7 @@ class _Item:
     def close(self, status: str) -> Iterator[_Event]:
         self.status, part, done = status, self.part, f"{self._text_name}.done"
         if part.kind == "tool_call":
-            yield done, self._place() | {"name": part.name, "arguments": part.text}
+            yield done, self._place() | {"name": self._called["name"], "arguments": part.text}
         else:
             extra = {"logprobs": self._logprobs} if part.kind == "text" else {}
             yield done, self._place() | {"text": part.text} | extra
@@ -91,9 +92,9 @@ class _Item:
 class Response:
     """An Exchange."""
 
-    def __init__(self, body: Json, model: str) -> None:
+    def __init__(self, body: Json, models: Sequence[str]) -> None:
         self.parameters = read_responses_request(body)
-        require_model(self.parameters.model, model)
+        model = model_among(self.parameters.model, models)
         self._head = {
             name: default if body.get(name) is None else body[name] for name, default in _REPEATED.items()
         }
@@ -101,6 +102,7 @@ class Response:
         self._head |= {"model": model, "store": False, "previous_response_id": None}
         self._reply, self._reasoning_tokens = Accumulator(), 0
         self._items: list[_Item] = []
+        self._names = namespaced(body)
 
     async def whole(self, arrivals: Arrivals) -> Json:
         async for _ in self._events(arrivals):
@@ -141,7 +143,7 @@ class Response:
     def _grow(self, piece: Delta | CallDelta) -> Iterator[_Event]:
         if len(self._items) < len(self._reply.parts):
             yield from self._close("completed")
-            self._items.append(_Item(self._reply.parts[-1], len(self._items)))
+            self._items.append(_Item(self._reply.parts[-1], len(self._items), self._names))
             yield from self._items[-1].open()
         yield from self._items[-1].grow(piece)
         if isinstance(piece, CallDelta) and piece.last:

@@ -4,13 +4,17 @@ from typing import Any, Literal
 
 from tabthink.openai.fields import LABELS, Fields
 from tabthink.openai.parameters import Parameters, read_effort, read_options, read_text, require_messages
-from tabthink.openai.tools import constrained
+from tabthink.openai.tools import constrained, flat_name
 from tabthink.protocol.generation import Function, FunctionCall, Turn
 from tabthink.reply.events import messages_of
 from tabthink.reply.request import Request
 
 _ITEMS = ("message", "function_call", "function_call_output", "reasoning")
-_WHOLE_ITEMS = "Nothing is stored, so send each item whole. The AI SDK does so with `store: false`."
+_WHOLE_ITEMS = (
+    "Nothing is stored, so send each item whole. With the AI SDK, use `openai.chat(model)` or `store: false`."
+)
+#: A refusal would end an agent's session, since the result stays in its history.
+_UNSEEN = "[A picture or a file, which this model cannot see.]"
 
 
 def read_responses_request(body: dict[str, Any]) -> Parameters:
@@ -36,32 +40,42 @@ def read_responses_request(body: dict[str, Any]) -> Parameters:
         model=given.take("model", str),
         stream=given.take("stream", bool, False),
     )
-    reasoning.refuse_rest("summary", "generate_summary")
-    text.refuse_rest()
-    given.inner("stream_options").refuse_rest()
+    reasoning.refuse_rest("summary", "generate_summary", "context")
+    text.refuse_rest("verbosity")
     # `store` is on by default at OpenAI, so clients send it without meaning it. The answer says that it is off.
-    given.refuse_rest(*LABELS, "store")
+    given.refuse_rest(*LABELS, "store", "stream_options", "max_tool_calls")
     return parameters
 
 
 def _add_item(turns: list[Turn], item: Fields) -> None:
+    """Past reasoning never reaches the model, nor do the labels that clients put on items."""
     kind = item.kind(*_ITEMS, default="message", advice=_WHOLE_ITEMS)
     if kind == "message":
         role = item.require("role", Literal["system", "developer", "user", "assistant"])
         turns.append(Turn("system" if role == "developer" else role, read_text(item, "content")))
     elif kind == "function_call_output":
-        turns.append(Turn("tool", read_text(item, "output"), tool_call_id=item.require("call_id", str)))
+        output = read_text(item, "output", unseen=_UNSEEN)
+        turns.append(Turn("tool", output, tool_call_id=item.require("call_id", str)))
     elif kind == "function_call":
-        function = Function(item.require("name", str), item.require("arguments", str))
+        name = flat_name(item.take("namespace", str), item.require("name", str))
+        function = Function(name, item.require("arguments", str))
         if not turns or turns[-1].role != "assistant":
             turns.append(Turn("assistant", ""))
         turns[-1].tool_calls = [
             *(turns[-1].tool_calls or ()),
             FunctionCall(function, item.require("call_id", str)),
         ]
-    # Past reasoning never reaches the model.
-    if kind != "reasoning":
-        item.refuse_rest("id", "status", "name", "phase", "parsed_arguments")
+
+
+def namespaced(body: dict[str, Any]) -> dict[str, dict[str, str]]:
+    """For a body that has been read: the `namespace` and `name` of each function in one, by its flat name."""
+    return {
+        flat_name(group["name"], name): {"namespace": group["name"], "name": name}
+        for group in body.get("tools") or ()
+        if group.get("type") == "namespace"
+        for tool in group.get("tools") or ()
+        if (name := tool.get("name"))
+    }
 
 
 def _one_system_turn(turns: list[Turn]) -> list[Turn]:

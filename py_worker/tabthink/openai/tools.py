@@ -2,19 +2,25 @@
 
 import json
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import starmap
 from typing import Any, Literal
 
 from tabthink.errors import TabthinkError
 from tabthink.openai.fields import Fields
 from tabthink.protocol.codec import decode
 from tabthink.reply.request import Request, Tool, Tools, with_instruction
-from tabthink.reply.shape import Shape
+from tabthink.reply.shape import LOOSE, Shape
 
 MOST_TOOLS = 128
 _NAME = re.compile(r"[\w.:-]{1,128}")
 _NO_ARGUMENTS = {"type": "object", "properties": {}, "additionalProperties": False}
 _FUNCTIONS_ONLY = "Only the caller's own functions can be tools."
+#: Tools that OpenAI runs, or has trained its models for. Clients add them unasked, so they are left out quietly.
+_BUILT_IN = re.compile(
+    r"(web_search|file_search|tool_search|code_interpreter|image_generation|computer|mcp|local_shell)(_\w+)?"
+)
 
 
 @dataclass(slots=True)
@@ -49,33 +55,41 @@ def _read_format(given: Fields) -> _Format | None:
         given.refuse_rest()
         return None if kind == "text" else _Format(Shape({"type": "object"}), "Answer with a JSON object.")
     named = given.optional("json_schema") or given
-    shape = _shape(named.take("schema", dict[str, Any], {"type": "object"}), named.path("schema"))
+    schema = named.take("schema", dict[str, Any], {"type": "object"})
+    shape = _shape(schema, named.path("schema"), _is_strict(named, given))
     purpose = named.take("description", str, "")
     for fields in named, given:
-        fields.refuse_rest("name", "strict")
-    schema = json.dumps(shape.schema, ensure_ascii=False)
-    return _Format(shape, f"{purpose}\nAnswer with JSON that fits this schema:\n{schema}".lstrip())
+        fields.refuse_rest("name")
+    shown = json.dumps(schema, ensure_ascii=False)
+    return _Format(shape, f"{purpose}\nAnswer with JSON that fits this schema:\n{shown}".lstrip())
 
 
-def _shape(schema: dict[str, Any], where: str) -> Shape:
+def _is_strict(*places: Fields) -> bool:
+    return True in [fields.take("strict", bool) for fields in places]
+
+
+def _shape(schema: dict[str, Any], where: str, strict: bool) -> Shape:
     try:
-        return Shape(schema)
+        return Shape(schema if strict else schema | {LOOSE: True})
     except TabthinkError as error:
         message = f"`{where}`: {error.message}"
         raise TabthinkError("bad_schema", message, error.advice, params=error.params) from None
 
 
 def _read_tools(given: Fields) -> Tools | None:
-    listed, where = given.each("tools"), given.path("tools")
+    listed, where = [*_functions(given)], given.path("tools")
     if len(listed) > MOST_TOOLS:
         raise TabthinkError("bad_option", f"`{where}` takes up to {MOST_TOOLS} tools, not {len(listed):,}.")
     tools: dict[str, Tool] = {}
-    for tool in map(_read_tool, listed):
+    for tool in starmap(_read_tool, listed):
         if tools.setdefault(tool.name, tool) is not tool:
             raise TabthinkError("bad_option", f"`{where}` has two tools named “{tool.name}”.")
     parallel = given.take("parallel_tool_calls", bool | int, True)
     where = given.path("tool_choice")
     mode, names = _read_choice(given.take("tool_choice", Any, "auto"), where)
+    # A tool in a namespace may be chosen by its own name.
+    own = {name.rpartition(".")[2]: name for name in tools} | {name: name for name in tools}
+    names = names and [own.get(name, name) for name in names]
     if unknown := [name for name in names or () if name not in tools]:
         raise TabthinkError(
             "bad_option", f"`{where}` names “{unknown[0][:80]}”, which is not among the tools."
@@ -88,12 +102,36 @@ def _read_tools(given: Fields) -> Tools | None:
     return Tools(offered, required=mode != "auto", parallel=bool(parallel) and mode != "one")
 
 
-def _read_tool(given: Fields) -> Tool:
-    given.kind("function", default="function", advice=_FUNCTIONS_ONLY)
-    function = given.optional("function") or given
-    if not _NAME.fullmatch(name := function.require("name", str)):
-        message = f"`{function.path('name')}` must be 1 to 128 letters, digits, dots, colons, dashes or underscores."
+def flat_name(namespace: str | None, name: str) -> str:
+    """What the model calls a function."""
+    return f"{namespace}.{name}" if namespace else name
+
+
+def _functions(given: Fields, namespace: str = "", purpose: str = "") -> Iterator[tuple[Fields, str, str]]:
+    """Each with the name and the description of its namespace."""
+    for tool in given.each("tools"):
+        if _BUILT_IN.fullmatch(tool.peek("type", str, "")):
+            continue
+        kinds = ("function",) if namespace else ("function", "namespace")
+        if tool.kind(*kinds, default="function", advice=_FUNCTIONS_ONLY) == "function":
+            yield tool, namespace, purpose
+        else:
+            yield from _functions(tool, _name_of(tool), tool.take("description", str, ""))
+            tool.refuse_rest()
+
+
+def _name_of(given: Fields) -> str:
+    if not _NAME.fullmatch(name := given.require("name", str)):
+        message = (
+            f"`{given.path('name')}` must be 1 to 128 letters, digits, dots, colons, dashes or underscores."
+        )
         raise TabthinkError("bad_option", message)
+    return str(name)
+
+
+def _read_tool(given: Fields, namespace: str, purpose: str) -> Tool:
+    function = given.optional("function") or given
+    name = flat_name(namespace, _name_of(function))
     parameters = function.take("parameters", dict[str, Any]) or _NO_ARGUMENTS
     if parameters.get("type", "object") != "object":
         raise TabthinkError("bad_option", f"`{function.path('parameters')}` must describe an object.")
@@ -102,10 +140,10 @@ def _read_tool(given: Fields) -> Tool:
     # A tool that lists no arguments takes none.
     if parameters.get("properties") == {} and not parameters.get("required"):
         parameters = parameters | {"additionalProperties": parameters.get("additionalProperties", False)}
-    _shape(parameters, function.path("parameters"))
-    tool = Tool(name, function.take("description", str, ""), parameters)
+    shape = _shape(parameters, function.path("parameters"), _is_strict(function, given))
+    tool = Tool(name, function.take("description", str) or purpose, shape.schema)
     for fields in function, given:
-        fields.refuse_rest("strict")
+        fields.refuse_rest("defer_loading", "output_schema", "cache_control")
     return tool
 
 
@@ -121,4 +159,5 @@ def _read_choice(value: object, where: str) -> tuple[str, list[str] | None]:
 
 
 def _name_in(given: Fields) -> str:
-    return str((given.optional("function") or given).require("name", str))
+    function = given.optional("function") or given
+    return flat_name(function.take("namespace", str), function.require("name", str))

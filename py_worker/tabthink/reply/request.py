@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tabthink.protocol.generation import Options, Reason, TurnRole
-from tabthink.reply.shape import Shape
+from tabthink.reply.shape import LOOSE, Shape
 
 
 @dataclass(slots=True)
@@ -18,7 +18,8 @@ class Tool:
     @property
     def declaration(self) -> dict[str, Any]:
         """As chat templates take it."""
-        function = {"name": self.name, "description": self.description, "parameters": self.parameters}
+        parameters = {key: value for key, value in self.parameters.items() if key != LOOSE}
+        function = {"name": self.name, "description": self.description, "parameters": parameters}
         return {"type": "function", "function": function}
 
 

@@ -1,6 +1,7 @@
 """The form that an answer must have: JSON that fits a schema, alone or between markers."""
 
 import json
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,13 +9,15 @@ from tabthink.errors import bad_schema
 
 MAX_SCHEMA_CHARACTERS = 100_000
 _MAX_DEPTH = 64
+#: A keyword of ours. Within a schema that has it, what cannot be enforced is left out, and not refused.
+LOOSE = "x-loose"
 
 _ONE = {"items", "additionalProperties", "additionalItems"}
 _LISTS = {"anyOf", "oneOf", "allOf", "prefixItems", "items"}
 _NAMED = {"properties", "$defs", "definitions"}
 _BOUNDS = {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum", "multipleOf"}
 _SIZES = {f"{end}{what}" for end in ("min", "max") for what in ("Length", "Items", "Properties")}
-_PLAIN = {"type", "const", "enum", "required", "pattern", "$ref"} | _BOUNDS | _SIZES
+_PLAIN = {LOOSE, "type", "const", "enum", "required", "pattern", "$ref"} | _BOUNDS | _SIZES
 #: These can fail on text that is already written, so no choice of the next token can guarantee them.
 _REFUSED = {
     *("not", "if", "contains", "uniqueItems", "patternProperties", "propertyNames"),
@@ -24,6 +27,8 @@ _REFUSED = {
 _ASKS_NOTHING = {"uniqueItems": False, "propertyNames": {"type": "string"}}
 #: Any other format is only a remark, as are `title`, `description` and every unknown keyword.
 _FORMATS = ("date", "time", "date-time", "duration", "email", "hostname", "ipv4", "ipv6", "uri", "uuid")
+#: An escape, a class, the start of a look ahead or behind, or any other character.
+_PATTERN_PART = re.compile(r"\\.|\[(?:\\.|[^\\\]])*\]|\(\?<?[=!]|.", re.DOTALL)
 
 
 @dataclass(slots=True)
@@ -47,22 +52,26 @@ class Shape:
     source: str = field(init=False)
 
     def __post_init__(self) -> None:
-        self.source = json.dumps(_enforced(self.schema, "#"), ensure_ascii=False)
+        self.source = json.dumps(_enforced(self.schema, self.schema, "#", 0, loose=False), ensure_ascii=False)
         if len(self.source) > MAX_SCHEMA_CHARACTERS:
             raise bad_schema(f"it has more than {MAX_SCHEMA_CHARACTERS:,} characters")
 
 
-def _enforced(schema: Any, place: str, depth: int = 0) -> Any:
+def _enforced(schema: Any, root: Any, place: str, depth: int, *, loose: bool) -> Any:
     """The schema without its remarks."""
     if isinstance(schema, bool) and depth:
         return schema
     if not isinstance(schema, dict):
+        if loose:
+            return True
         raise bad_schema(f"{place} must be an object")
     if depth > _MAX_DEPTH:
         raise bad_schema(f"it is nested more than {_MAX_DEPTH} deep")
+    if loose := loose or LOOSE in schema:
+        schema = _loosened(schema, root)
 
     def inner(part: Any, *path: object) -> Any:
-        return _enforced(part, "/".join(map(str, (place, *path))), depth + 1)
+        return _enforced(part, root, "/".join(map(str, (place, *path))), depth + 1, loose=loose)
 
     result: dict[str, Any] = {}
     for key, value in schema.items():
@@ -79,3 +88,50 @@ def _enforced(schema: Any, place: str, depth: int = 0) -> Any:
         elif key in _PLAIN | _LISTS | _NAMED or (key == "format" and value in _FORMATS):
             result[key] = value
     return result
+
+
+def _loosened(given: dict[str, Any], root: Any) -> dict[str, Any]:
+    """Puts the nearest that can be enforced in the place of what never can."""
+    schema = {key: value for key, value in given.items() if key not in _REFUSED}
+    if not str(schema.get("$ref", "#")).startswith("#"):
+        del schema["$ref"]
+    if isinstance(pattern := schema.get("pattern"), str):
+        plain = _without_looks(pattern)
+        # A grammar matches a pattern whole, so what is left must describe the whole text.
+        if plain == pattern or (plain.endswith("$") and plain.strip("^$")):
+            schema["pattern"] = plain
+        else:
+            del schema["pattern"]
+    if schema.get("properties"):
+        return schema
+    if isinstance(patterned := given.get("patternProperties"), dict) and patterned:
+        schema["additionalProperties"] = {"anyOf": [*patterned.values()]}
+    if names := _listed_names(given.get("propertyNames"), root):
+        each = schema.get("additionalProperties", True)
+        # Each name repeats the schema of the values.
+        if len(names) * len(repr(each)) < MAX_SCHEMA_CHARACTERS // 10 and "propertyNames" not in repr(each):
+            schema |= {"properties": dict.fromkeys(names, each), "additionalProperties": False}
+    return schema
+
+
+def _listed_names(schema: Any, root: Any) -> list[str]:
+    """The keys that `propertyNames` allows, if it lists them."""
+    try:
+        if "$ref" in schema:
+            steps, schema = schema["$ref"].split("/")[1:], root
+            for step in steps:
+                schema = schema[step]
+        names = [schema["const"]] if "const" in schema else schema["enum"]
+        return [name for name in names if isinstance(name, str)]
+    except (AttributeError, LookupError, TypeError):
+        return []
+
+
+def _without_looks(pattern: str) -> str:
+    kept, depth = [], 0
+    for part in _PATTERN_PART.findall(pattern):
+        if depth or part.startswith("(?"):
+            depth += part.startswith("(") - (part == ")")
+        else:
+            kept.append(part)
+    return "".join(kept)

@@ -17,7 +17,8 @@ from tabthink.openai.wire import DONE, dumps, loads, status_of
 from tabthink.protocol.codec import decode, encode
 from tabthink.protocol.generation import BareOptions, Error, Turn
 from tabthink.reply.events import BARE_LIMIT, events_of
-from tabthink.server.queue import Job, Queue
+from tabthink.server.job import Job
+from tabthink.server.queue import Queue
 from tabthink.server.stream import Stream, checked
 from tabthink.server.wire import read_object
 

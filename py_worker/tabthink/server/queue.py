@@ -1,19 +1,18 @@
-"""The requests that the server has taken, up to a limit; and the model, which is loaded for the first."""
+"""The requests that the server has taken, up to a limit; and its models, of which one is loaded at a time."""
 
 import asyncio
+import gc
 import logging
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import Callable
 from typing import Protocol
 
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
-from tabthink.generate.generation import Generation
 from tabthink.model.model import Model
 from tabthink.native.checker import ThreadedChecker
+from tabthink.openai.exchange import model_among
 from tabthink.openai.parameters import Parameters
-from tabthink.reply.pieces import Finished, Piece
-from tabthink.reply.request import Control, Request
-from tabthink.worker import explain
+from tabthink.server.job import Job, reported
 
 #: Requests that are taken besides the first.
 DEPTH = 16
@@ -24,7 +23,8 @@ log = logging.getLogger(__name__)
 
 
 class Opener(Protocol):
-    context: int
+    @property
+    def context(self) -> int | None: ...
 
     @property
     def name(self) -> str: ...
@@ -32,123 +32,32 @@ class Opener(Protocol):
     async def open(self, on_stage: Callable[[str], None]) -> Model: ...
 
 
-class Job:
-    """One request, for one reply or several. Pieces are kept until they are read, so a slow reader holds up nobody.
-
-    The context bounds their number.
-    """
-
-    def __init__(self, parameters: Parameters, stall: float, judge: Judge) -> None:
-        self._parameters, self._requests, self._judge = parameters, parameters.requests(), judge
-        self._controls = [Control() for _ in self._requests]
-        self._model: Model | None = None
-        self.generations: list[Generation] = []
-        #: Set once the model is loaded and the prompt is known to fit, or once the job has ended.
-        self.checked = asyncio.Event()
-        #: Why the job never started.
-        self.error: TabthinkError | None = None
-        self._stall = stall
-
-    @property
-    def ended(self) -> bool:
-        return self.checked.is_set() and all(each.sequence.ended for each in self.generations)
-
-    def start(self, model: Model | TabthinkError) -> None:
-        if isinstance(model, TabthinkError):
-            self.fail(model)
-        elif self._parameters.request.shape or self._parameters.request.tools:
-            self._preparing = asyncio.create_task(self._prepare(model))
-        else:
-            self._submit(model)
-
-    async def _prepare(self, model: Model) -> None:
-        try:
-            await model.prepare(self._parameters.request)
-        except Exception as error:
-            self._refuse(error)
-        self._submit(model)
-
-    def _submit(self, model: Model) -> None:
-        if not self.ended:
-            self._model = model
-            try:
-                self.generations += map(model.submit, self._requests, self._controls)
-            except Exception as error:
-                self._refuse(error)
-            self.checked.set()
-
-    def _refuse(self, error: Exception) -> None:
-        self.fail(error if isinstance(error, TabthinkError) else _reported(error))
-
-    def choices(self) -> list[AsyncGenerator[Piece, None]]:
-        """Each ends with one Finished, or raises TabthinkError."""
-        replies = [self._pieces(index) for index in range(len(self._requests))]
-        return self._parameters.choices_of(replies, self._controls, self._judge, self._generate)
-
-    def _generate(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
-        assert self._model, "only a reply that has been written is continued"
-        return self._model.generate(request, control)
-
-    async def _pieces(self, index: int) -> AsyncGenerator[Piece, None]:
-        await self.checked.wait()
-        if self.error:
-            raise self.error
-        if self._model is None:
-            yield Finished("interrupted")
-            return
-        try:
-            async for piece in self._model.read(self.generations[index], self._requests[index]):
-                if isinstance(piece, Finished) and piece.reason == "timeout":
-                    message = f"The model made no progress for {self._stall:g} seconds."
-                    raise TabthinkError("timeout", message, "Try again, and it starts afresh.")
-                yield piece
-        except Exception as error:
-            raise _reported(error) from None
-
-    def fail(self, error: TabthinkError) -> None:
-        if not self.checked.is_set():
-            self.error = error
-        for generation in self.generations:
-            generation.sequence.end(error)
-        self.checked.set()
-
-    def abandon(self) -> None:
-        for generation in self.generations:
-            generation.sequence.end("interrupted")
-        self.checked.set()
-
-
 class Queue:
-    def __init__(self, source: Opener, *, depth: int = DEPTH, stall: float = STALL) -> None:
-        self.name = source.name
-        self._source, self._depth, self._stall = source, depth, stall
-        self._model: Model | None = None
-        self._loading: asyncio.Task[Model | TabthinkError] | None = None
+    def __init__(self, *sources: Opener, depth: int = DEPTH, stall: float = STALL) -> None:
+        """The first source serves a request that names no model."""
+        self._sources = {source.name: source for source in sources}
+        self.names = [*self._sources]
+        #: By model. None where only loading it will tell.
+        self.contexts = {name: source.context for name, source in self._sources.items()}
+        self._depth, self._stall = depth, stall
+        self._loaded: dict[str, Model] = {}
+        self._loading: asyncio.Task[None] | None = None
+        #: In order of arrival.
         self._jobs: list[Job] = []
         self._judge = Judge(ThreadedChecker())
 
     def __len__(self) -> int:
         return sum(not job.ended for job in self._jobs)
 
-    @property
-    def context(self) -> int:
-        return self._model.status.context if self._model else self._source.context
-
     def admit(self, parameters: Parameters) -> Job:
         """Raises `busy` if the queue is full."""
+        name = model_among(parameters.model, self.names)
         if len(self) > self._depth:
             message = f"The model is busy, and its queue of {self._depth} is full."
             raise TabthinkError("busy", message, "Try again in a moment.")
-        job = Job(parameters, self._stall, self._judge)
-        self._jobs = [*(job for job in self._jobs if not job.ended), job]
-        if self._model:
-            job.start(self._model)
-        else:
-            # All who wait share one attempt, which goes on if they leave. After a failure the next tries again.
-            self._loading = self._loading or asyncio.create_task(self._load())
-            self._loading.add_done_callback(
-                lambda load: None if load.cancelled() else job.start(load.result())
-            )
+        job = Job(parameters, name, self._judge, self._advance_soon)
+        self._jobs.append(job)
+        self._advance()
         return job
 
     def close(self) -> None:
@@ -156,21 +65,42 @@ class Queue:
             job.fail(TabthinkError("shutting_down", "The server is shutting down."))
         self._judge.close()
 
-    async def _load(self) -> Model | TabthinkError:
-        log.info("Loading %s", self.name)
+    def _advance_soon(self) -> None:
+        asyncio.get_running_loop().call_soon(self._advance)
+
+    def _advance(self) -> None:
+        """A job for another model waits for those before it, and those after it wait too."""
+        self._jobs = [job for job in self._jobs if not job.ended]
+        for job in self._jobs:
+            if job.name not in self._loaded:
+                if job is self._jobs[0] and not self._loading:
+                    self._loading = asyncio.create_task(self._load(job.name))
+                    self._unload()
+                return
+            if not job.started:
+                job.start(self._loaded[job.name])
+
+    def _unload(self) -> None:
+        while self._loaded:
+            self._loaded.popitem()[1].close()
+            # Its parts refer to each other, and the next model needs their memory.
+            gc.collect()
+
+    async def _load(self, name: str) -> None:
+        """All who wait for it share one attempt, which goes on if they leave. After a failure the next tries again."""
+        log.info("Loading %s", name)
         try:
-            model = self._model = await self._source.open(log.debug)
+            model = self._loaded[name] = await self._sources[name].open(log.debug)
         except Exception as error:
-            return TabthinkError("load_failed", f"The model could not be loaded. {_reported(error)}")
-        finally:
-            self._loading = None
-        model.scheduler.stall, status = self._stall, model.status
-        log.info(" ".join([f"Ready, on the {status.path} path.", status.reason, *status.warnings]).strip())
-        return model
-
-
-def _reported(error: Exception) -> TabthinkError:
-    """Logs the details, which clients do not get."""
-    failure = explain(error)
-    log.error("%s", f"{failure}\n{failure.details}".strip())
-    return failure
+            failure = TabthinkError("load_failed", f"The model could not be loaded. {reported(error)}")
+            for job in self._jobs:
+                if job.name == name:
+                    job.fail(failure)
+        else:
+            model.scheduler.stall, status = self._stall, model.status
+            self.contexts[name] = status.context
+            log.info(
+                " ".join([f"Ready, on the {status.path} path.", status.reason, *status.warnings]).strip()
+            )
+        self._loading = None
+        self._advance()

@@ -10,7 +10,7 @@ from starlette.requests import Request
 from starlette.types import Receive, Scope, Send
 
 from tabthink.openai.exchange import Frame
-from tabthink.server.queue import Job
+from tabthink.server.job import Job
 
 #: Seconds between keep-alive comments.
 KEEP_ALIVE = 2.0

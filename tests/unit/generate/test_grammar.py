@@ -9,6 +9,7 @@ import pytest
 
 from tabthink.errors import TabthinkError
 from tabthink.grammar.schema import grammar_of
+from tests.support.schemas import forking, multiplying, record_of
 
 
 def accepts(schema):
@@ -101,3 +102,15 @@ def test_keywords(schema, good, bad):
 def test_what_cannot_be_enforced_is_refused_by_name(schema, named):
     with pytest.raises(TabthinkError, match=re.escape(named)):
         grammar_of(schema)
+
+
+def test_references_that_multiply_are_merged_once_or_refused_quickly():
+    allowed = accepts(
+        multiplying("allOf", lambda side: record_of({"minimum": 1} if side == "a" else {"maximum": 2}))
+    )
+    assert [allowed(f'{{"v": {n}}}') for n in range(4)] == [False, True, True, False]
+    assert accepts(multiplying("anyOf", lambda side: {"const": side}))('"b"')
+    assert accepts({"oneOf": [{"const": n} for n in range(500)]})("499")
+    for costly in forking(), {"pattern": "." * 90_000}, {"oneOf": [{"enum": [n]} for n in range(5000)]}:
+        with pytest.raises(TabthinkError, match="too many ways|5,000 parts"):
+            grammar_of(costly)

@@ -47,7 +47,7 @@ async def test_random_schemas_give_only_json_that_fits(model):
 async def test_a_free_reply_is_unchanged_by_a_held_one_in_its_steps(model):
     free = {"temperature": 1, "seed": 3, "max_new_tokens": 30}
     alone = await ask(model, "Hi", **free)
-    among, held = await asyncio.gather(ask(model, "Hi", **free), shaped(model, Shape(CALL)))
+    among, held = await asyncio.gather(ask(model, "Hi", **free), shaped(model, Shape(CALL), seed=1))
     assert among.whole == alone.whole
     assert held.reasoning
     assert_fits(held.content, CALL)

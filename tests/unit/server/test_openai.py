@@ -56,7 +56,7 @@ def trained(models):
 
 
 def test_smollm2_says_paris_and_a_seed_repeats(trained):
-    (model,) = client_of(trained).models.list()
+    model = client_of(trained).models.list().data[0]
     ask = {"model": model.id, "messages": user("What is the capital of France?")}
     _, answer, reason, _ = both_ways(trained, **ask, temperature=0)
     assert "Paris" in answer
@@ -141,7 +141,7 @@ def test_old_turns_are_left_out_only_on_request(server):
     ("given", "param"),
     [
         ({"n": 9}, "n"),
-        ({"tools": [{"type": "web_search"}]}, "tools[0].type"),
+        ({"tools": [{"type": "custom"}]}, "tools[0].type"),
         ({"functions": [{"name": "f"}]}, "functions"),
         ({"tool_choice": "required"}, "tool_choice"),
         ({"top_logprobs": 21}, "top_logprobs"),

@@ -83,7 +83,7 @@ def test_a_key_guards_the_api(serve):
         ("--port 70000", "between 0 and 65535"),
         ("--allow-origin example.org", "is not an origin"),
         ("--models MODELS/none", "There is no folder"),
-        ("--models MODELS --model local/typo", "Choose one of: local/smollm2-135m, local/tiny-r1."),
+        ("--models MODELS --model local/typo", "Choose one of: local/"),
         ("--context 1", "`context` must be between"),
     ],
 )

@@ -15,7 +15,8 @@ from tabthink.errors import TabthinkError
 from tabthink.generate import cache
 from tabthink.server import stream
 from tabthink.server.guard import Access
-from tests.support.server import Client, events, eventually, frames, refusal, said, user
+from tests.support.scripted import TINY
+from tests.support.server import Client, events, eventually, frames, refusal, said, serve_command, user
 from tools.environment import ROOT
 
 AWKWARD = "One\n\ndata: [DONE]\n\nevent: error\r\n[DONE]\u2028 🧮 龘 ∮ é"
@@ -228,3 +229,55 @@ def test_four_clients_all_stream_at_once(serve):
     for response in responses:
         assert next(name for name, _ in frames(response) if name not in ("start", ":")) == "update"
     assert len(server.queue) == 4
+
+
+def test_no_request_takes_every_slot(serve):
+    server = serve(SCRIPTS, bytewise=True, delay=0.05)
+    greedy = server.connect("/v1/chat/completions", {"messages": user("long"), "attempts": 16})
+    eventually(lambda: hasattr(server, "runtime") and server.runtime.picked > 32)
+    # Left to themselves, the attempts would take minutes.
+    assert said(events(server.call("/generate?prompt=hi"))) == "Hello"
+    assert len(server.queue) == 1
+    greedy.close()
+    eventually(lambda: not len(server.queue) and not server.listener.server_state.tasks)
+
+
+def test_attempts_that_wait_their_turn_vote_too(serve):
+    server = serve({"": "Hm.</think>The answer is 4."}, bytewise=True)
+    answer = json.load(server.call("/v1/chat/completions", {"messages": user("2 + 2?"), "attempts": 16}))
+    assert answer["choices"][0]["message"]["content"] == "The answer is 4."
+    assert answer["usage"]["completion_tokens"] > 8 * len("Hm.The answer is 4.")
+    assert len(server.queue) == 0
+
+
+def test_a_request_for_another_model_waits_for_those_before_it(serve):
+    server = serve(SCRIPTS, bytewise=True, delay=0.02, others={"other/second": {"": "</think>Second"}})
+
+    def ask(model, text="hi"):
+        count = len(server.queue)
+        connection = server.connect("/v1/chat/completions", {"model": model, "messages": user(text)})
+        eventually(lambda: len(server.queue) > count)
+        return connection
+
+    running, second, first = ask(None, "long"), ask("second"), ask(server.name)
+    eventually(lambda: hasattr(server, "runtime") and server.runtime.picked > 2)
+    assert (server.loads, len(server.queue)) == (1, 3)
+    running.close()
+    answers = [json.load(each.getresponse()) for each in (second, first)]
+    assert [(each["model"], each["choices"][0]["message"]["content"]) for each in answers] == [
+        ("other/second", "Second"),
+        (server.name, "Hello"),
+    ]
+    assert server.loads == 2
+
+
+def test_every_model_in_the_folder_is_listed_and_loads_when_asked_for(models, tmp_path):
+    names = ["one/tiny", "two/tiny"]
+    for name in names:
+        shutil.copytree(models / TINY, tmp_path / name)
+    with serve_command("--models", tmp_path) as server:
+        assert [card["id"] for card in json.load(server.call("/v1/models"))["data"]] == names
+        for asked, name in (None, names[0]), (names[1], names[1]), (names[0], names[0]):
+            body = {"model": asked, "messages": user("hi"), "max_tokens": 2}
+            assert json.load(server.call("/v1/chat/completions", body))["model"] == name
+        assert refusal(server.call("/v1/models/three")) == (404, "model_not_found")

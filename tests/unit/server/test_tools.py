@@ -8,6 +8,7 @@ import pytest
 from pydantic import BaseModel
 
 from tabthink.errors import TabthinkError
+from tests.support.schemas import PARTLY, assert_fits
 from tests.support.scripted import TINY
 from tests.support.server import ScriptedServer, events, serve_command, user
 from tests.support.tools import CITY, CLOCK, WEATHER, plain_calls
@@ -16,10 +17,12 @@ from tools.environment import ROOT
 PARIS, ROME = (("get_weather", {"city": city}) for city in ("Paris", "Róma 🧮"))
 SCRIPTS = {
     "Sun\n\nThe result of get_weather is:\nRain": "Both came.</think>Sun, and rain.",
+    "The result of home.clock": "Hm.</think>Noon.",
     "The result of": "It came.</think>Sunny.",
     "both": "Two.</think>I will look.\n\n" + plain_calls(PARIS, ROME),
     "Paris": "One.</think>" + plain_calls(PARIS),
     "town": "Hm.</think>" + plain_calls(("Trip", {"to": {"city": "Oslo"}})),
+    "at home": "Hm.</think>" + plain_calls(("home.clock", {})),
     "final": "Hm.</think>" + plain_calls(("final_answer", {"city": "Oslo"})),
     "where": 'Hm.</think>{"city": "Oslo"}',
     "": "Hm.</think>Hello",
@@ -201,6 +204,37 @@ def test_responses_with_a_round_of_calls(client):
     assert respond(client, input=history, tools=tools).output_text == "Sun, and rain."
 
 
+def test_an_agents_requests_with_namespaces_hosted_tools_and_labels(client, server):
+    """As Codex CLI sends them."""
+    clock = {"type": "function", "name": "clock", "strict": False, "parameters": {"type": "object"}}
+    groups = [
+        {"type": "namespace", "name": name, "description": "", "tools": [clock]} for name in ("work", "home")
+    ]
+    given = {
+        "tools": [clock, *groups, {"type": "web_search", "external_web_access": False}],
+        "text": {"verbosity": "low"},
+        "reasoning": {"summary": "auto"},
+        "include": ["reasoning.encrypted_content"],
+        "extra_body": {"client_metadata": {"thread_id": "1"}},
+    }
+    history = [{"type": "message", "id": "msg_1", "role": "developer", "content": "Help."}, *user("at home")]
+    *_, call = output = respond(client, input=history, **given).output
+    assert (call.namespace, call.name) == ("home", "clock")
+    assert b"web_search" not in server.runtime.engine.text()
+
+    seen = [{"type": "input_text", "text": "12:00"}, {"type": "input_image", "image_url": "data:,"}]
+    result = {
+        "type": "function_call_output",
+        "call_id": call.call_id,
+        "output": seen,
+        "metadata": {"turn": 1},
+    }
+    assert respond(client, input=[*history, *output, result], **given).output_text == "Noon."
+    for choice in {"name": "clock", "namespace": "home"}, {"name": "clock"}:
+        chosen = {"tools": groups[1:], "tool_choice": {"type": "function"} | choice}
+        assert respond(client, input="at home", **chosen).output[-1].namespace == "home"
+
+
 @pytest.mark.parametrize(
     ("given", "param"),
     [
@@ -209,8 +243,11 @@ def test_responses_with_a_round_of_calls(client):
         ({"input": []}, "input"),
         ({"input": [{"type": "item_reference", "id": "msg_1"}]}, "input[0].type"),
         ({"input": user([{"type": "input_image", "image_url": "x"}])}, "input[0].content[0].type"),
-        ({"tools": [{"type": "web_search"}]}, "tools[0].type"),
-        ({"text": {"format": {"type": "json_schema", "schema": {"not": {}}}}}, "text.format.schema"),
+        ({"tools": [{"type": "custom", "name": "patch"}]}, "tools[0].type"),
+        (
+            {"text": {"format": {"type": "json_schema", "schema": {"not": {}}, "strict": True}}},
+            "text.format.schema",
+        ),
         ({"reasoning": {"effort": "some"}}, "reasoning.effort"),
     ],
 )
@@ -232,3 +269,33 @@ def test_the_tool_loop_example(server, monkeypatch, capsys):
     runpy.run_path(ROOT / "examples/tool_loop.py")
     call, answer = capsys.readouterr().out.splitlines()
     assert (call.partition(" ->")[0], answer) == ('get_weather({"city": "Paris"})', "Sunny.")
+
+
+def test_without_strict_a_schema_is_enforced_as_far_as_it_can_be(models):
+    with serve_command("--models", models, "--model", TINY) as server:
+        client = openai.OpenAI(base_url=server.url + "/v1", api_key="unused", max_retries=0)
+        given = {
+            "model": TINY,
+            "messages": user("Hi"),
+            "reasoning_effort": "none",
+            "temperature": 1,
+            "seed": 1,
+        }
+        for schema, kept in PARTLY:
+            function = {"name": "send", "parameters": schema}
+            strict = {"type": "function", "function": {"name": "other", "parameters": CITY, "strict": True}}
+            (choice,) = client.chat.completions.create(
+                tools=[strict, {"type": "function", "function": function}],
+                tool_choice={"type": "function", "function": {"name": "send"}},
+                **given,
+            ).choices
+            assert_fits(choice.message.tool_calls[0].function.arguments, kept)
+            with pytest.raises(openai.BadRequestError, match="cannot be enforced"):
+                tools = [CLOCK, {"type": "function", "function": function | {"strict": True}}]
+                client.chat.completions.create(tools=tools, **given)
+
+
+def test_the_model_is_shown_the_schema_as_it_was_given(client, server):
+    schema = PARTLY[0][0]
+    complete(client, "hi", tools=[{"type": "function", "function": {"name": "send", "parameters": schema}}])
+    assert json.dumps(schema).encode() in server.runtime.engine.text()
