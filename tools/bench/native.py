@@ -1,4 +1,4 @@
-"""Measures the native side: `python build.py bench native MODELS [decode|clients|memory]`.
+"""Measures the native side: `python build.py bench native MODELS [decode|clients|memory|mixed]`.
 
 MODELS is a folder from `python build.py models`.
 """
@@ -14,7 +14,7 @@ import time
 import urllib.error
 import urllib.request
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -150,8 +150,8 @@ def _ask(url: str, client: int) -> str | None:
 
 
 @contextmanager
-def _serving(models: Path, name: str) -> Iterator[tuple[str, psutil.Process]]:
-    flags = ["serve", "--port", "0", "--no-open", "--models", str(models), "--model", name]
+def _serving(models: Path, name: str, *more: str) -> Iterator[tuple[str, psutil.Process]]:
+    flags = ["serve", "--port", "0", "--no-open", "--models", str(models), "--model", name, *more]
     env = os.environ | {"PYTHONPATH": str(ROOT / "py_worker"), "TABTHINK_API_KEY": ""}
     with subprocess.Popen(
         [sys.executable, "-m", "tabthink", *flags], stdout=subprocess.PIPE, env=env
@@ -198,10 +198,42 @@ def memory(models: Path, name: str, rounds: int) -> None:
             print(f"| {number} | {counts} | {process.memory_info().rss / 1e6:.1f} |", flush=True)
 
 
+def _complete(url: str, words: int, client: int, **more: object) -> int:
+    """The tokens of the prompt. Its words are the client's own, so that no other shares them."""
+    prompt = f"List {client}:" + " pear" * words + "\nTell a story."
+    body = {"messages": [{"role": "user", "content": prompt}], "max_tokens": 32, "seed": client} | more
+    with urllib.request.urlopen(url + "v1/chat/completions", json.dumps(body).encode()) as response:
+        return int(json.load(response)["usage"]["prompt_tokens"])
+
+
+def mixed(models: Path, name: str) -> None:
+    """Memory after a long prompt, and then clients of all sizes. It fails if any of them is refused."""
+    kinds = [(8, {}), (8, {"n": 8}), (300, {}), (8, {"attempts": 16}), (1000, {}), (60, {"n": 3})]
+    stages = {
+        "One short request": [kinds[0]],
+        "One long prompt": [(2100, {})],
+        "Two with `n: 8`": [kinds[1]] * 2,
+        "32 mixed clients": [kinds[client % len(kinds)] for client in range(32)],
+    }
+    print("| After | Longest prompt | Most resident MB | Seconds |\n|---|---|---|---|")
+    with _serving(models, name, "--queue", "32") as (url, process), ThreadPoolExecutor(32) as pool:
+        for stage, requests in stages.items():
+            started, most = time.perf_counter(), 0
+            asked = [
+                pool.submit(_complete, url, words, n, **more) for n, (words, more) in enumerate(requests)
+            ]
+            while wait(asked, timeout=0.05).not_done:
+                most = max(most, process.memory_info().rss)
+            longest, seconds = max(each.result() for each in asked), time.perf_counter() - started
+            print(f"| {stage} | {longest:,} | {most / 1e6:,.0f} | {seconds:.0f} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python build.py bench native", description=__doc__)
     parser.add_argument("models", type=Path, metavar="MODELS")
-    parser.add_argument("part", nargs="?", choices=["decode", "clients", "memory"], help="default: all")
+    parser.add_argument(
+        "part", nargs="?", choices=["decode", "clients", "memory", "mixed"], help="default: all"
+    )
     parser.add_argument("--model", default="local/smollm2-135m")
     parser.add_argument("--dtype", action="append", choices=list(GRAPHS), help="default: each that exists")
     parser.add_argument("--rounds", type=int, default=9)
@@ -220,6 +252,8 @@ def main() -> None:
         clients(options.models, options.model, options.rounds, options.tokens)
     if options.part in (None, "memory"):
         memory(options.models, options.model, options.rounds)
+    if options.part in (None, "mixed"):
+        mixed(options.models, options.model)
 
 
 if __name__ == "__main__":

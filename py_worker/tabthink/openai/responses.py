@@ -1,5 +1,6 @@
 """A response, whole or as events. Each part of the reply is one item of its output."""
 
+import asyncio
 import time
 import uuid
 from collections.abc import AsyncIterator, Iterator, Sequence
@@ -18,7 +19,7 @@ from tabthink.openai.exchange import (
 from tabthink.openai.responses_request import namespaced, read_responses_request
 from tabthink.openai.wire import dumps, error_body
 from tabthink.reply.accumulator import Accumulator, Part
-from tabthink.reply.pieces import CallDelta, Delta, Finished
+from tabthink.reply.pieces import CallDelta, Delta, Finished, Piece
 
 #: What a response repeats from its request, and says where that is silent.
 _REPEATED: Json = {
@@ -37,6 +38,8 @@ _NAMES = {
     "tool_call": ("fc", "function_call_arguments"),
 }
 _Event = tuple[str, Json]
+#: Seconds between events while the prompt is read. Codex CLI gives up after five minutes of comments alone.
+STILL_READING = 60.0
 
 
 class _Item:
@@ -89,6 +92,19 @@ class _Item:
         return {"type": "output_text", "text": text, "annotations": [], "logprobs": self._logprobs}
 
 
+async def _with_pauses(arrivals: Arrivals) -> AsyncIterator[Piece | None]:
+    """The pieces, after a None for each STILL_READING seconds that the first takes."""
+    first = asyncio.ensure_future(anext(arrivals))
+    try:
+        while not (await asyncio.wait([first], timeout=STILL_READING))[0]:
+            yield None
+    finally:
+        first.cancel()
+    yield first.result()[1]
+    async for _, piece in arrivals:
+        yield piece
+
+
 class Response:
     """An Exchange."""
 
@@ -129,7 +145,10 @@ class Response:
     async def _events(self, arrivals: Arrivals) -> AsyncIterator[_Event]:
         yield "created", {"response": self._json()}
         yield "in_progress", {"response": self._json()}
-        async for _, piece in arrivals:
+        async for piece in _with_pauses(arrivals):
+            if piece is None:
+                yield "in_progress", {"response": self._json()}
+                continue
             self._reply.add(piece)
             if isinstance(piece, Delta | CallDelta):
                 for event in self._grow(piece):

@@ -257,6 +257,14 @@ def test_what_a_response_cannot_honour_is_refused_by_name(client, given, param):
     assert refused.value.param == param
 
 
+def test_a_streamed_response_sends_events_while_a_long_prompt_is_read(serve, monkeypatch):
+    monkeypatch.setattr("tabthink.openai.responses.STILL_READING", 0.02)
+    client = openai.OpenAI(base_url=serve(SCRIPTS, delay=0.1).url + "/v1", api_key="unused")
+    with client.responses.stream(model=TINY, input="hi") as stream:
+        assert [event.type for event in stream].count("response.in_progress") > 1
+        assert stream.get_final_response().output_text == "Hello"
+
+
 def test_a_failure_in_a_streamed_response_reaches_the_client(serve):
     server = serve(SCRIPTS, faults={2: TabthinkError("out_of_memory", "The model ran out of memory.")})
     client = openai.OpenAI(base_url=server.url + "/v1", api_key="unused")
