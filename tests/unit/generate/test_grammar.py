@@ -112,5 +112,5 @@ def test_references_that_multiply_are_merged_once_or_refused_quickly():
     assert accepts(multiplying("anyOf", lambda side: {"const": side}))('"b"')
     assert accepts({"oneOf": [{"const": n} for n in range(500)]})("499")
     for costly in forking(), {"pattern": "." * 90_000}, {"oneOf": [{"enum": [n]} for n in range(5000)]}:
-        with pytest.raises(TabthinkError, match="too many ways|5,000 parts"):
+        with pytest.raises(TabthinkError, match=r"too many ways|5,000 parts"):
             grammar_of(costly)
