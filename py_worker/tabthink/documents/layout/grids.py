@@ -29,8 +29,8 @@ def _end_of_table(rows: list[Row], start: int) -> int:
     end, widest_gap = start + 1, 0.0
     for at in range(start + 1, len(rows)):
         row, above = rows[at], rows[at - 1]
-        line = min(piece.height for piece in [*row, *above])
-        gap = min(piece.top for piece in row) - max(piece.bottom for piece in above)
+        line = min([piece.bottom - piece.top for piece in row + above])
+        gap = min([piece.top for piece in row]) - max([piece.bottom for piece in above])
         if not -line < gap < (max(1.5 * line, 2 * widest_gap + line / 2) if at > start + 1 else 4 * line):
             break
         header = max(rows[start : min(at, start + 5)], key=len)
@@ -79,17 +79,10 @@ def _cells(rows: list[Row]) -> list[list[str]] | None:
     placed = [(at, place, piece) for place, column in enumerate(columns) for at, piece in column.cells]
     for at, piece in spanning:
         under = [place for place, column in enumerate(columns) if column.overlap(piece) > 0]
-        placed.append(
-            (
-                at,
-                next(
-                    (place for place in under if columns[place].left >= piece.left - piece.height), under[0]
-                ),
-                piece,
-            )
-        )
-    for at, place, piece in sorted(placed, key=lambda each: each[2].left):
-        cells[at][place] = f"{cells[at][place]} {piece.text}".strip()
+        covered = (place for place in under if columns[place].left >= piece.left - piece.height)
+        placed.append((at, next(covered, under[0]), piece))
+    for at, place, piece in sorted(placed, key=lambda each: each[2].left) if spanning else placed:
+        cells[at][place] += f" {piece.text}"
     return cells
 
 
@@ -103,7 +96,8 @@ class _Column:
         return min(self.right, piece.right) - max(self.left, piece.left)
 
     def take(self, at: int, piece: Piece) -> None:
-        self.left, self.right = min(self.left, piece.left), max(self.right, piece.right)
+        if piece.left < self.left or piece.right > self.right:
+            self.left, self.right = min(self.left, piece.left), max(self.right, piece.right)
         self.cells.append((at, piece))
 
 

@@ -1,7 +1,8 @@
 """From the runs of a PDF page to pieces of text: parted at wide gaps, with raised and struck text marked."""
 
 from bisect import bisect_left
-from itertools import pairwise
+from functools import partial
+from itertools import pairwise, takewhile
 
 from tabthink.documents.layout.pieces import Piece
 from tabthink.documents.marks import Span, Style, styled
@@ -9,6 +10,8 @@ from tabthink.documents.readers.pdf.runs import SPACE, Run, Runs
 
 #: As shares of the font's size: gaps that are more than a space, between words and between digits or Chinese.
 _WIDE, _WIDE_IN_DIGITS = 0.85, 0.48
+#: A gap that parts cells whatever else is there.
+_FAR = 2.4
 
 
 class Letters:
@@ -30,40 +33,27 @@ class Letters:
     def _with_fractions(self, runs: list[Run]) -> list[Run]:
         """Makes one run of the runs above and below a short rule, if they are centred on it and as wide."""
         kept: list[Run] = []
-        at = 0
-        while at < len(runs):
-            run, at = runs[at], at + 1
-            stacked = (
-                kept and run.left < kept[-1].right and 0 < run.baseline - kept[-1].baseline < 2.2 * run.size
-            )
-            for bar in (
-                self._runs.rules_between(kept[-1].baseline, run.baseline - 0.4 * run.size) if stacked else []
-            ):
-                start, end = len(kept), at - 1
-                while start and _is_within(kept[start - 1], bar) and kept[start - 1].baseline < bar.middle:
-                    start -= 1
-                while end < len(runs) and _is_within(runs[end], bar) and runs[end].baseline > bar.middle:
-                    end += 1
-                if _is_fraction(kept[start:], runs[at - 1 : end], bar):
-                    above, below = (self._piece_of(part).text for part in (kept[start:], runs[at - 1 : end]))
-                    size = max(
-                        run.size,
-                        kept[start - 1].size if start and kept[start - 1].right < bar.left + 1 else 0,
-                    )
-                    words = f"\\frac{{{above}}}{{{below}}}"
-                    run = Run(
-                        kept[start].start,
-                        runs[end - 1].end,
-                        words,
-                        bar.left,
-                        bar.right,
-                        bar.middle + size / 4,
-                        size,
-                    )
-                    kept[start:], at = [], end
-                    break
+        following = 0
+        for at, run in enumerate(runs):
+            if at < following:
+                continue
+            if kept and run.left < kept[-1].right and 0 < run.baseline - kept[-1].baseline < 2.2 * run.size:
+                for bar in self._runs.rules_between(kept[-1].baseline, run.baseline - 0.4 * run.size):
+                    if _is_within(run, bar) and bar.right - bar.left < 12 * run.size:
+                        above = [*takewhile(partial(_is_part, bar, True), reversed(kept))][::-1]
+                        below = [*takewhile(partial(_is_part, bar, False), runs[at : at + 40])]
+                        if _is_fraction(above, below, bar):
+                            del kept[-len(above) :]
+                            run, following = self._fraction(above, below, bar, kept), at + len(below)
+                            break
             kept.append(run)
         return kept
+
+    def _fraction(self, above: list[Run], below: list[Run], bar: Piece, before: list[Run]) -> Run:
+        # Within a line, a fraction is set smaller than the text before it.
+        size = max([below[0].size, *(run.size for run in before[-1:] if run.right < bar.left + 1)])
+        words = f"\\frac{{{self._piece_of(above).text}}}{{{self._piece_of(below).text}}}"
+        return Run(above[0].start, below[-1].end, words, bar.left, bar.right, bar.middle + size / 4, size)
 
     def _pieces_in(self, line: list[Run]) -> list[Piece]:
         if len(line) == 1:
@@ -71,12 +61,20 @@ class Letters:
         # LibreOffice draws the letters that a font lacks after the rest of their line, in gaps that it left.
         if any(run.right < before.left + 1 for before, run in pairwise(line)):
             line = sorted(line, key=lambda run: run.left)
-        pieces, start, bordered = [], 0, False
-        for at in range(1, len(line) + 1):
-            border = at < len(line) and bool(self._borders) and self._has_border(line[at - 1], line[at])
-            if at == len(line) or border or self._are_apart(line[at - 1], line[at]):
-                pieces.append(self._piece_of(line[start:at]))
-                pieces[-1].bordered, start, bordered = bordered, at, border
+        groups, bordered = [line[:1]], []
+        for before, run in pairwise(line):
+            if run.left - before.right > _FAR * run.size:
+                groups.append([run])
+            elif (border := bool(self._borders) and self._has_border(before, run)) or self._are_apart(
+                before, run
+            ):
+                bordered += [len(groups)] * border
+                groups.append([run])
+            else:
+                groups[-1].append(run)
+        pieces = list(map(self._piece_of, groups))
+        for at in bordered:
+            pieces[at].bordered = True
         return pieces
 
     def _has_border(self, before: Run, run: Run) -> bool:
@@ -149,8 +147,12 @@ def _is_within(run: Run, bar: Piece) -> bool:
     )
 
 
+def _is_part(bar: Piece, upper: bool, run: Run) -> bool:
+    return _is_within(run, bar) and (run.baseline < bar.middle) == upper
+
+
 def _is_fraction(above: list[Run], below: list[Run], bar: Piece) -> bool:
-    if not above or not below or bar.right - bar.left > 12 * below[0].size:
+    if not above or not below:
         return False
     margins = [
         (part[0].left - bar.left, bar.right - max(run.right for run in part)) for part in (above, below)

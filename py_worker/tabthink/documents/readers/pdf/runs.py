@@ -162,8 +162,11 @@ class Runs:
 
     def _size(self, place: int, sides: list[list[float]]) -> float:
         """A font that is made of small pictures may name any size, and is then measured by its line's letters."""
+        size = self._font_size(place)
+        if 0.5 * size < sides[1][0] - sides[3][0] < 2 * size:
+            return size
         left, top, right, bottom = (side[:12] for side in sides)
-        extent, size = max(*map(sub, top, bottom), *map(sub, right, left)), self._font_size(place)
+        extent = max(*map(sub, top, bottom), *map(sub, right, left))
         return size if 0.3 * extent < size < 4 * extent else extent or 1
 
     def _struck(self, line: Run, lefts: list[float], rights: list[float]) -> set[int]:
