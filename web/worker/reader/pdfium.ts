@@ -1,53 +1,27 @@
-// Loops over PDFium's functions, for documents/readers/pdf/bulk.py. Functions, handles and memory are addresses.
+// Direct calls to PDFium, for documents/readers/pdf/bulk.py. Handles and memory are addresses.
 import type { PyodideAPI } from "pyodide";
 
-interface Module {
-  wasmTable: WebAssembly.Table;
-  HEAPF32: Float32Array;
-}
-
-/** FPDF_PAGEOBJ_TEXT. */
-const TEXT = 1;
+type Call = (...values: number[]) => number;
 
 export function pdfiumCalls(pyodide: PyodideAPI) {
-  const module = (pyodide as unknown as { _module: Module })._module;
-  const at = (address: number): ((...values: number[]) => number) => module.wasmTable.get(address);
+  const { wasmTable } = (pyodide as unknown as { _module: { wasmTable: WebAssembly.Table } })._module;
   return {
+    functionAt: (address: number): Call => wasmTable.get(address),
+
     /** Writes four floats to `boxes` and two doubles to `origins` for each letter. */
     letterPlaces(
-      getBox: number,
-      getOrigin: number,
+      getBox: Call,
+      getOrigin: Call,
       letters: number,
       start: number,
       end: number,
       boxes: number,
       origins: number,
     ): void {
-      const [box, origin] = [at(getBox), at(getOrigin)];
       for (let index = start, offset = 0; index < end; index++, offset += 16) {
-        box(letters, index, boxes + offset);
-        origin(letters, index, origins + offset, origins + offset + 8);
+        getBox(letters, index, boxes + offset);
+        getOrigin(letters, index, origins + offset, origins + offset + 8);
       }
-    },
-
-    /** Six numbers for each object that is not text: its index, its kind and its bounds. `room` holds four floats. */
-    drawnIn(
-      getObject: number,
-      getKind: number,
-      getBounds: number,
-      container: number,
-      count: number,
-      room: number,
-    ) {
-      const [object, kindOf, bounds] = [at(getObject), at(getKind), at(getBounds)];
-      const found: number[] = [];
-      for (let index = 0; index < count; index++) {
-        const drawn = object(container, index);
-        const kind = kindOf(drawn);
-        if (kind !== TEXT && bounds(drawn, room, room + 4, room + 8, room + 12))
-          found.push(index, kind, ...module.HEAPF32.subarray(room / 4, room / 4 + 4));
-      }
-      return found;
     },
   };
 }

@@ -12,7 +12,7 @@ import pypdfium2 as pdfium
 
 from tabthink.documents.layout.pieces import Piece
 from tabthink.documents.marks import Style
-from tabthink.documents.readers.pdf.bulk import letter_places, unchecked
+from tabthink.documents.readers.pdf.bulk import handle, letter_places, pointer, unchecked
 from tabthink.documents.readers.pdf.view import View
 
 #: The least gap that is a space, as a share of the font's size.
@@ -52,11 +52,17 @@ class Runs:
 
         `draws_spaces` is for a program that draws every space, so that any other gap is between cells.
         """
-        self.text, self.draws_spaces, self._letters, self._view = text, draws_spaces, letters.raw, view
+        self.text, self.draws_spaces, self._letters, self._view = (
+            text,
+            draws_spaces,
+            handle(letters.raw),
+            view,
+        )
         self._rules = sorted(rules, key=lambda rule: rule.middle)
         self._levels = [rule.middle for rule in self._rules]
         self._floats, self._doubles = (ctypes.c_float * 6)(), (ctypes.c_double * 4)()
-        self._pointers = [ctypes.byref(self._doubles, 8 * at) for at in range(4)]
+        self._pointers = [pointer(self._doubles, 8 * at) for at in range(4)]
+        self._to_floats = pointer(self._floats)
 
     def all(self) -> list[Run]:
         """In the order of drawing."""
@@ -80,7 +86,7 @@ class Runs:
         return self._rules[bisect_left(self._levels, top) : bisect_left(self._levels, bottom)]
 
     def _font_size(self, place: int) -> float:
-        unchecked("FPDFText_GetMatrix")(self._letters, place, self._floats)
+        unchecked("FPDFText_GetMatrix")(self._letters, place, self._to_floats)
         size = unchecked("FPDFText_GetFontSize", ctypes.c_double)(self._letters, place)
         return float(abs(size) * math.hypot(*self._floats[2:4]))
 
@@ -99,7 +105,7 @@ class Runs:
         unchecked("FPDFText_GetCharOrigin")(letters, line.start, *pointers[:2])
         left, baseline = doubles[:2]
         size = self._font_size(line.start)
-        unchecked("FPDFText_GetLooseCharBox")(letters, line.stop - 1, self._floats)
+        unchecked("FPDFText_GetLooseCharBox")(letters, line.stop - 1, self._to_floats)
         _, top, right, bottom = self._floats[:4]
         # Letters are on average about half as wide as their size, unless there are gaps between them.
         if not (
