@@ -137,7 +137,7 @@ def test_each_format_in_a_folder_is_read_or_refused_by_name_and_reading_can_be_c
     assert page.evaluate(TEXTS) == {name: [section.text for section in sections(name)] for name in read}
     assert chat.violations() == []
     chat.button("book.xlsxwriter.xlsx 2 not read").click()
-    expect(page.get_by_role("dialog")).to_contain_text("Zip,02134")
+    expect(page.get_by_role("dialog")).to_contain_text("Zip | 02134")
     page.reload()
     chat.button("Remove sales.xlsx").click()
     expect(page.locator(".chip")).to_have_count(len(read) - 1)

@@ -148,6 +148,10 @@ def test_which_rows_are_data(lines, expected):
     [
         ("Item,Cost / Rent,900 / Power,80 / Water,20 / Total,1100", "row 5 (Total) may be a total or data"),
         ("Item,Cost / Rent,900 / Power,100 / Wages,1000", "row 4 (Wages) may be a total or data"),
+        (
+            "Line,Sum / Sales,700 / Fees,90 / Total in,790 / Rent,300 / Pay,110 / Total out,410 / Left,380",
+            "row 8 (Left) subtracts",
+        ),
         ("a,b / x,1,250 / y,900 / z,80", "row 2 has more cells than the header"),
         ("Account,Checking / Payee,Amount / Grocer,-42 / Rent,-800", "its header may be row 1 or row 2"),
         ("Item,Cost / Rent,900 / Power,85 / Water,23 /  / Tax rate,0.2", "row 6 (Tax rate) stands apart"),
@@ -156,6 +160,10 @@ def test_which_rows_are_data(lines, expected):
 def test_an_unsure_layout_has_no_figures_and_says_why(lines, why):
     assert figures(lines) == [[]]
     assert why in profiles(lines)[0]
+
+
+def test_a_form_is_no_table():
+    assert profiles("Name,Ann Lee / Born,1990-05-01 / Children,2 / Income,1840") == []
 
 
 def test_many_receipts_from_a_company_named_total_are_all_data():
@@ -183,10 +191,15 @@ def test_run_has_the_data_alone_and_the_file_as_it_was_and_the_text_has_every_ce
 @pytest.mark.parametrize("name", ["book.xlsxwriter.xlsx", "book.libreoffice.xls", "book.libreoffice.ods"])
 def test_a_workbook_as_it_is_shown(name):
     formats, above, invoice, below, declared, hidden = sections(name)
-    assert (
-        formats.text
-        == 'Format,Value\nRate,7.5%\nDebt,"-1,234.50 €"\nZip,02134\nHours,38:30\nDay,2025-12-09\nLoss,-7\n'
-    )
+    shown = [
+        "Rate | 7.5%",
+        "Debt | -1,234.50 €",
+        "Zip | 02134",
+        "Hours | 38:30",
+        "Day | 2025-12-09",
+        "Loss | -7",
+    ]
+    assert formats.text.splitlines()[1:] == shown
     assert above.text == "Invoice\nInvoice no | 88\nDate | 2026-01-05"
     assert "sum 34.25; in $" in invoice.profile and "hidden in the sheet: row 7 (Ink)" in invoice.profile
     assert invoice.text.endswith(",,VAT 20%,$6.85\n,,Due,$41.10\n")

@@ -28,7 +28,7 @@ export function review({ document }: Attachment): void {
   reviewing.value = { id: document, key: document };
 }
 
-export const documents = () => import("../documents");
+export const documents = () => import("../documents/attaching");
 
 /** Adds the files that can be read to a chat's draft, and says what is wrong with the others. */
 export async function attach(

@@ -7,6 +7,7 @@ tables and the values in forms are moved, to stand beside what they stand beside
 from collections.abc import Sequence
 from itertools import pairwise
 
+from tabthink.documents.layout.gaps import tidied
 from tabthink.documents.layout.grids import lines_of
 from tabthink.documents.layout.pieces import Piece
 from tabthink.documents.layout.rows import place, rows_of
@@ -16,7 +17,7 @@ def text_of(pieces: Sequence[Piece], fields: Sequence[Piece] = (), marks: Sequen
     """`pieces` are in the order of drawing. `fields` go beside their labels, and `marks` on lines of their own."""
     if not fields and not marks and all(lower.middle > upper.bottom for upper, lower in pairwise(pieces)):
         return "\n".join(piece.text for piece in pieces)
-    rows = rows_of(pieces)
+    rows = rows_of(tidied(pieces, fields))
     for field in sorted(fields, key=lambda field: (field.top, field.left)):
         place(rows, field, beside=True)
     for mark in marks:

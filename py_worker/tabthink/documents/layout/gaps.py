@@ -11,7 +11,8 @@ _NUMBERING = re.compile(r"\(?(?:\d{1,3}|[a-zA-Z]|[ivx]{1,4})[.)]|\d+(?:\.\d+)+\.
 _WIDEST_SPACE = 2
 
 
-def tidied(pieces: Sequence[Piece]) -> list[Piece]:
+def tidied(pieces: Sequence[Piece], fields: Sequence[Piece]) -> list[Piece]:
+    """A line of a form keeps its gaps, since its `fields` go into them."""
     lines: list[list[Piece]] = []
     for piece in pieces:
         last = lines[-1][-1] if lines else None
@@ -21,7 +22,7 @@ def tidied(pieces: Sequence[Piece]) -> list[Piece]:
             lines.append([piece])
     kept: list[Piece] = []
     for at, line in enumerate(lines):
-        if len(line) == 1:
+        if len(line) == 1 or any(field.top < line[0].middle < field.bottom for field in fields):
             kept += line
         elif _is_list_item(line):
             kept.append(joined(line, " "))

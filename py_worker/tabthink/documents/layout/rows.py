@@ -5,7 +5,6 @@ import statistics
 from collections.abc import Sequence
 from itertools import pairwise
 
-from tabthink.documents.layout.gaps import tidied
 from tabthink.documents.layout.pieces import Piece, by_level, joined
 from tabthink.documents.marks import TICKED, UNTICKED
 
@@ -24,7 +23,7 @@ _CELL_LINES = 8
 def rows_of(pieces: Sequence[Piece]) -> list[Row]:
     rows: list[Row] = []
     lowest, in_next_column = float("-inf"), False
-    for band in _bands(_stacks(tidied(pieces))):
+    for band in _bands(_stacks(pieces)):
         added = _rows_in(band)
         first = added[0][0]
         # What is drawn after the page has gone past it starts the next column, or was added to the page later.
@@ -40,22 +39,21 @@ def rows_of(pieces: Sequence[Piece]) -> list[Row]:
 
 
 def _put_above(rows: list[Row], added: list[Row]) -> bool:
-    """Moves a line or two, such as a table's heading, before the earlier row that they stand above."""
-    whole = joined([piece for row in added for piece in row], "")
-    if len(added) > 2 or _row_beside(rows, added[0][0]):
+    """Moves a few lines, such as a table's heading, each before the earlier row that it stands above."""
+    if len(added) > 3 or any(_row_beside(rows, row[0]) for row in added):
         return False
-    line = added[0][0].height
-    under = [
-        at
-        for at, row in enumerate(rows)
-        if whole.bottom - line / 2 < row[0].top < whole.bottom + 6 * line
-        and row[0].left < whole.right
-        and row[-1].right > whole.left
-    ]
-    if under:
-        at = min(under, key=lambda at: rows[at][0].top)
-        rows[at:at] = added
-    return bool(under)
+    beneath = [_row_under(rows, joined(row, "")) for row in added]
+    if not all(beneath):
+        return False
+    for row, under in zip(added, beneath, strict=True):
+        rows.insert(next(at for at, each in enumerate(rows) if each is under), row)
+    return True
+
+
+def _row_under(rows: list[Row], piece: Piece) -> Row | None:
+    near = (row for row in rows if piece.middle < row[0].top < piece.bottom + 6 * piece.height)
+    under = (row for row in near if row[0].left < piece.right and row[-1].right > piece.left)
+    return min(under, key=lambda row: row[0].top, default=None)
 
 
 def place(rows: list[Row], piece: Piece, *, beside: bool) -> None:
@@ -72,7 +70,7 @@ def place(rows: list[Row], piece: Piece, *, beside: bool) -> None:
     )
 
 
-def _stacks(pieces: list[Piece]) -> list[_Stack]:
+def _stacks(pieces: Sequence[Piece]) -> list[_Stack]:
     stacks: list[_Stack] = []
     for piece in pieces:
         last = stacks[-1][-1] if stacks else None

@@ -57,7 +57,7 @@ def _frames(sheet: Sheet) -> list[Frame]:
     found = [frame_of(region) for region in regions_of(rest)]
     tables = [frame for frame in found if frame.body and not frame.looks_like_notes]
     if not tables and not declared:
-        tables = [frame for frame in found if frame.body][-1:]
+        tables = [frame for frame in found if frame.body and not frame.is_form][-1:]
     if declared:
         tables = sorted([*declared, *tables], key=lambda frame: frame.rows[0].number)
     kept = set(map(id, tables))

@@ -42,6 +42,14 @@ def summarises(rows: list[Row], at: int) -> bool:
     return False
 
 
+def subtracts(row: Row) -> bool:
+    """Whether a row has a formula that takes one cell of another row from another, as a profit does."""
+    formulas = ((getattr(row[at], "formula", ""), _reach(row, at)) for at in row.filled)
+    return any(
+        0 not in reach and re.search(r"[\d)]-(?:\$?[A-Z]+\$?\d|SUM)", formula) for formula, reach in formulas
+    )
+
+
 def _reach(row: Row, column: int) -> set[int]:
     """How far below the row each reference in a cell's formula is."""
     formula = getattr(row[column], "formula", "")

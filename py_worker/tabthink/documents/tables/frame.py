@@ -32,6 +32,12 @@ class Frame:
         return [*self.above, *self.header, *self.body, *self.below]
 
     @property
+    def is_form(self) -> bool:
+        """Whether it is labels beside values of all kinds, such as a name, a date and an amount."""
+        kinds = {kind_of(row[row.filled[-1]]) for row in self.body if len(row.filled) == 2}
+        return {"number", "date"} <= kinds and all(len(row.filled) <= 2 for row in self.body)
+
+    @property
     def looks_like_notes(self) -> bool:
         """Whether it is scattered words, or labels with their values, such as an invoice's sender and date."""
         rows = [*self.header, *self.body]
@@ -44,7 +50,7 @@ class Frame:
         if width > 2:
             worded = not any(is_value(cell) for row in rows for cell in row.cells)
             return worded and sum(len(row.filled) for row in self.body) < 0.7 * width * len(self.body)
-        return not self.header or len(self.body) < 2 or kinds == {"text"} or {"number", "date"} <= kinds
+        return not self.header or len(self.body) < 2 or kinds == {"text"} or self.is_form
 
     def names(self, columns: list[int]) -> list[str]:
         """A group's name goes before the name of each of its columns."""

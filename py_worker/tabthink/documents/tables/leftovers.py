@@ -25,6 +25,8 @@ class Found:
     totals: set[int]
     #: Other rows that are no data.
     derived: set[int] = field(default_factory=set)
+    #: Rows that subtract others, as a profit does. A sum of the data then means nothing.
+    differences: set[int] = field(default_factory=set)
     #: Rows that look somewhat like totals, and count as data.
     kept: set[int] = field(default_factory=set)
     #: Rows that may be totals or data.
@@ -71,9 +73,11 @@ class Leftovers:
                 continue
             for at in rest:
                 row = self._rows[at]
+                if self._is_difference(at, totals):
+                    found.differences.add(at)
                 if (
                     self._looks.lacked(at, before)
-                    or self._is_difference(at, totals)
+                    or at in found.differences
                     or row.label.endswith((":", "："))
                 ):
                     found.derived.add(at)

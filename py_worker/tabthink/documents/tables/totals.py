@@ -14,7 +14,7 @@ from typing import Literal
 
 from tabthink.documents.tables.cells import Row
 from tabthink.documents.tables.columns import Values
-from tabthink.documents.tables.formulas import summarises
+from tabthink.documents.tables.formulas import subtracts, summarises
 from tabthink.documents.tables.leftovers import Found, Leftovers
 from tabthink.documents.tables.looks import Looks, Shape
 from tabthink.documents.tables.sums import Match, Numbers, RunningSums, adds_up
@@ -73,7 +73,10 @@ class _Search:
             places[::-1], self._scan(places[::-1]) if found.totals or backwards.totals else backwards
         )
         Leftovers(self._looks, self._numbers, found).sort()
-        if found.unsure:
+        found.differences |= {at for at in found.totals if subtracts(rows[at])}
+        if found.differences:
+            found.doubt = f"{rows[min(found.differences)].name} subtracts some rows from others"
+        elif found.unsure:
             found.doubt = f"{rows[min(found.unsure)].name} may be a total or data"
         elif self._doubled and not adds_up(
             self._numbers, self._last, [at for at in places if at not in found.totals]

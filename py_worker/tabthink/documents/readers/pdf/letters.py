@@ -39,7 +39,7 @@ class Letters:
                 continue
             if kept and run.left < kept[-1].right and 0 < run.baseline - kept[-1].baseline < 2.2 * run.size:
                 for bar in self._runs.rules_between(kept[-1].baseline, run.baseline - 0.4 * run.size):
-                    if _is_within(run, bar) and bar.right - bar.left < 12 * run.size:
+                    if _is_within(run, bar) and bar.right - bar.left < 12 * min(run.size, kept[-1].size):
                         above = [*takewhile(partial(_is_part, bar, True), reversed(kept))][::-1]
                         below = [*takewhile(partial(_is_part, bar, False), runs[at : at + 40])]
                         if _is_fraction(above, below, bar):

@@ -3,6 +3,7 @@
 import ctypes
 import math
 import re
+import statistics
 from bisect import bisect_left
 from dataclasses import dataclass
 from itertools import chain, count, pairwise
@@ -146,7 +147,8 @@ class Runs:
             if not (-4 < lefts[at] - rights[before] < least and -slack < levels[at] - levels[before] < slack)
             or (tight and at - before > 1)
         ]
-        struck = self._struck(Run(0, 0, "", lefts[first], max(rights), levels[first], size), lefts, rights)
+        whole = Run(start, line.stop, "", lefts[first], max(rights), levels[drawn[len(drawn) // 2]], size)
+        struck = self._struck(whole, lefts, rights, levels) if self._rules else set()
         if struck:
             breaks = sorted(
                 {*breaks, *(pair for pair in pairwise(drawn) if (pair[0] in struck) != (pair[1] in struck))}
@@ -172,17 +174,24 @@ class Runs:
         if 0.5 * size < sides[1][0] - sides[3][0] < 2 * size:
             return size
         left, top, right, bottom = (side[:12] for side in sides)
-        extent = max(*map(sub, top, bottom), *map(sub, right, left))
+        extent = statistics.median_high(map(max, map(sub, top, bottom), map(sub, right, left)))
         return size if 0.3 * extent < size < 4 * extent else extent or 1
 
-    def _struck(self, line: Run, lefts: list[float], rights: list[float]) -> set[int]:
-        rules = self._striking(line) if self._rules else []
-        return {
-            at
-            for rule in rules
-            for at, left in enumerate(lefts)
-            if rule.left < (left + rights[at]) / 2 < rule.right
-        }
+    def _struck(self, line: Run, lefts: list[float], rights: list[float], levels: list[float]) -> set[int]:
+        """The letters under each rule that starts and ends about where they do."""
+        struck: set[int] = set()
+        for rule in self._striking(line):
+            crossed = [
+                at
+                for at, level in enumerate(levels)
+                if rule.left < (lefts[at] + rights[at]) / 2 < rule.right
+                and 0.15 < (level - rule.middle) / line.size < 0.5
+            ]
+            words = "".join(self.text[line.start + at] for at in crossed)
+            if len(words) > 1 or words.isdigit():
+                overhang = max(lefts[crossed[0]] - rule.left, rule.right - rights[crossed[-1]])
+                struck.update(crossed if overhang < 0.7 * line.size else [])
+        return struck
 
     def _striking(self, line: Run) -> list[Piece]:
         """The rules through the middle of a line. One that reaches far beyond it belongs to a chart or a table."""

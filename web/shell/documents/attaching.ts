@@ -1,3 +1,5 @@
+/** All that attaches files and lists sources. It loads with the first file, and not with the first visit. */
+
 import "./documents.css";
 
 export { Library } from "./Library";
