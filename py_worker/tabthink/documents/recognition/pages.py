@@ -32,7 +32,7 @@ async def recognise_sections(
         seen = "".join(text.split())
         own = [line for line in section.text.split("\n")[1:] if "".join(line.split()) not in seen]
         section.text = "\n".join([text or unread("picture"), *own])
-        section.scanned, section.recognised, section.doubtful = None, True, doubtful or None
+        section.scanned, section.recognised, section.doubtful = None, bool(text) or None, doubtful or None
         check_text(sum(len(each.text) for each in sections))
 
 

@@ -2,12 +2,14 @@
 
 import ctypes
 import re
+from itertools import repeat
 from typing import Any
 
 import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from tabthink.documents.layout.pieces import Piece
+from tabthink.documents.readers.pdf.bulk import handle, unchecked
 from tabthink.documents.readers.pdf.view import View
 
 _RIGHT_TO_LEFT = re.compile("[\\u0591-\\u05f4\\u0621-\\u065f\\u066e-\\u06d3]{2,}")
@@ -41,10 +43,8 @@ def mended(page: pdfium.PdfPage, letters: pdfium.PdfTextPage, text: str, view: V
 
 def by_index(letters: pdfium.PdfTextPage) -> str:
     """A character for each of PDFium's indices."""
-    handle = letters.raw
-    return "".join(
-        chr(min(0x10FFFF, raw.FPDFText_GetUnicode(handle, at))) for at in range(letters.count_chars())
-    )
+    codes = map(unchecked("FPDFText_GetUnicode"), repeat(handle(letters.raw)), range(letters.count_chars()))
+    return "".join(chr(code) if 0 <= code <= 0x10FFFF else "\ufffd" for code in codes)
 
 
 def _in_order(word: re.Match[str], letters: pdfium.PdfTextPage) -> str:
