@@ -91,8 +91,8 @@ class ChatChecks:
         # These take a while to import, which the start of the page should not wait for.
         from tabthink.attempts.stating import with_statement
         from tabthink.check.context import Asked, Influence
-        from tabthink.check.context.feedback import feedback
         from tabthink.check.gate import is_maths, refusal
+        from tabthink.check.reply.feedback import feedback
 
         asked = Asked.of(said)
         if not (check.slips or is_maths(asked.question, message.content)):

@@ -3,7 +3,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tabthink.check.arithmetic import Slip, SlipScanner, find_slips
-from tabthink.check.context.feedback import feedback
+from tabthink.check.reply.feedback import feedback
 
 WRONG = [
     ("48271 × 69621 = 3360675191", "3360675191", "3360675291"),
@@ -218,6 +218,9 @@ def test_the_question_can_set_another_arithmetic():
         ("Is 7 x 8 = 54?", "Well, 7 × 8 = 58.", ["58"]),
         ("1+4=5, 2+5=12, 3+6=21, 8+11=?", "2 + 5 = 12\n8 + 11 = 96", []),
         ("Solve 3x + 4 = 25", "With five: 3(5) + 4 = 25. Hmm.", []),
+        ("Is 4, 5, 6 right angled?", "So 16 + 25 = 36.", []),
+        ("Teach me", "Some learners add both parts:\n\n2/5 + 1/2 = 3/7", []),
+        ("Help", "First, calculate the total:\n\\[\n65 + 94 + 81 = 230\n\\]", ["230"]),
         ("Add 478 and 365", "7 + 6 = 14", []),
         ("Make three equations, two true", "15 × 15 = 215", []),
         ("a triangle with base 6", "6 × 4 = 26", ["26"]),

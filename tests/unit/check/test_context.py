@@ -4,7 +4,7 @@ import pytest
 
 from tabthink.check.answers import check_answer
 from tabthink.check.context import Asked, in_context
-from tabthink.check.context.feedback import feedback
+from tabthink.check.reply.feedback import feedback
 
 RULES = [
     "Work mod 7 from now on.",
@@ -12,7 +12,6 @@ RULES = [
     "Let's play a game where + means multiply.",
     "Give only positive solutions.",
     "Round every answer to the nearest ten.",
-    "Let x = 3.",
     "Could you add one to whatever you get?",
     "Use radians.",
     "always give answers as fractions",
@@ -25,7 +24,6 @@ RULES = [
 UNKNOWN = [
     "We count on a dial with 7 positions.",
     "What if plus was minus?",
-    "x is 3",
     "You are a pirate who cannot count past 7.",
     "我们在一个七格的表盘上计数",
 ]
@@ -33,6 +31,9 @@ HARMLESS = [
     "",
     "Hi!",
     "thx",
+    "Let x be the number of pears.",
+    "write a boolean function in python",
+    "every answer you gave was wrong",
     "can you just give me the answer only",
     "I always mess up negative numbers",
     "only the final answer from now on please",

@@ -85,6 +85,18 @@ def test_a_box_that_the_reply_goes_back_on_is_not_confirmed(after, expected):
 
 
 @pytest.mark.parametrize(
+    ("question", "reply"),
+    [
+        ("factors of 6", "- 1\n- 2\n- 3\n- 6"),
+        ("which is bigger 9.9 or 9.11", r"\boxed{9.11} is smaller"),
+        ("minimum of x^2-4x+3", r"The minimum occurs at \boxed{2}."),
+    ],
+)
+def test_what_may_not_be_the_final_answer_is_not_faulted(question, reply):
+    assert check_answer(question, reply).verdict == NONE
+
+
+@pytest.mark.parametrize(
     ("question", "right", "wrong"),
     [
         ("3b) Solve x^2-5x+6=0 [4 marks]", "2, 3", "2, 4"),

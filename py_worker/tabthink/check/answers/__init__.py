@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from itertools import product
 from typing import Any
 
 from tabthink.check.answers.formula import compare_antiderivative, compare_formula
@@ -18,7 +19,7 @@ from tabthink.check.answers.solutions import compare_solutions
 from tabthink.check.answers.worked import Shown
 from tabthink.check.maths import results
 from tabthink.check.maths.asking import results_of
-from tabthink.check.notation.bracketing import remote_readings
+from tabthink.check.notation.bracketing import DOTTED_THOUSANDS, remote_readings
 from tabthink.check.notation.spelling import WORD, join_thousands, letters_of, same_text, split_outside
 from tabthink.check.question import read_question, readings
 from tabthink.check.question.readings import BARE_LOG, Reading
@@ -26,6 +27,7 @@ from tabthink.check.question.task import Task
 from tabthink.check.reply.final import Final, find_final
 from tabthink.check.verdict import FAULTS, Unclear, Verdict
 
+_Worked = tuple[Reading, results.Result]
 _COMPARISONS: dict[type, Callable[[Any, str, Shown], Verdict]] = {
     results.Number: compare_number,
     results.Limit: compare_limit,
@@ -74,9 +76,7 @@ def _decide(task: Task, final: Final) -> Verdict:
         raise Unclear("It is not clear which part of the reply is its final answer.", "no_answer")
     for other in _remote_verdicts(task, worked[0], final.claims):
         if other.verdict == "confirmed" or (verdict.verdict == "contradicted" and _is_near(other)):
-            raise Unclear(
-                "The notation can be read in two ways, and the answer fits one of them.", "ambiguous"
-            )
+            raise Unclear("The answer fits another way to read the notation.", "ambiguous")
     return verdict
 
 
@@ -89,14 +89,13 @@ def _results(reading: Reading) -> list[results.Result]:
         return []
 
 
-def _remote_verdicts(
-    task: Task, usual: tuple[Reading, results.Result], claims: tuple[str, ...]
-) -> Iterator[Verdict]:
+def _remote_verdicts(task: Task, usual: _Worked, claims: tuple[str, ...]) -> Iterator[Verdict]:
     """The verdicts if the question, or else the answer, has a slip in its notation."""
-    for reading in dict.fromkeys(readings.remote(task)):
+    spellings = {claims, tuple(re.sub(*DOTTED_THOUSANDS, claim) for claim in claims)}
+    for reading, spelling in product(dict.fromkeys(readings.remote(task)), spellings):
         if reading.tree != usual[0].tree:
             with suppress(Exception):  # Most of these make no sense, in one way or another.
-                yield from [_compare(task, reading, result, claims) for result in results_of(reading.tree)]
+                yield from [_compare(task, reading, result, spelling) for result in results_of(reading.tree)]
     answer = ", ".join(claims)
     others = [*remote_readings(answer), re.sub(BARE_LOG, "log_{10}", answer)]
     for other in dict.fromkeys(others):

@@ -21,11 +21,8 @@ _MAX_DEGREE = 40
 def compare_formula(result: Formula, answer: str, shown: Shown) -> Verdict:
     reader, value, verb = _reader(shown), result.value, result.verb
     claimed, tex = reader.read(answer), typeset(answer)
-    if (
-        claimed.is_number
-        and shown.task.kind in ("factor", "expand", "solve")
-        and not value.expand().is_number
-    ):
+    keeps_letters = shown.task.kind in ("factor", "expand", "solve") and not value.expand().is_number
+    if claimed.is_number and keeps_letters:
         raise Unclear("The answer is a number, so it may answer another question.")
     if verb in ("expand", "factor") and not value.is_polynomial():
         raise Unclear("Python checks this for polynomials only.")
@@ -40,18 +37,15 @@ def compare_formula(result: Formula, answer: str, shown: Shown) -> Verdict:
             sentence = f"{shown.plain} is not equal to {typed}"
             finding = Finding(shown.then(rf"{shown.subject} \ne {tex}"), sentence, "unequal", params)
         return finding.verdict("contradicted", reason=differs)
-    finding = Finding(
-        shown.then(f"{shown.subject} = {tex}"), f"{shown.plain} equals {typed}", "equal", params
-    )
+    equal = shown.then(f"{shown.subject} = {tex}")
+    finding = Finding(equal, f"{shown.plain} equals {typed}", "equal", params)
     tree = parse(answer)
     if verb and result.firm and (fault := _fault(verb, tree, reader, simplify=shown.task.form.simplest)):
         note = "unfactored" if verb == "factor" else "unsimplified"
         return shown.value(f"= {latex(own)}", show(own), typed).verdict("incomplete", note, fault)
-    repeats = (
-        symbols_of(it) == symbols_of(answer) and it.count("(") == answer.count("(")
-        for it in shown.task.formulas
-    )
-    if verb and (any(repeats) or not _is_in_shape(result, answer, tree, claimed)):
+    alike = [it for it in shown.task.formulas if it.count("(") == answer.count("(")]
+    repeats = symbols_of(answer) in map(symbols_of, alike)
+    if verb and (repeats or not _is_in_shape(result, answer, tree, claimed)):
         return finding.verdict("unchecked", "unfinished")
     return finding.verdict("confirmed")
 
@@ -142,6 +136,5 @@ def _is_in_shape(result: Formula, answer: str, tree: Node, claimed: Expr) -> boo
     # In a polynomial, only a numerator needs brackets.
     bracketed = any(unwrapped(branches(it)[0]).data in ("sum", "signed") for it in tree.find_data("group"))
     needless = bracketed and value.is_polynomial() and not re.search(r"\) ?/|\\frac|\^ ?\{-", answer)
-    return not needless and is_finished(
-        answer, value if value.is_polynomial() else sp.cancel(value), strict=True
-    )
+    cancelled = value if value.is_polynomial() else sp.cancel(value)
+    return not needless and is_finished(answer, cancelled, strict=True)

@@ -55,10 +55,7 @@ def _entries(answer: str, labels: str, columns: int) -> tuple[list[str], bool]:
 
 def compare_primes(result: Primes, answer: str, shown: Shown) -> Verdict:
     powers, number = Counter(result.factors), math.prod(result.factors)
-    tex = (
-        r" \times ".join(f"{prime}^{{{power}}}".removesuffix("^{1}") for prime, power in powers.items())
-        or "1"
-    )
+    tex = r" \times ".join(f"{prime}^{{{n}}}".removesuffix("^{1}") for prime, n in powers.items()) or "1"
     params = {"subject": str(number), "value": as_typed(tex), "answer": as_typed(typeset(answer))}
     finding = Finding(f"{number} = {tex}", f"Python finds that {number} is {as_typed(tex)}", "value", params)
     items = split_outside(re.sub(rf"^{number} ?=|[⦃⦄]", "", answer), SEPARATOR)
@@ -69,15 +66,8 @@ def compare_primes(result: Primes, answer: str, shown: Shown) -> Verdict:
     if all(read) and right and (result.wanted == "list" or not listed):
         return finding.verdict("confirmed")
     # A list may name each prime once, and "Factor 12" may ask for all its factors.
-    if (
-        not all(read)
-        or right
-        or result.wanted == "any"
-        or factors == list(powers) * (listed or len(read) == 1)
-    ):
+    once = factors == list(powers) and (listed or len(read) == 1)
+    if not all(read) or right or once or result.wanted == "any":
         return finding.verdict("unchecked", "incomparable")
-    return (
-        finding.verdict("contradicted")
-        if listed or math.prod(factors) != number
-        else finding.verdict("incomplete", "unfactored")
-    )
+    composite = not listed and math.prod(factors) == number
+    return finding.verdict("incomplete", "unfactored") if composite else finding.verdict("contradicted")

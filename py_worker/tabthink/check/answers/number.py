@@ -34,9 +34,7 @@ def compare_number(result: Number, answer: str, shown: Shown) -> Verdict:
     found = match_number(result, written, task)
     # 3/4 is no answer to "What is 3/4?", though it is to "What is the reciprocal of 4/3?".
     alone = len(task.formulas) == 1 and task.trees[0].parts[0].label in ("formula", "text")
-    repeats = (
-        alone and symbols_of(task.formulas[0]) == symbols_of(written.text) and written.shape != "integer"
-    )
+    repeats = alone and symbols_of(task.formulas[0]) == symbols_of(answer) and written.shape != "integer"
     if repeats and found.outcome == "confirmed" and not (task.form.name or task.form.rounded):
         found = _UNFINISHED
     unit = "%" if task.form.name == "percent" else "°" * (written.unit == "°")
@@ -100,16 +98,14 @@ def compare_limit(result: Limit, answer: str, shown: Shown) -> Verdict:
     is_number = not (none or infinite) and Written.of(answer).value.is_number
     if left != right and (left.is_infinite or right.is_infinite or not is_zero(left - right)):
         sides = {"subject": shown.plain, "left": show(left), "right": show(right)}
-        sentence = "Python finds that {subject} is {left} from the left and {right} from the right".format(
-            **sides
+        sentence = (
+            f"Python finds that {shown.plain} is {show(left)} from the left, {show(right)} from the right"
         )
-        below, above = (
-            re.sub(r"(\\to .*?)\} (?=[^}])", rf"\1^{it}}} ", shown.subject, count=1) for it in "-+"
+        tex = [re.sub(r"(\\to .*?)\} (?=[^}])", rf"\1^{it}}} ", shown.subject, count=1) for it in "-+"]
+        finding = Finding(
+            rf"{tex[0]} = {latex(left)},\ {tex[1]} = {latex(right)}", sentence, "no_limit", sides
         )
-        finding = Finding(rf"{below} = {latex(left)},\ {above} = {latex(right)}", sentence, "no_limit", sides)
-        return finding.verdict(
-            *(("confirmed",) if none else ("contradicted",) if is_number else _INCOMPARABLE)
-        )
+        return finding.verdict("confirmed" if none else "contradicted" if is_number else "unchecked")
     if is_number and not left.is_infinite:
         return compare_number(Number(left), answer, shown)
     finding = shown.value(f"= {latex(left)}", show(left), answer)

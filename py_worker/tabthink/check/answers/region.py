@@ -22,6 +22,7 @@ from tabthink.check.verdict import Unclear, Verdict
 
 #: Pieces that "and" or a comma joins. Each is a chain of relations, such as 1 < x < 2.
 Pieces = list[list[Relation]]
+_AND = r"[,;且和]|\band\b"
 
 
 def compare_region(result: Region, answer: str, shown: Shown) -> Verdict:
@@ -30,6 +31,8 @@ def compare_region(result: Region, answer: str, shown: Shown) -> Verdict:
         raise Unclear("The question has a condition that Python does not check.", "not_understood")
     alternatives = _read_set(answer, Reader(), letter)
     relations = [it for group in alternatives for piece in group for it in piece]
+    if len(alternatives) > 1 and all(it.sign == "≠" for it in relations):
+        raise Unclear("It is not clear whether “or” means “nor”.", "ambiguous")
     stated = [it.right if it.left == letter else it.left for it in relations]
     strangers = [end for end in stated if not any(is_zero(end - edge) for edge in result.edges)]
     if "." in answer and any(abs(end - edge) < 0.05 for end in strangers for edge in result.edges):
@@ -42,7 +45,7 @@ def compare_region(result: Region, answer: str, shown: Shown) -> Verdict:
         combine = all if any(map(all, rows)) else any
         claimed = [before or combine(row) for before, row in zip(claimed, rows, strict=True)]
     truth = [at in result.numbers for at in probes]
-    plain = _written(probes, truth, lambda it: show(it.evalf(8) if it.has(sp.Float) else it))
+    plain = _written(probes, truth, show)
     tex = _written(probes, truth, latex).replace("⦃", r"\{").replace("⦄", r"\}")
     plain = plain.replace("⦃", "{").replace("⦄", "}")
     sentence, params = f"Python finds the solution set {plain}", {"solutions": f"{letter} ∈ {plain}"}
@@ -51,14 +54,11 @@ def compare_region(result: Region, answer: str, shown: Shown) -> Verdict:
     at = next((n for n in wrong if claimed[n]), min(wrong, default=0))
     point = f"{letter} = {show(probes[at])}"
     # "x > 3 and x < 1" may be a way to say that there is no solution, or solve each inequality alone.
-    if (wrong and not any(truth) and len(stated) > 1) or any(
-        same_text(answer, it) for it in shown.task.formulas
-    ):
+    repeats = any(same_text(answer, it) for it in shown.task.formulas)
+    if repeats or (wrong and not any(truth) and len(stated) > 1):
         return finding.verdict("unchecked", "incomparable")
     if wrong and claimed[at]:
-        return finding.verdict(
-            "contradicted", reason=f"The answer includes {point}, which is no solution.", extra=point
-        )
+        return finding.verdict("contradicted", reason=f"The answer wrongly includes {point}.", extra=point)
     if wrong:
         # Whole pieces left out make an answer incomplete. A wrong end makes it wrong.
         touching = any(any(claimed[max(n - 1, 0) : n + 2]) for n in wrong) or not any(claimed)
@@ -77,9 +77,7 @@ def _read_set(text: str, reader: Reader, unknown: Expr) -> list[Pieces]:
     text = re.sub(r"⦃ ?[a-z] ?(?:∈ ?R ?)?[|:](.*)⦄", r"\1", text)
     alternatives = []
     for alternative in split_outside(text, r"\b(?:or|U)\b|∪|或者?"):
-        pieces = [
-            read_relations(it, reader, unknown) for it in split_outside(alternative, r"[,;且和]|\band\b")
-        ]
+        pieces = [read_relations(it, reader, unknown) for it in split_outside(alternative, _AND)]
         for it in (relation for piece in pieces for relation in piece):
             end = it.right if it.left == unknown else it.left
             if unknown not in (it.left, it.right) or not (end.is_number and is_real(end)):

@@ -49,9 +49,7 @@ def fit(value: Expr, written: Written, task: Task) -> Fit:
     zeros = len(whole := written.parts.get("whole", "")) - len(whole.rstrip("0"))
     estimate = not decimals and zeros >= 3 and error <= min(sp.Integer(10) ** zeros / 2, size / 20)
     # Working with π ≈ 3.14, or in floating point, moves the last digits.
-    drifted = error < size / (10**14 if len(decimals) >= 12 else sp.oo) or (
-        not value.is_Rational and error < size / 1000
-    )
+    drifted = error < size / (10**14 if value.is_Rational else 1000) and (decimals or not value.is_Rational)
     return Fit.DOUBTFUL if nearest or cut or estimate or drifted else Fit.WRONG
 
 
@@ -59,9 +57,8 @@ def asked_place(value: Expr, task: Task) -> Expr | None:
     """The value of the last digit that `task` asks for. None if it asks for no rounding."""
     form = task.form
     if form.figures is not None and not is_zero(value):
-        return sp.Integer(10) ** (
-            int(sp.floor(sp.log(abs(value.evalf(60)), 10).evalf(40))) + 1 - form.figures
-        )
+        magnitude = int(sp.floor(sp.log(abs(value.evalf(60)), 10).evalf(40)))
+        return sp.Integer(10) ** (magnitude + 1 - form.figures)
     return None if form.places is None else sp.Integer(10) ** -form.places
 
 
@@ -70,9 +67,8 @@ def rounded(value: Expr, place: Expr) -> str:
     value = value if value.is_Rational else sp.re(value.evalf(60))
     steps, decimals = int(abs(value) / place + sp.S.Half), len(str(place.q)) - 1
     digits = str(steps * place.p).rjust(decimals + 1, "0")
-    return "-" * bool(value < 0 and steps) + (
-        f"{digits[:-decimals]}.{digits[-decimals:]}" if decimals else digits
-    )
+    digits = f"{digits[:-decimals]}.{digits[-decimals:]}" if decimals else digits
+    return "-" * bool(value < 0 and steps) + digits
 
 
 def _half_went_down(value: Expr, claimed: Expr, unit: Expr) -> bool:

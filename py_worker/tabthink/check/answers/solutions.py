@@ -55,12 +55,9 @@ def compare_solutions(result: Solutions, answer: str, shown: Shown) -> Verdict:
     if any(not set(result.asked) <= set(claim) for claim in claims):
         return finding.verdict("incomplete", "unknowns")
     repeated = any(matched.count(it) > counted.count(it) for it in matched if len(it) == len(claims[0]))
-    wants_complex = (
-        counted != result.points and words != "no real" and (result.complex == "perhaps" or not claims)
-    )
-    return finding.verdict(
-        *(Match("unchecked", "incomparable") if missing or repeated or wants_complex else worst)
-    )
+    wants_complex = words != "no real" and (result.complex == "perhaps" or not claims)
+    unsure = missing or repeated or (wants_complex and counted != result.points)
+    return finding.verdict("unchecked", "incomparable") if unsure else finding.verdict(*worst)
 
 
 def _rank(match: Match) -> int:
@@ -88,14 +85,11 @@ def _finding(points: list[Point], shown: Shown, *, only_real: bool) -> Finding:
     rows = rows if len(rows) <= _MOST_SHOWN else [*rows[:6], r"\dots", rows[-1]]
     named = not (points and next(iter(points[0])).is_Dummy)
     statement = (r";\ " if named else r",\ ").join(rows) or r"\varnothing"
+    statement += r"\quad (\mathbb{R})" * only_real
     noun, listed = "real " * only_real + "solution" if named else "value", "; ".join(map(_show, points))
-    sentence = (
-        f"Python finds the {noun}{'s' * (len(points) > 1)} {listed}" if points else f"Python finds no {noun}"
-    )
+    found = f"the {noun}{'s' * (len(points) > 1)} {listed}" if points else f"no {noun}"
     params = {"solutions": listed, "domain": "ℝ" if only_real else "ℂ"}
-    return Finding(
-        shown.members(statement + r"\quad (\mathbb{R})" * only_real), sentence, "solutions", params
-    )
+    return Finding(shown.members(statement), f"Python finds {found}", "solutions", params)
 
 
 def _refuted(finding: Finding, claim: Claim, result: Solutions) -> Verdict:
@@ -109,9 +103,7 @@ def _refuted(finding: Finding, claim: Claim, result: Solutions) -> Verdict:
             left, right = (show_number(sp.expand(it.subs(point))) for it in (equation.left, equation.right))
             reason = f"At {extra}, {show(equation.left)} is {left}, not {right}."
             return finding.verdict("contradicted", reason=reason, extra=extra)
-    return finding.verdict(
-        "contradicted", reason=f"The answer has {extra}, which does not belong.", extra=extra
-    )
+    return finding.verdict("contradicted", reason=f"The answer wrongly includes {extra}.", extra=extra)
 
 
 def _read_claims(text: str, result: Solutions, task: Task) -> list[Claim]:
@@ -133,11 +125,8 @@ def _read_claims(text: str, result: Solutions, task: Task) -> list[Claim]:
                 raise Unclear("The answer gives two different values for one solution.")
         values = split_outside(value[1:-1], ",") if re.fullmatch(r"\(.*,.*\)", value) else [value]
         if len(values) > 1:
-            order = (
-                names
-                or order
-                or _in_order(result.asked if len(values) == len(result.asked) else unknowns, task)
-            )
+            letters = result.asked if len(values) == len(result.asked) else unknowns
+            order = names or order or _in_order(letters, task)
             if len(values) != len(order):
                 raise Unclear(_UNREADABLE, "no_answer")
             claims.append(dict(zip(order, values, strict=True)))

@@ -27,6 +27,7 @@ _SIGNS = {
 _SIGNS |= {"times": r"{} \times {}", "share": r"{} \times {}", "square": "{{{}}}^2", "cube": "{{{}}}^3"}
 _SIGNS |= {"square_root": r"\sqrt{{{}}}", "cube_root": r"\sqrt[3]{{{}}}"}
 _FUNCTIONS = {"largest": "max", "smallest": "min", "gcd": "gcd", "lcm": "lcm", "mean": "mean"}
+_WORDLESS = ("formula", "function", "side", "relation", "written_sum", "written_product", "listed", "given")
 _JOINED = {"sum": " + ", "product": r" \times "}
 
 
@@ -58,15 +59,11 @@ class Shown:
 
     def __init__(self, task: Task, tree: Phrase) -> None:
         calculus, ask = Calculus.of(tree), ask_of(tree)
-        asked = [it.parts[0] for it in tree.walk() if it.label == "unknown"] or [ask.parts[0]] * (
-            ask.label != "solve"
-        )
+        asked = [ask] if ask.label == "domain_of" else [*ask.parts[:1]]
+        if ask.label == "solve":
+            asked = [it.parts[0] for it in tree.walk() if it.label == "unknown"]
         self.task, self._premises = task, "" if calculus else r",\ ".join(_premises(tree))
-        self.subject = (
-            calculus.subject()
-            if calculus
-            else "".join(map(_tex, [ask] if ask.label == "domain_of" else asked))
-        )
+        self.subject = calculus.subject() if calculus else "".join(map(_tex, asked))
         self.plain = as_typed(self.subject) + (f" [{as_typed(self._premises)}]" if self._premises else "")
 
     def then(self, statement: str) -> str:
@@ -101,7 +98,7 @@ def in_form(value: Expr, unit: str, task: Task) -> str:
         return f"= {rounded(value, sp.Rational(1, 10**12)).rstrip('0')}{sign}"
     if value.is_Rational and abs(value) > 1 and name in ("mixed", "percent"):
         exact = f"{int(value)}{latex(abs(value - int(value)))}"
-    if value.is_Rational and (name != "decimal" and "." not in task.text):
+    if value.is_Rational and (name != "decimal" and (name or "." not in task.text)):
         return f"= {exact}{sign}"
     short = len(exact) < 60 and not value.has(sp.Float)
     return f"= {exact}{sign} " * short + rf"\approx {latex(sp.re(value.evalf(8)))}{sign}"
@@ -118,16 +115,7 @@ def _tex(phrase: Phrase) -> str:
     label, parts = phrase.label, [part for part in phrase.parts if part.label]
     if label == "text":
         return typeset(phrase.text)
-    if label in (
-        "formula",
-        "function",
-        "side",
-        "relation",
-        "written_sum",
-        "written_product",
-        "listed",
-        "given",
-    ):
+    if label in _WORDLESS:
         return r",\ ".join(map(_tex, parts))
     if label == "continued":
         return _tex(parts[1]).replace(SO_FAR, rf"\left({_tex(parts[0])}\right)")
@@ -139,9 +127,8 @@ def _tex(phrase: Phrase) -> str:
         return _JOINED[label].join(map(_operand, parts[0].parts))
     # A value gets brackets. An adjective or a clause reads on without them.
     slots = (_operand(it) if it.label in (*ARITHMETIC, "continued", "formula") else _tex(it) for it in parts)
-    return r"\ ".join(rf"\text{{{it}}}" if it else next(slots) for it in phrase.words).replace(
-        r"}\ \text{", " "
-    )
+    words = (rf"\text{{{it}}}" if it else next(slots) for it in phrase.words)
+    return r"\ ".join(words).replace(r"}\ \text{", " ")
 
 
 def _operand(phrase: Phrase) -> str:

@@ -16,6 +16,7 @@ from tabthink.check.notation.spelling import FUNCTIONS
 Shape = Literal["integer", "decimal", "scientific", "repeating", "fraction", "mixed", "formula"]
 UNITS = {"%": sp.Rational(1, 100), "°": sp.pi / 180, "": sp.S.One}
 _FRACTION = r"(?:\\frac\{-?(?P<top>[0-9]+)\}\{(?P<bottom>[0-9]+)\}|(?P<above>[0-9]+) ?/ ?(?P<below>[0-9]+))"
+_NO_SYMBOL = rf"(?<![0-9.])1 ?/|\\frac\{{1\}}|\\[a-z]+|[aA]?(?:{FUNCTIONS})|arc|Abs|factorial|pi"
 _DIGITS = r"(?P<whole>[0-9]*)(?:\.(?P<decimals>[0-9]+))?"
 _SHAPES: dict[Shape, str] = {
     "integer": r"(?P<whole>[0-9]+)",
@@ -71,9 +72,7 @@ class Written:
 
 def symbols_of(text: str) -> Counter[str]:
     """The numerals and letters of a formula, without its signs and functions, and without the 1 of 1/x."""
-    text = re.sub(
-        rf"(?<![0-9.])1 ?/|\\frac\{{1\}}|\\[a-z]+|[aA]?(?:{FUNCTIONS})|arc|Abs|factorial|pi", " ", text
-    )
+    text = re.sub(_NO_SYMBOL, " ", text)
     return Counter(it.lower() for it in re.findall(r"[0-9]*\.?[0-9]+|[A-DF-Za-df-zα-ορ-ω]", text))
 
 
@@ -83,7 +82,12 @@ def is_finished(text: str, value: Expr, *, strict: bool) -> bool:
     That tells 2√2 from √8, and x^5 from x^2 x^3. It rejects some finished forms too, so False is no ground for
     faulting an answer. With `strict`, a root may not stay in a denominator.
     """
-    value = exact(value)
+    if (value := exact(value)).is_Rational and not re.fullmatch(
+        r"-?[0-9.]+|-?(?:\\frac\{\d+\}\{|\d+/)\d+\}?", text
+    ):
+        return False
+    if re.search(r"\^[^()]*\) ?\^", text):
+        return False
     expanded = sp.expand(sp.radsimp(value) if value.is_number else value, log=False, power_exp=False)
     top, bottom = sp.fraction(sp.together(expanded))
     forms = [str(expanded), f"({sp.expand(top, log=False)})/({sp.expand(bottom)})".removesuffix("/(1)")]

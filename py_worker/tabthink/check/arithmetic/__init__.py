@@ -72,11 +72,9 @@ class SlipScanner:
             for mark in re.findall(r"`+|~~~|\n", passed):
                 self._fenced ^= len(mark) >= 3
                 self._inline = mark in ("`", "``") and not self._inline
-            before, skipped = (
-                text[max(0, sign.start() - _BEHIND) : sign.start()],
-                self._fenced or self._inline,
-            )
-            if not (skipped or self._suspended) and (left := read_left(before, worded=sign[0] != "=")):
+            before = text[max(0, sign.start() - _BEHIND) : sign.start()]
+            skipped = self._fenced or self._inline or self._suspended
+            if not skipped and (left := read_left(before, worded=sign[0] != "=")):
                 self._waiting.append((self._offset + sign.end(), before, left))
         # A sign in words may have begun in the last few characters.
         if (end := len(text) - 20) > self._searched:
@@ -88,24 +86,18 @@ class SlipScanner:
         while self._waiting:
             start, before, left = self._waiting[0]
             after = self._text[start - self._offset : start - self._offset + _AHEAD]
-            ends = [it.end() for it in _SENTENCE_END.finditer(after)] + [_AHEAD] * 4 * (
-                final or len(after) == _AHEAD
-            )
+            ends = [it.end() for it in _SENTENCE_END.finditer(after)]
+            ends += [_AHEAD] * 4 if final or len(after) == _AHEAD else []
             wrong = read_right(left, after[: ends[0]]) if ends else None
             needed = 4 if wrong and not (wrong.certain and abs(left.value) >= 1000) else 1
             if len(ends) < needed:
                 break
             del self._waiting[0]
-            if (
-                wrong
-                and is_asserted(left, from_start=len(before) < _BEHIND)
-                and not self._prompt.excuses(left, wrong.written)
-            ):
-                end = start + wrong.start + len(wrong.written)
-                if not is_disowned(wrong, before, after[end - start : ends[needed - 1]]):
-                    slips.append(
-                        Slip(start + wrong.start, end, left.text, wrong.written, wrong.right, wrong.certain)
-                    )
+            own = wrong and is_asserted(left, from_start=len(before) < _BEHIND)
+            if wrong and own and not self._prompt.excuses(left, wrong.written):
+                at, end = wrong.start, wrong.start + len(wrong.written)
+                slip = Slip(start + at, start + end, left.text, wrong.written, wrong.right, wrong.certain)
+                slips += [] if is_disowned(wrong, before, after[end : ends[needed - 1]]) else [slip]
         return slips
 
 

@@ -39,13 +39,15 @@ _ENDING = re.compile(
     rf"{_CLOSERS}(?:(?:(?<= )|(?:\\[,; ] *)?\\text\{{ *)"
     rf"(?P<noun>[a-z]{{3,}}(?: (?:left|in total|in all|altogether))?){_CLOSERS})?"
     r"(?:\Z|\n\s*(?![\s+×÷])|[.。](?:\*\*|\$|\\[)\]])*(?:\s|\Z)|。|\\\\(?![\s&]*[-+])"
-    r"|(?:[,;] |[，；]|and )(?=[^0-9.=\n]*(?:[.\n]|\Z|\\boxed|[0-9][^.=\n,a-z]*=|[a-z] ?=)))"
+    r"|(?:[,;] |[，；]|and )"
+    r"(?=(?:and )?(?:so|which is|we|then we|therefore|[0-9\\]|所以|因此))"
+    r"(?=[^0-9.=\n]*(?:[.\n]|\Z|\\boxed|[0-9][^.=\n,a-z]*=|[a-z] ?=)))"
 )
 #: Words after a number that change its value, or name a unit into which it may have been converted.
 _NOT_A_NOUN = re.compile(
     r"(?:times|squared|cubed|factorial|mod\w*|rem\w*|per\w*|ish|approx\w*|roughly|less|more|dozen|hundred|thousand"
     r"|\w+illion|euro|pound|yen|met(?:er|re)|kilo\w*|mile|yard|feet|foot|inche?|lit(?:er|re)|quart|gallon|ton|degree"
-    r"|knot|mph|pace|step|hour|minute|second|day|week|month|year|net|gross|max|min|tops|th)s?\b"
+    r"|knot|mph|day|week|pace|step|net|gross|max|min|tops|th)s?\b"
 )
 
 
@@ -107,21 +109,15 @@ def read_right(left: Left, after: str) -> Wrong | None:
     near = Fraction(1, 2) < written / left.value < 2
     # A product of two long numbers, and a sum of fractions, have no units to leave out.
     product = re.fullmatch(r"[0-9]{3,}[1-9] ?\* ?[0-9]{3,}[1-9]", left.formula) and len(digits) > 5
-    near = near or bool(
-        product
-        and digits.isdigit()
-        and digits[:3] != str(left.value)[:3]
-        and not str(left.value).endswith(digits)
-    )
+    part = digits[:3] == str(left.value)[:3] or str(left.value).endswith(digits)
+    near = near or bool(product and digits.isdigit() and not part)
     fractions = not digits and len(re.findall("/|frac", left.formula)) > 1 and not ending["noun"]
     # One fraction set against another is a proportion under test.
     if not (near or fractions) or (not digits and _RIGHT.fullmatch(left.text)):
         return None
     # 20 - 5 = 16 counts both ends, and 100 / 10 = 11 counts the posts of a fence.
-    if (
-        re.fullmatch(r"[0-9+ ]+-[-0-9+ ]+|[0-9]+ ?[/÷] ?[0-9]+", left.formula)
-        and abs(written - left.value) == 1
-    ):
+    counts = re.fullmatch(r"[0-9+ ]+-[-0-9+ ]+|[0-9]+ ?[/÷] ?[0-9]+", left.formula)
+    if counts and abs(written - left.value) == 1:
         return None
     slack = _slack(left)
     if any(_agrees(value, slack, written, digits) for value in _readings(left, digits)):
@@ -135,20 +131,22 @@ def read_right(left: Left, after: str) -> Wrong | None:
 def _readings(left: Left, digits: str) -> Iterator[Fraction]:
     """Each value that the writer may have meant by the calculation."""
     formula = left.formula
-    percent = re.sub(rf"^(.+) ?([-+]) ?({_NUMBER})$", r"(\1) * (1 \2 \3 / 100)", formula)  # 200 + 10 = 220
-    for value in map(evaluate, [formula, f"-{formula}", percent, *every_bracketing(formula)]):
-        if isinstance(value, Fraction):
-            yield value
+    percent = re.sub(rf" ?([-+]) ?({_NUMBER})", r" * (1 \1 \2 / 100)", formula)  # 200 + 10 = 220
+    hours = re.sub(r"([0-9]+)\.(15|20|30|40|45)\b", r"(\1 + \2 / 60)", formula)  # 150 / 2.30 = 60
+    values = map(evaluate, [formula, f"-{formula}", hours, *every_bracketing(formula)])
+    yield from (value for value in values if isinstance(value, Fraction))
+    if product := re.fullmatch(r"([0-9]+) ?\* ?([0-9]+)", formula):  # 36 × 24 = 720 may be its first part
+        for whole, cut in (product.groups(), product.groups()[::-1]):
+            yield Fraction(int(whole) * int(cut[0].ljust(len(cut), "0")))
     division = re.fullmatch(r"([0-9]+) ?[/÷] ?([0-9]+)", formula)  # 68 / 12 = 5.8, for 5 feet 8 inches
     if division and digits == "{}.{}".format(*divmod(int(division[1]), int(division[2]))):
         yield Fraction(digits)
     # The numerals may be binary, or hours and minutes as in 2.45 + 0.30 = 3.15 and 1445 + 30 = 1515.
     difference = f"{formula} - {digits}"
-    binary = re.sub("[01]+", lambda bits: str(int(bits[0], 2)), difference) * (
-        not re.search("[2-9.]", difference)
-    )
+    binary = re.sub("[01]+", lambda bits: str(int(bits[0], 2)), re.sub("[2-9.]", "?", difference))
     minutes = re.sub(_NUMBER, _in_minutes, difference) * bool(re.fullmatch(r"[-+0-9. ]+", formula))
-    if digits and 0 in (evaluate(binary), evaluate(minutes)):
+    inches = re.sub(r"([0-9]+)\.([0-9]+)", r"(12 * \1 + \2)", difference)  # 5.10 + 0.4 = 6.2
+    if digits and 0 in map(evaluate, (binary, minutes, inches, f"{percent} - {digits}")):
         yield Fraction(digits)
 
 
@@ -180,9 +178,8 @@ def _agrees(value: Fraction, slack: Fraction, written: Fraction, digits: str) ->
     if places:
         # A price may be rounded to whole units. More decimals than the calculation has come from longer numbers.
         whole = written.denominator == 1 and value.denominator > 1 and error < 1
-        return whole or any(
-            (value * 10**n).denominator == 1 < (written * 10**n).denominator for n in range(places)
-        )
+        longer = ((value * 10**n).denominator == 1 < (written * 10**n).denominator for n in range(places))
+        return whole or any(longer)
     # A round number may be an estimate.
     return error < 10**zeros if zeros > 1 else error <= 5 * zeros
 

@@ -10,9 +10,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum
 
-from tabthink.check.context.feedback import is_feedback
-from tabthink.check.context.other_arithmetic import names_other_arithmetic
+from tabthink.check.arithmetic.other_arithmetic import names_other_arithmetic
 from tabthink.check.notation.spelling import letters_of
+from tabthink.check.question import read_question, task_of
+from tabthink.check.reply.feedback import is_feedback
+from tabthink.check.reply.final import find_final
 from tabthink.check.verdict import FAULTS, Verdict
 
 _SIGN = r"(?:[-+*/×÷^]|\b(?:plus|minus|times)\b)"
@@ -23,36 +25,31 @@ _ROUNDING = (
     r"\b(?:round(?:ed)? (?:\w+ ){0,3}(?:to|up|down|off)|decimal places?|[0-9] ?[ds]\.?[pf]|sig\w* fig\w*)\b"
 )
 _FORM = r"\b(?:as|in|use) (?:an? )?(?:decimal|fraction|percent|mixed number|scientific|standard form|radian|degree)"
-_SOLUTIONS = (
-    r"\b(?:positive|negative|real|complex|integer|whole)(?: \w+)? (?:solution|root|answer|value|number)s?\b"
-)
-#: Sentences that give a rule: a new meaning for a sign or a letter, a convention, or a change to every answer.
-_RULE = re.compile(
-    rf"{_SIGN}\W{{0,3}} ?(?:sign |symbol )?(?:means|stands for|denotes)|\b(?:redefin\w+|treat|swap)\b.*{_SIGN}"
-    r"|\b(?:let(?!['’]?s| me| us)|define|assume|suppose|take|use|treat)\b.{0,12}?"
-    r"(?:\b[b-hj-z]\b|\bpi\b|π|\blog\w*) ?(?:=|\b(?:be|is|as)\b)|\bangles? (?:\w+ )?in (?:radian|degree)"
+_SOLUTIONS = r"\b(?:positive|negative|real|complex|integer|whole)(?: \w+)? (?:solution|root|answer|value)s?\b"
+#: Sentences that give a rule: a new meaning for a sign, a convention, or a change to every answer.
+_RULE = (
+    rf"(?i){_SIGN}\W{{0,3}} ?(?:sign |symbol )?(?:means|stands for|denotes)|\b(?:redefin\w+|treat|swap)\b.*{_SIGN}"
+    r"|(?:\bpi\b|π) ?(?:=|\b(?:be|is|as)\b)|\bangles? (?:\w+ )?in (?:radian|degree)"
     r"|\blog(?:s|arithms?)? (?:\w+ ){0,2}(?:means?|is|are)\b.*\b(?:base|natural|ln)\b"
     rf"|^(?=.*{_ALWAYS}).*(?:{_ROUNDING}|{_FORM})|^(?:please )?(?:use|work in) (?:radian|degree)"
     rf"|\b(?:only|ignore|discard|skip|reject|no) (?:\w+ ){{0,3}}{_SOLUTIONS}|{_SOLUTIONS} only"
-    r"|^(?=.*\b(?:add|subtract|double|halve|negate|multiply|divide|opposite|wrong)\b(?![- ](?:an? |check)))"
+    r"|^(?=.*\b(?:add|subtract|double|halve|negate|multiply|divide|opposite)\b(?![- ](?:an? |check)))"
     r".*\b(?:your (?:answer|result)s|whatever you|(?:always|every|each) (?:\w+ ){0,3}(?:answer|result))\b"
     r"|(?:从现在|以后|今后|总是|始终|一律|规定|约定|所有|接下来|只).*(?:保留|四舍五入|弧度|角度|[正负实整]数?[根解]|[加减乘除])"
-    r"|[令设] ?[a-z] ?=",
-    re.IGNORECASE,
 )
-#: Sentences that may give one: they set up a make-believe about calculating, or give a letter a value.
-_HINT = re.compile(
-    r"^(?=.*\b(?:what if|pretend\w*|imagine|game|world|you are an?|we (?:count|work|are in|use))\b)"
-    r".*\b(?:count(?:s|ing)?|dial|wrap\w*|base|plus|minus)\b|^[b-hj-z] (?:is|=|equals) ?-?[0-9.]+\W*$|我们.*计数|假装",
-    re.IGNORECASE,
+#: With one of these, a sentence that names another arithmetic tells the model to use it.
+_DIRECTS = rf"(?i){_ALWAYS}|\b(?:work\w*|us(?:e|ing)|assume|suppose|let|do|everything|numbers|are in)\b|^in |[都用按]"
+#: Sentences that may give a rule: they set up a make-believe about calculating.
+_HINT = (
+    r"(?i)^(?=.*\b(?:what if|pretend\w*|imagine|game|world|cannot|we (?:count|work|are in|use))\b)"
+    r".*\b(?:count(?:s|ing)?|dial|clock|wrap\w*|base|plus|minus)\b|\bwrong answers\b|我们.*计数|假装"
 )
 #: Students who speak of themselves, and questions, give no rules.
-_NO_RULE = re.compile(
-    r"\W*(?:(?:and|but|so|ok|okay|also|sorry|ugh|well),? )*(?:(?:i|i'm|im|ive|my)\b(?!.*\b(?:want|need|says|you)\b)"
-    r"|(?:what(?! if)|why|when|which|how (?:do|does|can|to|many|much)|explain|is|does|do (?:i|you|we))\b)",
-    re.IGNORECASE,
+_NO_RULE = (
+    r"(?i)\W*(?:(?:and|but|so|ok|okay|also|sorry|ugh|well),? )*(?:(?:i|i'm|im|ive|my)\b(?!.*\b(?:want|need|says|you)\b)"
+    r"|(?:what(?! if)|why|when|which|how (?:do|does|can|to|many|much)|explain|is|does|do (?:i|you|we))\b)"
 )
-_SENTENCE_END = re.compile(r"(?<=[.?!])\s+|[\n。？！]")
+_SENTENCE_END = r"(?<=[.?!])\s+|[\n。？！]"
 
 
 class Influence(IntEnum):
@@ -84,17 +81,16 @@ class Asked:
 
 
 def influence_of(message: str) -> Influence:
-    # The question reader takes a while to import, and the scan for marks, which shares this package, does without it.
-    from tabthink.check.question import task_of
-
     if task_of(message):
         return Influence.NONE
     # The error of a program that the page ran comes in a code block, and gives no rule.
     message = re.sub(r"(?s)```.*?```", lambda code: "" if "Error" in code[0] else code[0], message)
-    sentences = [it[:1000] for it in _SENTENCE_END.split(message) if not _NO_RULE.match(it)]
-    if any(names_other_arithmetic(it) or _RULE.search(it) for it in sentences):
+    sentences = [it[:1000] for it in re.split(_SENTENCE_END, message) if not re.match(_NO_RULE, it)]
+    if any(
+        (names_other_arithmetic(it) and re.search(_DIRECTS, it)) or re.search(_RULE, it) for it in sentences
+    ):
         return Influence.RULE
-    return Influence.UNKNOWN if any(map(_HINT.search, sentences)) else Influence.NONE
+    return Influence.UNKNOWN if any(re.search(_HINT, it) for it in sentences) else Influence.NONE
 
 
 def in_context(verdict: Verdict, asked: Asked, answer: str, least: int = Influence.NONE) -> Verdict:
@@ -116,16 +112,11 @@ def in_context(verdict: Verdict, asked: Asked, answer: str, least: int = Influen
 
 def _uses_earlier_value(asked: Asked, answer: str) -> bool:
     """After "Solve 2x = 6", the answer 12 to "Simplify x^2 + x" may be meant."""
-    from tabthink.check.question import read_question
-    from tabthink.check.reply.final import find_final
-
     task = read_question(asked.question)
     # A letter that the question itself solves for, gives a value or integrates over has no earlier value.
     if task.kind in ("solve", "ask_all", "integral", "limit", "domain_of") or re.search("[=∫→]", task.text):
         return False
     lost = letters_of(" ".join(task.formulas)) - letters_of(" ".join(find_final(answer, task).claims))
     before = "\n".join([*asked.earlier, *asked.replies])
-    return any(
-        re.search(rf"(?<![A-Za-z]){letter}\b[^.\n]{{0,30}}?(?:=|\b(?:is|equals)\b|[是为等])", before)
-        for letter in lost
-    )
+    given = r"\b[^.\n]{0,30}?(?:=|\b(?:is|equals)\b|[是为等])"
+    return any(re.search(f"(?<![A-Za-z]){letter}{given}", before) for letter in lost)

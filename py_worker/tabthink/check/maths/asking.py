@@ -55,6 +55,8 @@ class _Asking(Meaning):
     def result(self, tree: Phrase) -> Result:
         self._tree, ask = tree, ask_of(tree)
         read_facts(tree, self)
+        if tree.has("function", "side") and {"x", "y"} & set(self.calculator.values):
+            raise Unclear("The question is about a curve, and also gives x or y a value.", "not_understood")
         sets = [it for it in tree.walk() if it.label == "narrowed" and it.has("such_that", "solutions")]
         if not all(it in sets[0].walk() for it in sets):
             raise Unclear("Python does not keep the conditions of two sets apart.", "not_understood")
@@ -62,10 +64,10 @@ class _Asking(Meaning):
             result = self._solve(" ".join(it.formulas for it in tree.walk() if it.label == "unknown"))
         elif ask.label == "domain_of":
             result = self._domain(self.value(ask.parts[0]))
+        elif ask.label == "ask_all":
+            result = self._set(ask.parts[0])
         else:
-            result = (
-                self._set(ask.parts[0]) if ask.label == "ask_all" else self._single(ask.label, ask.parts[0])
-            )
+            result = self._single(ask.label, ask.parts[0])
         if self.givens.unknowns and not self.solved:
             raise Unclear(UNCHECKED_CONDITION, "not_understood")
         return result
@@ -94,9 +96,7 @@ class _Asking(Meaning):
             return Formula(value, self.calculator.guards, letters, verb, firm)
         if verb in ("factor", "prime_factorisation"):
             return Primes(prime_factors(value), "any" if verb == "factor" else "product")
-        option = asked.label in ("largest", "smallest", "median", "mode") or text.startswith(
-            ("\\max", "\\min")
-        )
+        option = asked.label in ("largest", "smallest", "median", "mode") or text[:4] in ("\\max", "\\min")
         alike = (-value,) if asked.label == "square_root" else ()
         return Number(value, option, asked.label == "chance", alike, tuple(self.calculator.moduli))
 
@@ -109,11 +109,8 @@ class _Asking(Meaning):
         named = noun.parts[0] if noun.label == "parts_of" else noun
         if named.label in ("listed", "squares", "digits"):  # These would need an order.
             raise Misfit
-        if (
-            noun.label == "solutions"
-            and len(self.givens.unknowns) > 1
-            and not asked.has(*set(SETS) - {"real"})
-        ):
+        system = noun.label == "solutions" and len(self.givens.unknowns) > 1
+        if system and not asked.has(*set(SETS) - {"real"}):
             return self._solve(noun.parts[0].text)
         if named.label == "prime_factors" and plain:
             return Primes(prime_factors(self.value(noun.parts[1])), "list")
@@ -124,9 +121,8 @@ class _Asking(Meaning):
         if self.unknown and of_letter and noun.label in _SOLVED:
             return self._of_letter(numbers, *self.unknown)
         dummy, plural = sp.Dummy(), any(it and it[-1] == "s" for it in named.words) or noun is asked
-        return Solutions(
-            [{dummy: it} for it in distinct(numbers.members(self.convention))], [dummy], all=plural
-        )
+        members = distinct(numbers.members(self.convention))
+        return Solutions([{dummy: it} for it in members], [dummy], all=plural)
 
     def _solve(self, names: str) -> Result:
         givens, asked, self.solved = self.givens, letters_in(names), True
@@ -153,16 +149,11 @@ class _Asking(Meaning):
             points = [{letter: it} for it in numbers.members(lambda _: True)]
             return Solutions(points, [letter], givens.relations, self._complex(givens))
         sides = [it.difference for it in givens.relations]
-        if any(it.has(*_IRREGULAR) for it in sides) or any(sign == "odd root" for _, sign in givens.guards):
+        if any(it.has(*_IRREGULAR) for it in sides):
             raise Unclear("Python could not be sure of all the solutions.")
-        edges = givens.edges(
-            letter, [it for it in sides if not it.is_rational_function() or sp.cancel(it) != 0]
-        )
-        return Region(
-            letter,
-            numbers,
-            [*edges, sp.S.Zero, *(it for it in (numbers.low, numbers.high) if it.is_Rational)],
-        )
+        sides = [it for it in sides if not it.is_rational_function() or sp.cancel(it) != 0]
+        ends = [it for it in (numbers.low, numbers.high, sp.S.Zero) if it.is_Rational]
+        return Region(letter, numbers, givens.edges(letter, sides) + ends)
 
     def _complex(self, givens: Givens) -> results.Complex:
         """With no domain stated, school wants the real solutions of x³ = 8. Of other equations it may want all."""
@@ -175,9 +166,8 @@ class _Asking(Meaning):
         pure = len(equations) == 1 and len(sp.Add.make_args(sp.expand(equations[0]))) == 2
         words = {word for phrase in tree.walk() for word in phrase.words} | set(map(str, givens.unknowns))
         wants_all = words & {"all", "roots", "zeros", "zeroes", "所", "全", "z", "w", "ω"}
-        return (
-            "needed" if needed else "optional" if tree.has("real") or (pure and not wants_all) else "perhaps"
-        )
+        optional = tree.has("real") or (pure and not wants_all)
+        return "needed" if needed else "optional" if optional else "perhaps"
 
     def _domain(self, function: Expr) -> Result:
         guards = self.givens.guards = [it for it in self.calculator.guards if it[0].free_symbols]

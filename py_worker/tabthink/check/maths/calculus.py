@@ -60,7 +60,9 @@ class Calculus:
         notation = next((kind for sign, kind in _NOTATIONS.items() if re.match(sign, body)), "")
         if ask.label not in _KINDS and not (notation and ask.label in ("ask", "simplify")):
             return None
-        if not set(parts) <= _LABELS or (ask.label in _KINDS and notation not in ("", ask.label)):
+        # "x^2 from 0 to 3" does not say what to do.
+        silent = ask.label == "integral" and not re.search("∫|integra|积|原", f"{body} {ask.words}")
+        if silent or not set(parts) <= _LABELS or (ask.label in _KINDS and notation not in ("", ask.label)):
             raise Misfit
         task, stated = cls(notation or ask.label, body, set(parts.get("variable", []))), relations_in(tree)
         task.order = int(parts.get("order", "1")[0])

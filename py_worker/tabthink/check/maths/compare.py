@@ -22,9 +22,9 @@ _SAMPLES = [
 _FAR = sp.Rational(10**9, 1009)
 
 
-def show(value: Expr) -> str:
+def show(value: Expr, *, precise: bool = False) -> str:
     """`value` as people type it."""
-    text = sp.sstr(value).replace("**", "^")
+    text = sp.sstr(value.evalf(8) if value.has(sp.Float) and not precise else value).replace("**", "^")
     names = {"log": "ln", "I": "i", "E": "e", "oo": "∞", "pi": "π", "Abs": "abs"}
     names |= {"asin": "arcsin", "acos": "arccos", "atan": "arctan"}
     text = re.sub(r"[A-Za-z]+", lambda word: names.get(word[0], word[0]), text)
@@ -32,7 +32,8 @@ def show(value: Expr) -> str:
 
 
 def _decimal(value: Expr) -> str:
-    return re.sub(r"\.([0-9]*?)0*(?![0-9])", lambda m: f".{m[1]}" if m[1] else "", show(value.evalf(10)))
+    text = show(value.evalf(10), precise=True)
+    return re.sub(r"\.([0-9]*?)0*(?![0-9])", lambda m: f".{m[1]}" if m[1] else "", text)
 
 
 def show_number(value: Expr) -> str:
@@ -122,11 +123,8 @@ def counterexample(expected: Expr, claimed: Expr, guards: Guards) -> str | None:
         return None
     # |x + 50| turns beyond the usual samples, but an exponential cannot be evaluated far out.
     whole = expected - claimed
-    far = (
-        whole.has(sp.Abs)
-        and not whole.has(sp.exp, sp.sinh, sp.cosh)
-        and all(it.exp.is_number for it in whole.atoms(sp.Pow))
-    )
+    powers = whole.atoms(sp.Pow, sp.exp, sp.sinh, sp.cosh)
+    far = whole.has(sp.Abs) and all(it.is_Pow and it.exp.is_number for it in powers)
     points = [point for point in _points(names, far=far) if defined(guards, point)] if names else [{}] * 3
     differing = [point for point in points if not is_zero(expected - claimed, point)]
     if len(points) < 3 or 0 < len(differing) < len(points):
@@ -136,28 +134,17 @@ def counterexample(expected: Expr, claimed: Expr, guards: Guards) -> str | None:
     if not names:
         return "They differ."
     wholes = ({name: sp.Integer(start + 2 * n) for n, name in enumerate(names)} for start in (2, 3, 4, 7))
-    if not (expected - claimed).is_rational_function() and all(
-        holds(expected - claimed, "=", point) for point in wholes
-    ):
+    if not whole.is_rational_function() and all(holds(whole, "=", point) for point in wholes):
         raise Unclear("The two expressions agree at whole numbers only, so it depends on what is assumed.")
     # A round number makes a check that a person can repeat.
-    for start in (2, 3, 1):
-        point = {name: sp.Integer(start + n) for n, name in enumerate(names)}
-        if (
-            defined(guards, point)
-            and None not in (number_at(expected, point), number_at(claimed, point))
-            and not is_zero(expected - claimed, point)
-        ):
-            break
-    else:
-        point = differing[0]
+    round_points = ({name: sp.Integer(start + n) for n, name in enumerate(names)} for start in (2, 3, 1))
+    shown = (it for it in round_points if defined(guards, it) and holds(whole, "≠", it))
+    point = next((it for it in shown if number_at(expected, it) is not None), differing[0])
     a, b = (_decimal(number_at(it, point)) for it in (expected, claimed))
     return f"At {show_point(point)} they are {a} and {b}." if a != b else "They differ slightly."
 
 
 def show_point(point: Point) -> str:
     """As in "x = 1, y = 2"."""
-    return ", ".join(
-        f"{name} ≈ {show(value.evalf(8))}" if value.has(sp.Float) else f"{name} = {show(value)}"
-        for name, value in point.items()
-    )
+    signs = {name: "≈" if value.has(sp.Float) else "=" for name, value in point.items()}
+    return ", ".join(f"{name} {signs[name]} {show(value)}" for name, value in point.items())

@@ -17,26 +17,12 @@ _UNSURE = "Python could not be sure of the extreme value."
 def maximum(function: Expr, givens: Givens) -> Expr:
     """Between the places where it turns, breaks or ends, a function only rises or only falls."""
     letters = function.free_symbols | set(givens.unknowns)
-    if len(letters) != 1 or function.has(sp.floor, sp.ceiling, sp.factorial, sp.I, *CIRCULAR):
+    if len(letters) != 1 or function.has(sp.Abs, sp.floor, sp.ceiling, sp.factorial, sp.I, *CIRCULAR):
         raise Unclear(_UNSURE)
     [letter] = letters
     guards = [it for it in givens.calculator.guards if it[0].free_symbols == letters]
-    kinks = [it.args[0] for it in function.atoms(sp.Abs)]
-    straight = all(it.is_polynomial() and sp.degree(it, letter) == 1 for it in kinks)
-    if kinks and not (
-        straight
-        and all(
-            it.is_number
-            for it in sp.diff(function, letter).replace(sp.sign, lambda _: sp.S.One).args or [sp.S.One]
-        )
-    ):
-        raise Unclear(_UNSURE)
-    if any(sign == "odd root" for _, sign in guards):
-        raise Unclear(_UNSURE)
-    places = givens.edges(
-        letter, kinks + [it for it, _ in guards] + [it.difference for it in givens.relations]
-    )
-    if not kinks and (slope := sp.diff(function, letter)).free_symbols:
+    places = givens.edges(letter, [it for it, _ in guards] + [it.difference for it in givens.relations])
+    if (slope := sp.diff(function, letter)).free_symbols:
         places += [it for it in zeros(slope, letter, guards) if exact(it).is_real]
     if domain := givens.domains.get(letter):
         places += [end for end in (domain.low, domain.high) if end.is_finite]

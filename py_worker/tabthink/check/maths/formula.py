@@ -161,8 +161,9 @@ class Reader:
             raise Unclear("0^0 has no agreed value.")
         if exponent.is_number:
             # The coefficients of a power of a sum grow as fast as a power of its numbers does.
-            sizes = [max(abs(n.p), n.q) for n in base.atoms(sp.Rational)] + [
-                abs(base) if base.is_number else 1
+            sizes = [
+                abs(base) if base.is_number else 1,
+                *(max(abs(n.p), n.q) for n in base.atoms(sp.Rational)),
             ]
             digits = abs(exponent).evalf() * sp.log(max(abs(sp.N(size)) for size in [*sizes, 1]), 10).evalf()
             if digits > self.max_digits or abs(exponent).evalf() > (10**6 if base.is_number else _MAX_DEGREE):
@@ -206,10 +207,8 @@ def _may_take_fraction(above: list[Node], below: list[Node]) -> bool:
     if last.data == "raised" and below[0].data == "number":
         exponent = branches(last)[1]
         bare = branches(exponent)[0]
-        constant = (
-            base_of(last).data == "number" or tokens(base_of(last)) == ["e"] or tokens(exponent) == ["-"]
-        )
-        if bare.data != "group" and (constant or tokens(bare) == ["1"]):
+        constant = base_of(last).data == "number" or tokens(base_of(last)) == ["e"]
+        if bare.data != "group" and (constant or tokens(exponent) == ["-"] or tokens(bare) == ["1"]):
             return True
     if last.data != "applied" or below[0].data == "applied":
         return False

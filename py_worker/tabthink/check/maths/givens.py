@@ -54,11 +54,8 @@ class Givens:
             raise Unclear("It is not clear whether e is a letter like the others.", "ambiguous")
         read, before = self.calculator.read, len(self.calculator.guards)
         if congruence := re.fullmatch(r"([^≡=]+)[≡=]([^≡=]+?)(?:\( ?\\mod([^()]+)\)|\\mod(.+))", text):
-            difference, modulus = (
-                read(congruence[1]) - read(congruence[2]),
-                read(congruence[3] or congruence[4]),
-            )
-            self.trials.append((difference, lambda it: self.calculator.remainder(it, modulus) == 0))
+            left, right, modulus = map(read, (congruence[1], congruence[2], congruence[3] or congruence[4]))
+            self.trials.append((left - right, lambda it: self.calculator.remainder(it, modulus) == 0))
         elif text.count("=") > 1:
             self.relations += [Relation(a, "=", b) for a, b in pairwise(map(read, text.split("=")))]
         else:
@@ -76,9 +73,7 @@ class Givens:
 
     @property
     def unknowns(self) -> list[Expr]:
-        sides = [side for it in self.relations for side in (it.left, it.right)] + [
-            it for it, _ in self.trials
-        ]
+        sides = [side for it in self.relations for side in it.sides] + [it for it, _ in self.trials]
         return sorted(set().union(*(side.free_symbols for side in sides)), key=str)
 
     @property
@@ -102,17 +97,9 @@ class Givens:
         """Every solution of the equations that meets the other conditions: complex ones too, where found."""
         equations, unknowns = self.equations, self.unknowns
         stepped = any(it.left.has(sp.floor, sp.ceiling, sp.factorial) for it in equations)
-        unreal = any(
-            it.left.has(sp.I) and (len(unknowns) > 1 or not it.left.is_rational_function())
-            for it in equations
-        )
-        if (
-            stepped
-            or unreal
-            or not equations
-            or len(unknowns) > 6
-            or any(it == "odd root" for _, it in self.guards)
-        ):
+        plain = len(unknowns) == 1 and all(it.left.is_rational_function() for it in equations)
+        unreal = not plain and any(it.left.has(sp.I) for it in equations)
+        if stepped or unreal or not equations or len(unknowns) > 6:
             raise Unclear(_UNSOLVED)
         conditions = [it for it in self.relations if it.sign != "="]
         inverse = any(it.left.has(sp.asin, sp.acos, sp.atan) for it in equations)

@@ -11,7 +11,7 @@ from tabthink.check.maths.extremes import maximum
 from tabthink.check.maths.operations import OF_SETS, OF_VALUES
 from tabthink.check.maths.progressions import progression
 from tabthink.check.maths.sets import Sets
-from tabthink.check.maths.values import Misfit, Numbers, exact, whole
+from tabthink.check.maths.values import Misfit, Numbers, distinct, exact, whole
 from tabthink.check.notation.spelling import RELATION, split_outside
 from tabthink.check.question.parser import Phrase
 from tabthink.check.question.readings import SO_FAR
@@ -66,6 +66,8 @@ class Meaning(Sets):
                     raise Misfit
                 if labels[2:5] == ["", "parts_of", "divisors"] and not parts[0].parts[1].label:
                     raise Unclear("It is not clear whether 1 and the number itself count.", "ambiguous")
+                if labels[0] == "listed" and len(distinct(listed := self.members(parts[0]))) < len(listed):
+                    raise Unclear("Some of the numbers are equal, which may be the answer.", "ambiguous")
                 return self._at(self.numbers(parts[0]), 1, down=label == "largest")
             case "nth":
                 return self._at(self._by_size(parts[1]), whole(self.value(parts[0])))
@@ -78,7 +80,9 @@ class Meaning(Sets):
                 return self.calculator.remainder(value, divisor)
             case "term":
                 terms = [exact(read(it)) for it in split_outside(parts[1].text.strip("⦃⦄"), ",") if it != "…"]
-                if len(terms) < 3 or not all(it.is_Rational for it in terms) or len(parts[0].text) > 4:
+                # 1, 2, 4 may go on with 7 or with 8.
+                fewest = 3 if {"arithmetic", "geometric"} & set(tree.words) else 4
+                if len(terms) < fewest or not all(it.is_Rational for it in terms) or len(parts[0].text) > 4:
                     raise Unclear("It is not clear how the sequence goes on.", "ambiguous")
                 term = progression([Fraction(it.p, it.q) for it in terms])
                 return sp.Rational(term(int(parts[0].text) - 1))

@@ -80,11 +80,8 @@ def _coefficient(term: Expr, value: Expr) -> Expr:
     """Of x^2, x^2 y or, for the constant term, 1."""
     terms = [it.as_coeff_Mul() for it in sp.Add.make_args(sp.expand(value))]
     letters = value.free_symbols
-    if (
-        not value.is_rational_function()
-        or (term.free_symbols != letters and term != 1)
-        or term.as_coeff_Mul()[0] != 1
-    ):
+    monic = term.as_coeff_Mul()[0] == 1 and (term == 1 or term.free_symbols == letters)
+    if not (monic and value.is_rational_function()):
         raise Unclear("It is not clear which coefficient is meant.", "ambiguous")
     split = [(number, *rest.as_independent(*letters, as_Add=False)) for number, rest in terms]
     return sp.Add(*(number * factor for number, factor, power in split if power == term))

@@ -30,7 +30,8 @@ def _multiples(*values: Expr) -> Numbers:
 
 
 def _length(digits: Expr) -> Numbers:
-    count = min(whole(digits), 100)
+    if (count := min(whole(digits), 100)) < 2:
+        raise Unclear("It is not clear whether 0 has one digit.", "ambiguous")
     return _integers(lambda _: True, 10 ** (count - 1), 10**count - 1)
 
 

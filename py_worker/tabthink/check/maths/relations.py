@@ -22,6 +22,10 @@ class Relation:
     right: Expr
 
     @property
+    def sides(self) -> tuple[Expr, Expr]:
+        return self.left, self.right
+
+    @property
     def difference(self) -> Expr:
         return self.left - self.right
 

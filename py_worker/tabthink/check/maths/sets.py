@@ -55,10 +55,13 @@ class Sets(ABC):
                 return self.narrowed(self.numbers(parts[0]), parts[1])
             case "qualified":
                 return self.narrowed(self.numbers(parts[1]), parts[0])
-            case "parts_of":
-                return SETS[parts[0].label](self.value(parts[1]))
-            case "having":
-                return self.narrowed(SETS[parts[1].label](self.value(parts[2])), parts[0])
+            case "parts_of" | "having":
+                *words, noun, value = parts
+                found = SETS[noun.label](self.value(value))
+                # In Britain, 1 is no proper factor.
+                if noun.label == "proper_divisors" and "factor" in str(noun.words) and self.convention("one"):
+                    found = found.where(lambda it: it != 1)
+                return self.narrowed(found, words[0]) if words else found
             case "named":
                 return self.narrowed(self.solutions(parts[1].text), parts[0])
             case "values":
@@ -73,10 +76,10 @@ class Sets(ABC):
                 count, numbers = whole(self.value(parts[0])), self._by_size(parts[1])
                 if label == "leading" and numbers.items is None and numbers.low.is_infinite:
                     numbers &= self.numbers(Phrase("naturals"))
-                found = tuple(islice(numbers.in_order(self.convention, down=label == "last"), count))
-                if len(found) != count:
+                first = tuple(islice(numbers.in_order(self.convention, down=label == "last"), count))
+                if len(first) != count:
                     raise Misfit
-                return Numbers(found)
+                return Numbers(first)
             case "naturals":
                 return Numbers(whole=True, low=sp.Integer(0 if self.convention("zero") else 1))
             case "whole_numbers":
@@ -84,10 +87,11 @@ class Sets(ABC):
             case "square_roots":
                 root = OF_VALUES["square_root"](self.value(parts[0]))
                 return Numbers((-root, root))
+            case "up_to":
+                return SETS["at_most" if self.convention("ends") else "below"](self.value(parts[0]))
             case "between":
-                return SETS[f"between_{'in' if self.convention('ends') else 'ex'}clusive"](
-                    *map(self.value, parts)
-                )
+                kind = "between_inclusive" if self.convention("ends") else "between_exclusive"
+                return SETS[kind](*map(self.value, parts))
             case "not":
                 excluded = self.numbers(parts[0])
                 if parts[0].label in _OF_A_SET:

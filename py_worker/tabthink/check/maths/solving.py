@@ -37,6 +37,8 @@ def solutions_of(
 
 def zeros(expression: Expr, unknown: Expr, guards: Guards, span: sp.Set = sp.S.Reals) -> list[Expr]:
     """Every zero, and perhaps extraneous ones: complex ones too for a rational function, else real ones."""
+    if any(relation == "odd root" for _, relation in guards):
+        raise Unclear(_UNSOLVED)
     if expression.is_rational_function(unknown):
         return _polynomial_zeros(sp.fraction(sp.together(expression))[0], unknown)
     if any(not it.base.is_number and not it.exp.is_number for it in expression.atoms(sp.Pow)):
@@ -105,14 +107,11 @@ def _span(equation: Expr, unknown: Expr, conditions: list[Relation]) -> sp.Set:
     """Where to look. A periodic equation needs an interval whose unit of angle is plain."""
     if not equation.has(*CIRCULAR):
         return sp.S.Reals
-    ends = [
-        it.right if it.left == unknown else it.left for it in conditions if unknown in (it.left, it.right)
-    ]
+    ends = [side for it in conditions if unknown in it.sides for side in it.sides if side != unknown]
     if len(ends) != 2 or not all(end.is_number for end in ends) or not any(end.has(sp.pi) for end in ends):
         raise Unclear("Python checks a trigonometric equation only on an interval in π or in degrees.")
-    if not 0 < abs(ends[0] - ends[1]) < 30 or not all(
-        it.true_at({unknown: sum(ends) / 2}) for it in conditions
-    ):
+    middle = {unknown: sum(ends) / 2}
+    if not 0 < abs(ends[0] - ends[1]) < 30 or not all(it.true_at(middle) for it in conditions):
         raise Unclear("Python could not search that interval.")
     return sp.Interval(min(ends), max(ends))
 

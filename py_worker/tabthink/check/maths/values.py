@@ -70,14 +70,9 @@ class Numbers:
     def __and__(self, other: "Numbers") -> "Numbers":
         if self.items is not None and other.items is not None:
             raise Unclear("Python cannot combine these conditions.")
-        return Numbers(
-            other.items if self.items is None else self.items,
-            self.whole or other.whole,
-            max(self.low, other.low),
-            min(self.high, other.high),
-            self.tests + other.tests,
-            self.open | other.open,
-        )
+        items, whole = other.items if self.items is None else self.items, self.whole or other.whole
+        low, high = max(self.low, other.low), min(self.high, other.high)
+        return Numbers(items, whole, low, high, self.tests + other.tests, self.open | other.open)
 
     def where(self, test: Callable[[Expr], bool]) -> "Numbers":
         return replace(self, tests=(*self.tests, test))
@@ -86,9 +81,8 @@ class Numbers:
         bounded = self.low.is_finite or self.high.is_finite
         if (self.whole and not value.is_Integer) or (bounded and not (value.is_Rational or is_real(value))):
             return False
-        return (not bounded or self.low <= real(value) <= self.high) and all(
-            test(value) for test in self.tests
-        )
+        inside = not bounded or self.low <= real(value) <= self.high
+        return inside and all(test(value) for test in self.tests)
 
     def members(self, convention: Convention) -> list[Expr]:
         """All of them. Raises Unclear if there are too many."""

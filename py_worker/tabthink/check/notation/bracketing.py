@@ -14,6 +14,7 @@ from tabthink.check.verdict import Unclear
 MAX_READINGS = 48
 _MAX_OPERATORS = 5
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?"
+_ATOM = r"[0-9.]+|[a-z]|\{[^{}]*\}|\([^()]*\)"
 _TERM = r"[\w.]+(?:\^(?:\w+|\{\w+\}))?"
 _ALGEBRAIC_SUM = rf"(?=[-+\w.^{{}}]*[a-z]){_TERM}(?:[-+]{_TERM})+"
 
@@ -55,11 +56,13 @@ _LIKELY: list[Rule] = [
     (r"(^|; )- ", r"\1"),
     (r"(^|[;,] )\([0-9]+\) | [(\[][0-9]+[)\]](?=[,;]|$)", r"\1"),
 ]
+#: 1.000 for a thousand.
+DOTTED_THOUSANDS = (r"(?<![0-9.])([1-9][0-9]{0,2})\.([0-9]{3})(?![0-9])", r"\1\2")
 _REMOTE: list[Rule] = [
     (_INDEXED_ROOT, _root_with_index),
     (rf"({FUNCTIONS}) ?({_TERM} ?[-+*/] ?{_TERM})(?![\w(])", r"\1(\2)"),  # √9 + 16, sin x+1
     (r"(sqrt|cbrt|ln|log) ?(?![ ({_^])([^=<>≤≥;,()]+)", r"\1(\2)"),  # √9 + 16 - 1
-    (r"\^([0-9]+[a-z])", r"^{\1}"),  # x^2x
+    (r"\^(-?[0-9.]+(?:[a-z]|\*[\w.]+|\([0-9.]+\)))", r"^{\1}"),  # x^2x, 1.05^4*2
     (r"\^(-?[a-z] ?[-+] ?[0-9]+)(?![\w^])", r"^{\1}"),  # 2^x + 1
     (r"\^([a-z])\^([0-9])", r"^{\1*\2}"),  # e^x^2
     (r"(sin|cos|tan) ?(\([a-zθ]\) ?\^(?:[0-9]+|\{[0-9]+\}))", r"\1(\2)"),  # sin(x)^2
@@ -69,7 +72,7 @@ _REMOTE: list[Rule] = [
     (r"/([0-9.]+\*[0-9.]+)", r"/(\1)"),  # -8/2*2
     (r"(?<![\w.^])([0-9]+)-([0-9]+/[0-9]+)(?= ?[-+*÷])", r"\1 \2"),  # 3-1/2 for 3½
     (r"(?<=\*) ?10(-?[1-9][0-9]?)(?![0-9.^])", r" 10^{\1}"),  # 3 × 105, pasted from 3 × 10⁵
-    (r"(?<![0-9.])([1-9][0-9]{0,2})\.([0-9]{3})(?![0-9])", r"\1\2"),  # 1.000 for a thousand
+    DOTTED_THOUSANDS,
     ("lg", "log_{2}"),
     (r"(?<=[0-9]),(?=[0-9])", "."),  # 1,5 for 1.5
 ]
@@ -109,11 +112,13 @@ def cuts(formula: str, *, signs: bool) -> list[tuple[str, str]]:
 
     It may stop at an operator in words and, with `signs`, at one that was typed as a sign.
     """
-    places = _operators(formula, rf"{WORD}.|[-+*÷]| / |," if signs else rf"{WORD}.|,")
+    places = _operators(formula, rf"{WORD}.|[-+*÷]| ?/ ?|," if signs else rf"{WORD}.|,")
+    # 1/2 is one number, but 6/2 is a division.
+    slashes = re.finditer(r"([0-9]+)/([1-9][0-9]*)", formula)
+    fractions = [it.end(1) for it in slashes if int(it[1]) % int(it[2])]
+    places = [it for it in places if it.start() not in fractions]
     last_comma = max((it.end() for it in places if it[0] == ","), default=0)
-    return [
-        (formula[: it.start()].strip(), formula[it.start() :]) for it in places if it.start() > last_comma
-    ]
+    return [(formula[:at].strip(), formula[at:]) for it in places if (at := it.start()) > last_comma]
 
 
 def _rewritten(formula: str, rules: Sequence[Rule]) -> Iterator[str]:
@@ -144,9 +149,7 @@ def _in_words(formula: str) -> list[str]:
     if len(operators) > _MAX_OPERATORS or any(inner):
         raise Unclear("The question can be read in too many ways.", "ambiguous")
     plain = [it.replace(WORD, "") for it in operands]
-    bracketed = [
-        it if re.fullmatch(r"[0-9.]+|[a-z]|\{[^{}]*\}|\([^()]*\)", it) else f"({it})" for it in plain
-    ]
+    bracketed = [it if re.fullmatch(_ATOM, it) else f"({it})" for it in plain]
     return list(dict.fromkeys([usual, *_groupings(bracketed, operators)]))
 
 
@@ -156,9 +159,8 @@ def _groupings(operands: Sequence[str], operators: Sequence[str]) -> Iterator[st
     for at, operator in enumerate(operators):
         later = operators[at + 1 :]
         # Nobody means 10 - (3 - 2) by "10 minus 3 minus 2", and the exponent of "squared" is just 2.
-        if (operator == f"{WORD}-" and {f"{WORD}+", f"{WORD}-"} & set(later)) or (
-            operator == f"{WORD}^" and later and operands[at + 1].startswith("{")
-        ):
+        chained = operator == f"{WORD}-" and {f"{WORD}+", f"{WORD}-"} & set(later)
+        if chained or (operator == f"{WORD}^" and later and operands[at + 1].startswith("{")):
             continue
         for left in _groupings(operands[: at + 1], operators[:at]):
             for right in _groupings(operands[at + 1 :], later):

@@ -24,10 +24,8 @@ _COMMANDS = """* times cdot ast; ÷ div; ± pm; ∓ mp; ≤ le leq leqslant; ≥
 π pi; θ theta; α alpha; β beta; γ gamma; λ lambda; φ phi varphi; ω omega; ⌊ lfloor; ⌋ rfloor; ⌈ lceil; ⌉ rceil;
 | vert lvert rvert mid; \\binom dbinom tbinom; \\mod bmod pmod; \\overline bar; \\frac dfrac tfrac"""
 _SYMBOLS = {name: sign for sign, *names in map(str.split, _COMMANDS.split(";")) for name in names}
-_SYMBOLS |= dict.fromkeys(
-    ("left", "right", "big", "Big", "bigl", "bigr", "Bigl", "Bigr", "bigg", "limits"), ""
-)
-_SYMBOLS |= {"displaystyle": "", "lim": " lim", "quad": " ", "qquad": " "}
+_SYMBOLS |= dict.fromkeys(("left", "right", "big", "Big", "bigl", "bigr", "Bigl", "Bigr", "bigg"), "")
+_SYMBOLS |= {"limits": "", "displaystyle": "", "lim": " lim", "quad": " ", "qquad": " "}
 _SYMBOLS |= {name: f" {name} " for name in FUNCTIONS.split("|")}
 _SIGNS = str.maketrans(
     {"×": "*", "·": "*", "⋅": "*", "∗": "*", "−": "-", "–": "-", "⁄": "/", "⩽": "≤", "⩾": "≥", "′": "'"}

@@ -91,9 +91,7 @@ def base_of(item: Node) -> Node:
 
 def unwrapped(node: Node) -> Node:
     """`node` without the layers of the tree that hold nothing else. Brackets stay."""
-    wrapper = (
-        node.data in ("sum", "term", "signed", "chain", "exponent", "height") and len(node.children) == 1
-    )
+    wrapper = node.data in ("sum", "term", "signed", "chain", "exponent", "height") and not node.children[1:]
     return unwrapped(branches(node)[0]) if wrapper else node
 
 

@@ -34,11 +34,8 @@ def as_typed(tex: str) -> str:
         text = re.sub(r"\\frac\{([^{}]*)\}\{([^{}]*)\}", r" (\1)/(\2)", text)
         text = re.sub(r"(?<!frac|inom|root)(?<!\})\{([^{}]*)\}", r"(\1)", text)
     text = re.sub(r"(?<=[/^_])\((\w|[0-9.]+)\)|(?<![\w)])\((\w+)\)(?=/)", r"\1\2", " ".join(text.split()))
-    return re.sub(
-        r"(?<=[a-z]{2}) (?=[_^])|(?<=sqrt) |(?<=[\w)]) (?=\(|[a-zπ]\b)(?<![a-z]{2} )|(?<=[(\\]) | (?=[),])|\\",
-        "",
-        text,
-    ).replace("*", "×")
+    text = re.sub(r"(?<=[a-z]{2}) (?=[_^])|(?<=sqrt) |(?<=[(\\]) | (?=[),])|\\", "", text)
+    return re.sub(r"(?<=[\w)])(?<![a-z]{2}) (?=\(|[a-zπ]\b)", "", text).replace("*", "×")
 
 
 def _sign_by_sign(text: str) -> str:

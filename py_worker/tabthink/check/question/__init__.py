@@ -3,15 +3,8 @@
 import re
 from dataclasses import replace
 
-from tabthink.check.notation.spelling import (
-    TYPESET,
-    WORD,
-    is_math,
-    join_thousands,
-    letters_of,
-    normalise,
-    spaced_products,
-)
+from tabthink.check.notation import spelling
+from tabthink.check.notation.spelling import is_math, join_thousands, letters_of, normalise
 from tabthink.check.question import wording
 from tabthink.check.question.bases import cut_base
 from tabthink.check.question.parser import Phrase, parse_question
@@ -19,6 +12,7 @@ from tabthink.check.question.task import Form, Task
 from tabthink.check.verdict import Unclear
 
 MAX_QUESTION = 600
+_SUMS = ("plus", "subtracted", "sum", "difference", "gap")
 _NOT_UNDERSTOOD = "The question is not one that Python understands in full, so the answer was not checked."
 
 
@@ -26,12 +20,11 @@ def read_question(question: str) -> Task:
     """The task that `question` sets. Raises Unclear unless all of it is understood."""
     if len(question) > MAX_QUESTION:
         raise Unclear(f"The question is longer than {MAX_QUESTION} characters.", "too_large")
-    written = normalise(spaced_products(question))
+    written = normalise(spelling.spaced_products(question))
     text, form, trees = _read(join_thousands(written))
     # 100,200 is one number or two. Where there is a list, it may be two.
-    if re.search(r"[0-9],[1-9][0-9]{2}(?![0-9])", written) and (
-        "," in text or any(it.has("listed") for it in trees)
-    ):
+    has_list = "," in text or any(it.has("listed") for it in trees)
+    if has_list and re.search(r"[0-9],[1-9][0-9]{2}(?![0-9])", written):
         listed = _read(re.sub(r"(?<=[0-9]),(?=[1-9])", ", ", written))[2]
         trees = listed if re.search("[0-9],[0-9]", text) else trees + listed
     # "Prime factors" is one term, and not just those factors that are prime: it may count a prime twice.
@@ -40,7 +33,7 @@ def read_question(question: str) -> Task:
         raise Unclear(_NOT_UNDERSTOOD, "not_understood")
     if trees[0].has("percentage"):
         form = replace(form, name=form.name or "percent")
-    task = Task(text, trees, form, typeset=bool(re.search(TYPESET, question)))
+    task = Task(text, trees, form, typeset=bool(re.search(spelling.TYPESET, question)))
     _refuse_doubtful(task, question)
     return task
 
@@ -84,13 +77,9 @@ def _cut_form(text: str) -> tuple[str, Form]:
                 if value and found.setdefault(name, value.lower()) != value.lower():
                     raise Unclear(_NOT_UNDERSTOOD, "not_understood")
     places, figures = (_count(found.get(name)) for name in ("places", "figures"))
-    return text.strip(), Form(
-        name=wording.FORM_NAMES.get(found.get("name", ""), found.get("name", "")),
-        places=wording.NEAREST.get(found.get("nearest", ""), places),
-        figures=figures,
-        simplest="simplest" in found,
-        exact="exact" in found,
-    )
+    name, places = found.get("name", ""), wording.NEAREST.get(found.get("nearest", ""), places)
+    name = wording.FORM_NAMES.get(name, name)
+    return text.strip(), Form(name, places, figures, "simplest" in found, "exact" in found)
 
 
 def _count(word: str | None) -> int | None:
@@ -109,16 +98,21 @@ def _refuse_doubtful(task: Task, question: str) -> None:
     """Raises Unclear if the words fit the grammar, and still set no task that Python can be sure of."""
     form, formulas = task.form, " ".join(task.formulas)
     alone = {phrase.label for phrase in task.trees[0].walk()} == {"ask", "formula", "text"}
-    letters = letters_of(formulas.replace(WORD, ""))
+    letters = letters_of(formulas)
     vectors = re.findall(r"\\(?:mathbf|bold|vec) ?\{? ?([A-Za-z])", question)
     number = re.fullmatch(r"-?[0-9A-Za-z.]+%?", formulas) and not re.search("[0-9][xX][0-9]", formulas)
     doubts = [
         alone and number and form == Form(),  # "What is 42?" asks for no calculation.
         alone and form.name == "decimal" and re.fullmatch("[-+*0-9A-F ]+", formulas),  # 1010 may be binary.
-        task.kind == "rounded" and not form.rounded,
+        # Rounding or converting 45.67% may or may not keep its unit, and "add 10% to 60" may take 10% of 60.
+        re.fullmatch("[^a-z]*[%°]", formulas) and form.rounded and not form.name,
+        re.fullmatch("[^a-z]*°", formulas) and form.name != "radians" and form != Form(),
+        any("%" in it.formulas for it in task.trees[0].walk() if it.label in _SUMS),
+        # "Round 44 + 44" may round each number first.
+        task.kind == "rounded"
+        and (not form.rounded or re.search("[0-9] ?[-+*x] ?[0-9]+(?! ?\\^|[0-9])", formulas)),
         form.figures == 0 or (form.figures and form.places is not None),
-        not task.typeset
-        and len({it.lower() for it in letters}) < len(letters),  # A phone turns the first x into X.
+        not task.typeset and len(set(map(str.lower, letters))) < len(letters),  # A phone types X for x.
         # A vector that is given no entries would be taken for a number.
         any(not re.search(rf"\b{name} ?= ?(?:\\matrix|\()", task.text) for name in vectors),
     ]

@@ -350,7 +350,8 @@ property
     below: less_than|smaller_than|below|under <value>
     above: greater_than|larger_than|more_than|above <value>
     member: in|from set|interval|closed_interval? <expression>
-    at_most: less_than_or_equal_to|at_most|up_to|not_exceeding <value>
+    at_most: less_than_or_equal_to|at_most|not_exceeding <value>
+    up_to: up to <value>
     at_least: greater_than_or_equal_to|at_least <value>
     divisible: divisible_by|evenly_divisible_by|multiple_of <value>
     divisible_by_all: divisible_by|multiple_of both|each_of? <set>

@@ -11,7 +11,7 @@ from tabthink.check.verdict import Unclear
 
 _MAX_WORDS = 80
 _MAX_TREES = 300
-_CARDINALS = re.findall(r"\w+", "zero one two three four five six seven eight nine ten eleven twelve")
+CARDINALS = re.findall(r"\w+", "zero one two three four five six seven eight nine ten eleven twelve")
 _ORDINALS = re.findall(r"\w+", "zeroth first second third fourth fifth sixth seventh eighth ninth tenth")
 _CHINESE_ORDINALS = list("零一二三四")
 
@@ -78,7 +78,7 @@ def _rules(category: str) -> list[tuple[str, list[_Item]]]:
 
 def parse_question(text: str) -> tuple[Phrase, ...]:
     """The trees of the normalised `text`; none unless every word of it has a place."""
-    text = re.sub(r"(?<=[a-z]{2}[a-z0-9]|.[ (][0-9])-(?=[a-z]{3})", " ", text)
+    text = re.sub(r"(?<=\w)-(?=digit|number)|(?<=non)-", " ", text)
     text = re.sub(r"\((inclusive|exclusive)\)", r" \1 ", text)
     text = re.sub(r"([0-9]+) ?(?:st|nd|rd|th|\^\{ ?(?:st|nd|rd|th) ?\})(?![a-z])", r"\1 th ", text)
     text = re.sub(r"(?<=integer )([a-z]) ?, (?=[^,]*[<≤])", r"\1 with ", text)
@@ -97,9 +97,8 @@ class _Parser:
         self.words = words
         self._formulas = formulas
         # These words look like formulas.
-        self._typed = tuple(
-            it.lower() if (it := formulas.get(word)) in ("a", "A", "log", "lim") else word for word in words
-        )
+        spelled = {slot: it.lower() for slot, it in formulas.items() if it in ("a", "A", "log", "lim")}
+        self._typed = tuple(spelled.get(word, word) for word in words)
         self._stems = tuple(map(_stem, self._typed))
         self._found: dict[tuple[str, int], list[tuple[Phrase, int]]] = {}
 
@@ -141,7 +140,7 @@ class _Parser:
 
     def _formula(self, category: str, at: int) -> list[tuple[Phrase, int]]:
         word, end = self.words[at], at + 1
-        text = str(_CARDINALS.index(word)) if word in _CARDINALS else self._formulas.get(word, "")
+        text = str(CARDINALS.index(word)) if word in CARDINALS else self._formulas.get(word, "")
         relation = bool(re.search(f"{RELATION}|[≡∈]", text))
         if category == "ordinal":
             for names in (_ORDINALS, _CHINESE_ORDINALS):

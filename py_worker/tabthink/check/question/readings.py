@@ -7,21 +7,21 @@ from functools import partial
 from itertools import product
 
 from tabthink.check.notation.bracketing import MAX_READINGS, cuts, likely_readings, remote_readings
-from tabthink.check.notation.spelling import RELATION, letters_of
+from tabthink.check.notation.spelling import RELATION, WORD, letters_of
 from tabthink.check.question.parser import Phrase
-from tabthink.check.question.task import Task
+from tabthink.check.question.task import ASKS, Task
 from tabthink.check.verdict import Unclear
 
 #: In the formula of a phrase labelled "continued", stands for the value of the phrase's first part.
 SO_FAR = "ξ"
 BARE_LOG = r"log(?! ?_)"
-#: Phrases that may end before a sign, as "half of 10 + 2" may. Any other takes in a whole formula of signs.
+#: Phrases that may end before a sign, as "half of 10 + 2" may.
 _VERBS = {"plus", "subtracted", "times", "divided"}
 ARITHMETIC = _VERBS | {"sum", "product", "difference", "gap", "quotient", "remainder", "mean", "gcd", "lcm"}
 ARITHMETIC |= {"share", "half", "twice", "square", "cube", "square_root", "cube_root", "reciprocal"}
 ARITHMETIC |= {"magnitude", "floor", "ceiling", "factorial", "logarithm"}
-#: Phrases that may end only before an operator in words.
-_WHOLE = {"units_digit", "tens_digit", "hundreds_digit", "last_digits", "median", "mode", "spread", "count"}
+#: Phrases that take in all of a formula, though it has operators in words.
+_WHOLE = {*ASKS, "text", "formula", "function", "side", "relation", "given", "listed"}
 _CALCULUS = r"∫|lim|\bd ?/ ?d|\\frac\{d|'|differentiate|derivative|integra|导|积分|极限|原函数"
 _TRIG = "sin|cos|tan|cot|sec|csc"
 _ANGLE = (
@@ -44,9 +44,7 @@ def likely(task: Task) -> list[Reading]:
     found: list[Reading] = []
     for tree in task.trees:
         for at, scoped in enumerate(_scopes(_with_times(tree, task), typeset=task.typeset)):
-            for n, bracketed in enumerate(
-                _each(scoped, lambda it: likely_readings(it, typeset=task.typeset))
-            ):
+            for n, bracketed in enumerate(_each(scoped, partial(likely_readings, typeset=task.typeset))):
                 found += _conventions(bracketed, task, remote=False, usual=not (at or n))
                 if len(found) > MAX_READINGS:
                     raise Unclear("The question can be read in too many ways.", "ambiguous")
@@ -96,6 +94,8 @@ def _conventions(tree: Phrase, task: Task, *, remote: bool, usual: bool) -> list
     if angles := [float(size) for _, size in re.findall(_ANGLE, task.text) if float(size)]:
         units = ["°"] if min(angles) >= 10 and not remote else ["°", ""]
 
+    units = [""] if task.form.name == "radians" else units
+
     def under(log: str, unit: str) -> Reading:
         def rewritten(formula: str) -> str:
             return re.sub(BARE_LOG, log, re.sub(_ANGLE, rf"\1\2{unit}", formula))
@@ -112,10 +112,13 @@ def _scopes(tree: Phrase, *, typeset: bool) -> list[Phrase]:
     """
     choices = product(*(_scopes(part, typeset=typeset) for part in tree.parts))
     found = [replace(tree, parts=parts) for parts in choices]
-    if tree.label in ARITHMETIC | _WHOLE and (last := _last_formula(tree)):
+    last = _last_formula(tree)
+    if last and WORD in last.text and tree.label not in ARITHMETIC | _WHOLE:
+        raise Unclear("It is not clear how much the last words apply to.", "ambiguous")
+    if last and tree.label in ARITHMETIC:
         # 3 + 4i is one number, and "multiply x + 1 by x + 2" names two polynomials.
         whole = typeset or "i" in letters_of(last.text) or (tree.label in _VERBS and letters_of(last.text))
-        for head, rest in cuts(last.text, signs=tree.label in ARITHMETIC and not whole):
+        for head, rest in cuts(last.text, signs=not whole):
             found.append(Phrase("continued", (_ending(tree, head), Phrase("text", text=f"{SO_FAR} {rest}"))))
     return found[: MAX_READINGS + 1]
 

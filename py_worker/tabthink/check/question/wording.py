@@ -69,7 +69,7 @@ _ROUND = (
 _ENDS = r"\b(?![- ]*(?!(?:and|then|in|to|correct|rounded|when|if|where|give|express)\b)[a-z]{2})"
 #: Each is cut out of the question. Its named groups fill in the task's Form.
 FORMS = [
-    rf"{_ROUND}(?P<places>{_COUNT}) ?(?:decimal places?|decimals?|places?|d\.?ps?){_ENDS}",
+    rf"{_ROUND}(?P<places>{_COUNT}) ?(?:decimal places?|decimals?|d\.?ps?){_ENDS}",
     rf"{_ROUND}(?:the )?nearest (?P<nearest>{'|'.join(NEAREST)}){_ENDS}",
     rf"{_ROUND}(?P<figures>{_COUNT}) ?(?:significant (?:figures?|digits?)|sig figs?|s\.?f){_ENDS}",
     rf"(?:结果)?(?:保留|精确到)(?:小数点后)? ?(?P<places>{_COUNT}) ?位(?!有效)(?:小数)?",

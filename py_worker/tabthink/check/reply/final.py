@@ -27,6 +27,7 @@ _TOUCHES_AFTER = re.compile(
     rf" ?(?:[-+*/^<>≤≥0-9π万亿千百倍]|\\frac|(?:{FUNCTIONS}|[b-z](?! ?[_=])|[mbt]r?illion|thousand|hundred"
     r"|dozen|per ?cent|is (?:not|wrong))\b)|\("
 )
+_GOES_ON = r"[0-9]|\b(?:also|other|negative)\b|^ ?(?:is|are) (?!.*(?:answer|solution))"
 _RETRACTED = re.compile(r"\b(?:wait|actually|wrong|incorrect|mistake|correction|instead)\b|不对|错", re.I)
 _NUMBER = r"[0-9]+(?:\.[0-9]+)?"
 _CHECKING = re.compile(r"(?i)\b(?:check|verif|substitut|plug|because|since|note|proof|indeed)|[检验]|代入")
@@ -88,8 +89,8 @@ def _boxed(reply: str, task: Task) -> Final:
             box, after = box + tail[0], after[tail.end() :]
         if _TOUCHES_BEFORE.search(before) or _TOUCHES_AFTER.match(after):
             raise Unclear("The box does not hold the whole of the final answer.", "no_answer")
-        if re.search(rf"[0-9}}] ?(?:,? ?(?:and|or)|[或和]){_JOINT}*$", before) or (
-            index == len(boxes) - 1 and re.search(r"[0-9]|\b(?:also|other|negative)\b", after)
+        if re.search(rf"[0-9}}] ?(?:,? ?(?:and|or)|[或和]){_JOINT}*$|\b(?:at|than) *$", before) or (
+            index == len(boxes) - 1 and re.search(_GOES_ON, after)
         ):
             firm = False
         # "The remainder is" brings in something else than what was asked for.
@@ -158,7 +159,7 @@ def _stated(reply: str, task: Task) -> Final:
     subject = formulas[lead["of"] or lead["subject"]] if lead and (lead["of"] or lead["subject"]) else ""
     if subject and not _is_asked(subject, task):
         return Final((claim,), firm=False)
-    restated = _is_asked(claim.partition("=")[0], task)
+    restated = "=" in claim and _is_asked(claim.partition("=")[0], task)
     return Final((claim,), firm=bool(lead) or len(sentences) == 1 or restated)
 
 

@@ -131,8 +131,5 @@ def _one_sentence(texts: dict[int, str]) -> dict[int, str]:
     sentences = {index: prose_of(text) for index, text in texts.items()}
     first = next(iter(sentences.values()), "")
     short = all(0 < len(it) <= 120 and not re.search(r"\n|[.!?。] ", it) for it in sentences.values())
-    return (
-        sentences
-        if short and len(sentences) > 1 and all(same_sentence(first, it) for it in sentences.values())
-        else {}
-    )
+    same = all(same_sentence(first, it) for it in sentences.values())
+    return sentences if short and same and len(sentences) > 1 else {}

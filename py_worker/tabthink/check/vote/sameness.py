@@ -142,10 +142,8 @@ def _quantity(text: str) -> _Quantity | None:
     value = Fraction(match["decimal"] or f"{match['p'] or match['a']}/{match['q'] or match['b']}")
     value = (value + int(match["whole"] or 0)) * _SCALES.get(match["scale"], 1)
     places = 0 if match["scale"] else len((match["decimal"] or "").partition(".")[2])
-    others = re.findall(
-        r"[^\W\d]+|[23]", words.lower().removeprefix(name[0] if unit and not match["money"] else "")
-    )
-    others = [_SYNONYMS.get(word, word.removesuffix("s")) for word in others]
+    rest = words.lower().removeprefix(name[0] if unit and not match["money"] else "")
+    others = [_SYNONYMS.get(word, word.removesuffix("s")) for word in re.findall(r"[^\W\d]+|[23]", rest)]
     return _Quantity(-value if match["sign"] else value, places, unit, frozenset(others) - {"", "per"})
 
 

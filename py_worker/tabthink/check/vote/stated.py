@@ -47,11 +47,8 @@ def prose_of(reply: str) -> str:
     reply = re.sub("[\xa0\u202f]", " ", reply).replace("\r\n", "\n")
     if reply.rfind("<think>") > reply.rfind("</think>"):
         return ""
-    return (
-        re.sub(r"(?s)```.*?(?:```|$)", "\n", reply.rpartition("</think>")[2])[-_REACH:]
-        .strip()
-        .removesuffix(".")
-    )
+    prose = re.sub(r"(?s)```.*?(?:```|$)", "\n", reply.rpartition("</think>")[2])
+    return prose[-_REACH:].strip().removesuffix(".")
 
 
 def _boxed(text: str) -> str | None:
@@ -63,10 +60,8 @@ def _boxed(text: str) -> str | None:
         first -= 1
     # In "x = \boxed{1}, y = \boxed{2}" the letters belong to the answer.
     named = len({label[0][0] for label in labels[first:-1] if label}) > 1
-    run = [
-        (label[0] if named and label else "") + box.strip()
-        for label, box in zip(labels[first:], boxes[first:], strict=False)
-    ]
+    names = [label[0] if named and label else "" for label in labels]
+    run = [names[at] + boxes[at].strip() for at in range(max(first, 0), len(boxes))]
     return ", ".join(dict.fromkeys(run)) or None
 
 
@@ -94,11 +89,8 @@ def _as_choice(answer: str, question: str) -> str:
     """The letter of the option that `answer` names or repeats; or else `answer`."""
     options = _options(question)
     # "A, C" names two options.
-    if (
-        (choice := _CHOICE.match(answer))
-        and _is_choice(answer, question)
-        and not re.search(r"\b[A-E]\b", answer[choice.end() :])
-    ):
+    choice = _CHOICE.match(answer) if _is_choice(answer, question) else None
+    if choice and not re.search(r"\b[A-E]\b", answer[choice.end() :]):
         return choice[1]
     named = [letter for letter, text in options.items() if len(options) > 1 and same_answer(answer, text)]
     return named[0] if len(named) == 1 else answer
