@@ -121,7 +121,6 @@ class WebKit(StaticServer):
             "--auto-servernum",
             program,
             f"--features={FEATURES}",
-
             url,
         ]
         with subprocess.Popen(command, env=environment, start_new_session=True) as process:
