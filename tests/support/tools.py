@@ -29,10 +29,9 @@ def template_with(calls):
 
 
 _EACH = "{% for call in turn.tool_calls %}{% set f = call.function %}"
-#: As Qwen's, Llama 3's, Granite's and LFM2's write them.
+#: As Qwen's, Llama 3's and Granite's write them.
 TAGGED = template_with(_EACH + "<tool_call>\n{{ f | tojson }}{{ '\n' }}</tool_call>{% endfor %}")
 UNMARKED = template_with(
     _EACH + '{"name": "{{ f.name }}", "parameters": {{ f.arguments | tojson }}}{% endfor %}'
 )
 LISTED = template_with("<|tool_call|>{{ turn.tool_calls | map(attribute='function') | list | tojson }}")
-PYTHONIC = template_with(_EACH + "<|tool_call_start|>[{{ f.name }}()]<|tool_call_end|>{% endfor %}")

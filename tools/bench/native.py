@@ -17,6 +17,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from tools.environment import ROOT
 
@@ -209,7 +210,7 @@ def _complete(url: str, words: int, client: int, **more: object) -> int:
 def mixed(models: Path, name: str) -> None:
     """Memory after a long prompt, and then clients of all sizes. It fails if any of them is refused."""
     kinds = [(8, {}), (8, {"n": 8}), (300, {}), (8, {"attempts": 16}), (1000, {}), (60, {"n": 3})]
-    stages = {
+    stages: dict[str, list[tuple[int, dict[str, Any]]]] = {
         "One short request": [kinds[0]],
         "One long prompt": [(2100, {})],
         "Two with `n: 8`": [kinds[1]] * 2,

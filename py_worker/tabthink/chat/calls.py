@@ -119,14 +119,15 @@ def _next_request(request: Request, history: list[Message], message: ChatMessage
 
 def _with_calls(message: ChatMessage) -> list[Message]:
     """A reply as the model wrote it: each call, then its result; and last, the words that follow them."""
-    parts, at = [], 0
+    parts, at, thought_at = [], 0, 0
     for number, each in enumerate(message.calls or [], 1):
         arguments = json.dumps({"code": each.run.code}, ensure_ascii=False)
         call = ToolCall(f"call_{message.id}_{number}", PYTHON.name, arguments)
         result = result_of(each.run) + (f"\n\n{_NO_MORE}" if number == CALL_LIMIT else "")
         words = message.content[at : each.start].rstrip()
-        parts += [Message("assistant", words, [call]), Message("tool", result, call=call)]
-        at = each.end
+        thought = (message.reasoning or "")[thought_at : each.thought]
+        parts += [Message("assistant", words, [call], reasoning=thought), Message("tool", result, call=call)]
+        at, thought_at = each.end, each.thought
     return [*parts, Message("assistant", message.content[at:])]
 
 

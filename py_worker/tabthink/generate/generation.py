@@ -4,6 +4,7 @@ import asyncio
 from collections import deque
 from collections.abc import AsyncGenerator, Collection, Iterable
 from dataclasses import replace
+from os.path import commonprefix
 from typing import Protocol
 
 from tabthink.engine.port import Scored, token_of
@@ -13,7 +14,7 @@ from tabthink.generate.sampling import Sampler
 from tabthink.generate.sequence import Listener, Sequence
 from tabthink.protocol.generation import Phase, Reason, TokenLogprob
 from tabthink.reply.accumulator import Accumulator
-from tabthink.reply.pieces import CLOSE, Corrected, Delta, Finished, Piece, Steered
+from tabthink.reply.pieces import Corrected, Delta, Finished, Piece, Steered
 from tabthink.reply.request import Control, Prefix
 from tabthink.text.detokenizer import Detokenizer
 from tabthink.text.prompt import Prompt, Prompter
@@ -109,9 +110,12 @@ class Generation(Listener):
                 self._enter("answering")
         elif token == prompter.open_id and not self.reply.parts and not sequence.control.answer_now:
             self._enter("thinking")
+            self._label = prompter.tags.after_open.strip()
+        elif sequence.guide and (text := sequence.guide.text(token)) is not None:
+            self._say(text)
         elif token != prompter.close_id or self.reply.content:
             # Ahead of the answer's first word, a second closing tag still belongs to the thought.
-            self._say((sequence.guide and sequence.guide.marker(token)) or self._detokenizer.push(token))
+            self._say(self._detokenizer.push(token))
 
     def on_poll(self) -> None:
         if self.sequence.control.answer_now and self.phase == "thinking":
@@ -132,8 +136,8 @@ class Generation(Listener):
 
     def close_thought(self, notice: Steered, *, forget: int = 0) -> None:
         """Lets the answer follow. The model is to `forget` so many of its last tokens; their text stays."""
-        tokens = self.sequence.tokens
-        closing = self._prompter.vocabulary.encode(f"\n{CLOSE}\n\n")
+        tokens, tags = self.sequence.tokens, self._prompter.tags
+        closing = self._prompter.vocabulary.encode(f"\n{tags.close}{tags.after_close}")
         self.sequence.replace(tokens[: len(tokens) - forget] + closing)
         self._enter("answering")
         self.put(notice)
@@ -172,6 +176,8 @@ class Generation(Listener):
         self.phase = phase
         self._detokenizer = Detokenizer(self._prompter.vocabulary)
         self._spoken = bool(self.reply.text(phase))
+        #: The rest of a word that belongs to the tag before it, as `thought` does in `<|channel>thought`.
+        self._label = ""
         #: Of the tokens whose text has not been given yet.
         self._logprobs: list[TokenLogprob] = []
         guide = self.sequence.guide
@@ -183,6 +189,8 @@ class Generation(Listener):
 
     def _say(self, text: str, *, closing: bool = False) -> None:
         if not self._spoken:
+            shared = len(commonprefix([text, self._label]))  # noqa: RUF071
+            text, self._label = text[shared:], self._label[shared:]
             # These line breaks belong to the tag before them.
             text = text.lstrip("\n")
         if text:

@@ -1,19 +1,21 @@
 """Holds a sequence's answer to a Shape, by saying which tokens may come next."""
 
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from tabthink.reply.pieces import CLOSE
-from tabthink.reply.shape import Shape
+from tabthink.reply.shape import Shape, Translator
 from tabthink.text.prompt import Prompter
 from tabthink.text.tokenizer import Grammar, Matcher
 
+#: The most tokens that one character takes.
+_CHARACTER_TOKENS = 4
 
-def only(token: int) -> bytes:
-    """The mask that allows one token."""
-    return (1 << token).to_bytes(token // 8 + 1, "little")
+
+def only(*tokens: int) -> bytes:
+    """The mask that allows these tokens."""
+    return sum(1 << token for token in set(tokens)).to_bytes(max(tokens) // 8 + 1, "little")
 
 
 @dataclass(slots=True)
@@ -23,6 +25,36 @@ class _Json:
     matcher: Matcher | None = None
     #: What may follow. None while there are unseen tokens, and at the start.
     mask: bytes | None = None
+
+
+class _Translated:
+    """A call in another notation than JSON. Each token is picked freely, and only one that fails leads to a mask."""
+
+    def __init__(self, translator: Translator, prompter: Prompter) -> None:
+        self.translator, self._vocabulary, self._end_ids = translator, prompter.vocabulary, prompter.end_ids
+        #: After a token that failed: those that may take its place.
+        self.allowed: list[int] = []
+        #: The tokens of a character that is not yet whole.
+        self._begun: list[int] = []
+
+    def read(self, token: int) -> str | None:
+        """The JSON that the token adds, or None if it is to be picked again."""
+        tokens, self._begun = [*self._begun, token], []
+        text = self._vocabulary.decode(tokens) if tokens[1:] else self._vocabulary.spelling(token)
+        text = "" if token in self._end_ids else text
+        if text.endswith("\ufffd") and len(tokens) < _CHARACTER_TOKENS:
+            self._begun = tokens
+            # A character that was begun under a mask is finished under one.
+            self.allowed = self.allowed and [*self._suggested()]
+            return ""
+        json = self.translator.read(text) if text else None
+        # An engine that has just failed under a mask is left no choice.
+        self.allowed = [] if json is not None else self.allowed[:1] or [*self._suggested()]
+        return json
+
+    def _suggested(self) -> Iterable[int]:
+        at, texts = len(self._begun), map(self._vocabulary.encode, self.translator.suggestions())
+        return (ids[at] for ids in texts if ids[:at] == self._begun and ids[at:])
 
 
 class Guide:
@@ -41,13 +73,16 @@ class Guide:
         self._forced: deque[int] = deque()
         #: While JSON is being written, or is next.
         self._json: _Json | None = None
+        self._translated: _Translated | None = None
+        #: The JSON for the last token, if that was translated.
+        self._translation: str | None = None
         self._state: Literal["undecided", "thinking", "answering"] = "thinking"
         #: The end of the free text so far, in which an opening may have begun. With no opening, its first character.
         self._tail = ""
 
     @property
     def restricts(self) -> bool:
-        return bool(self._forced or self._json)
+        return bool(self._forced or self._json or (self._translated and self._translated.allowed))
 
     @property
     def is_behind(self) -> bool:
@@ -57,7 +92,11 @@ class Guide:
     @property
     def mask(self) -> bytes | None:
         """None while any token may come next."""
-        return only(self._forced[0]) if self._forced else self._json.mask if self._json else None
+        if self._forced:
+            return only(self._forced[0])
+        if self._translated and self._translated.allowed:
+            return only(*self._translated.allowed)
+        return self._json.mask if self._json else None
 
     async def look_ahead(self) -> None:
         if (json := self._json) is None:
@@ -68,8 +107,9 @@ class Guide:
             self._json = None
             self._forced += self._encode(self._shape.closing) + ([] if self._shape.repeats else [self._end])
 
-    def marker(self, token: int) -> str | None:
-        return self._markers.get(token)
+    def text(self, token: int) -> str | None:
+        """What the reply gets for the token that was just taken, if that is not its usual text."""
+        return self._markers.get(token) if self._translation is None else self._translation
 
     def start_thought(self) -> None:
         self._state = "thinking"
@@ -78,8 +118,9 @@ class Guide:
         """Goes on from what the answer holds already. With `may_think`, the model can still open a thought."""
         shape = self._shape
         self._state, self._json = "undecided" if may_think else "answering", None
-        self._forced = deque(self._encode("\n\n") if after_tag else ())
+        self._forced = deque(self._encode(self._prompter.tags.after_close) if after_tag else ())
         _, opened, inside = written.rpartition(shape.opening) if shape.opening else ("", "", written)
+        opened, self._translated = "" if shape.translator else opened, None
         if may_think:
             return
         if not shape.opening and not shape.required and not written.lstrip().startswith("{"):
@@ -91,13 +132,20 @@ class Guide:
 
     def takes(self, token: int) -> bool:
         """Notes the token. False if it is to be picked again, under the mask that then holds."""
+        self._translation = None
         if self._forced:
             self._forced.popleft()
+        elif call := self._translated:
+            self._translation = call.read(token)
+            if call.translator.ended:
+                self._translated = None
+                self._forced += [] if self._shape.repeats else [self._end]
+            return self._translation is not None
         elif self._json:
             self._json.unseen, self._json.mask = [token], None
         elif self._state == "thinking":
             if token in self._prompter.end_ids:
-                self._forced += self._encode(f"\n{CLOSE}")
+                self._forced += self._encode(f"\n{self._prompter.tags.close}")
                 return False
         elif self._state == "undecided":
             if token == self._prompter.open_id:
@@ -110,7 +158,7 @@ class Guide:
 
     def _takes_free(self, token: int) -> bool:
         opening = self._shape.opening
-        text = self._tail + (self.marker(token) or self._prompter.vocabulary.decode([token]))
+        text = self._tail + (self._markers.get(token) or self._prompter.vocabulary.decode([token]))
         if not opening:
             self._tail = text.lstrip()[:1]
             if self._tail == "{":
@@ -126,4 +174,8 @@ class Guide:
 
     def _open(self, rest_of_opening: str) -> None:
         self._forced += self._encode(rest_of_opening) + self._encode(self._shape.gap)
-        self._tail, self._json = "", _Json([])
+        self._tail = ""
+        if self._shape.translator:
+            self._translated = _Translated(self._shape.translator(), self._prompter)
+        else:
+            self._json = _Json([])

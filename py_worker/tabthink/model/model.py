@@ -94,7 +94,7 @@ class Model:
 
     async def prepare(self, request: Request) -> None:
         """Compiles the request's schema. A `bad_schema` is then raised here, and not in mid-reply."""
-        if shape := self._shape(request):
+        if (shape := self._shape(request)) and not shape.translator:
             await self._schemas.get(shape.source)
 
     def _shape(self, request: Request) -> Shape | None:
@@ -122,7 +122,12 @@ class Model:
         generation = Generation(
             self.prompter,
             self.prompter.fit(
-                request.messages, context, trim=request.trim, prefix=request.prefix, tools=tools
+                request.messages,
+                context,
+                trim=request.trim,
+                prefix=request.prefix,
+                tools=tools,
+                thinks=options.thinking_budget != 0,
             ),
             sampler.varied() if request.varied else sampler,
             context=context,

@@ -64,7 +64,10 @@ class Reply:
     def message(self) -> dict[str, Any]:
         """The reply as a message, to add to the conversation."""
         calls = encode([*map(function_call_of, self.tool_calls)])
-        return {"role": "assistant", "content": self.answer} | ({"tool_calls": calls} if calls else {})
+        thought = {"reasoning_content": self.reasoning} if self.reasoning else {}
+        return {"role": "assistant", "content": self.answer} | (
+            {"tool_calls": calls} | thought if calls else {}
+        )
 
     def __iter__(self) -> Iterator[Delta]:
         """Gives pieces with `text` and `phase`. Leaving the loop early stops the reply."""

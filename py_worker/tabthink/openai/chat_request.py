@@ -24,16 +24,16 @@ def read_chat_request(given: Fields) -> Parameters:
     )
     messages, prefix = [*map(_message, given.each("messages"))], None
     if given.take("continue_final_message", bool):
-        if not messages or messages[-1][0].role != "assistant" or messages[-1][0].tool_calls:
+        if not messages or messages[-1].role != "assistant" or messages[-1].tool_calls:
             message = (
                 "`continue_final_message` needs the last message to be the assistant's, with no tool call."
             )
             raise TabthinkError("bad_option", message)
-        turn, reasoning = messages.pop()
-        prefix = Prefix(reasoning, turn.content or "")
+        turn = messages.pop()
+        prefix = Prefix(turn.reasoning_content or "", turn.content or "")
     require_messages(messages, "messages")
     trim = given.take("truncation", Literal["auto", "disabled"]) == "auto"
-    request = Request(messages_of([turn for turn, _ in messages]), options, prefix, trim)
+    request = Request(messages_of(messages), options, prefix, trim)
     parameters = Parameters(
         constrained(request, given, given.optional("response_format")),
         model=given.take("model", str),
@@ -64,8 +64,7 @@ def _stops(value: object) -> list[str]:
     return stops
 
 
-def _message(given: Fields) -> tuple[Turn, str]:
-    """The turn, and its reasoning."""
+def _message(given: Fields) -> Turn:
     role = given.take("role", Literal["system", "developer", "user", "assistant", "tool"])
     content = read_text(given, "content", "" if role == "assistant" else None)
     turn = decode(Turn, {"role": "system" if role == "developer" else role, "content": content}, given.where)
@@ -73,7 +72,10 @@ def _message(given: Fields) -> tuple[Turn, str]:
         turn.tool_calls = given.take("tool_calls", list[FunctionCall])
     if role == "tool":
         turn.tool_call_id = given.take("tool_call_id", str)
-    reasoning = given.take("reasoning_content", str, "")
+    other_name = given.take("reasoning", Any)
+    turn.reasoning_content = given.take(
+        "reasoning_content", str, other_name if isinstance(other_name, str) else ""
+    )
     # Clients send a reply back just as they got it, and add labels of their own.
-    given.refuse_rest("annotations", "refusal", "reasoning", "parsed", "name", "id", "cache_control")
-    return turn, reasoning
+    given.refuse_rest("annotations", "refusal", "parsed", "name", "id", "cache_control")
+    return turn

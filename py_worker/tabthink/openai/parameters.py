@@ -100,7 +100,14 @@ def read_text(given: Fields, name: str, default: str | None = None, *, unseen: s
         if unseen and part.peek("type", str) in ("input_image", "input_file"):
             texts.append(unseen)
             continue
-        kind = part.kind("text", "input_text", "output_text", "refusal", advice="The model reads only text.")
+        kind = part.kind(
+            "text",
+            "input_text",
+            "output_text",
+            "reasoning_text",
+            "refusal",
+            advice="The model reads only text.",
+        )
         texts.append(part.require("refusal" if kind == "refusal" else "text", str))
     return "\n".join(texts)
 

@@ -28,13 +28,20 @@ def read_responses_request(body: dict[str, Any]) -> Parameters:
         given, lengths=("max_output_tokens",), effort=read_effort(reasoning, "effort"), logprobs=logprobs
     )
     turns: list[Turn] = []
+    thought = ""
     for item in given.each("input"):
+        if item.peek("type", str) == "reasoning":
+            thought = read_text(item, "content", "") if item.peek("content", Any) else ""
+            continue
         _add_item(turns, item)
+        if thought and turns[-1].role == "assistant":
+            turns[-1].reasoning_content = thought
+        thought = ""
     require_messages(turns, "input")
     if instructions := given.take("instructions", str):
         turns.insert(0, Turn("system", instructions))
     trim = given.take("truncation", Literal["auto", "disabled"]) == "auto"
-    request = Request(messages_of(_one_system_turn(turns), "input"), options, trim=trim)
+    request = Request(messages_of(turns, "input"), options, trim=trim)
     parameters = Parameters(
         constrained(request, given, text.optional("format")),
         model=given.take("model", str),
@@ -48,7 +55,7 @@ def read_responses_request(body: dict[str, Any]) -> Parameters:
 
 
 def _add_item(turns: list[Turn], item: Fields) -> None:
-    """Past reasoning never reaches the model, nor do the labels that clients put on items."""
+    """The labels that clients put on items never reach the model."""
     kind = item.kind(*_ITEMS, default="message", advice=_WHOLE_ITEMS)
     if kind == "message":
         role = item.require("role", Literal["system", "developer", "user", "assistant"])
@@ -76,10 +83,3 @@ def namespaced(body: dict[str, Any]) -> dict[str, dict[str, str]]:
         for tool in group.get("tools") or ()
         if (name := tool.get("name"))
     }
-
-
-def _one_system_turn(turns: list[Turn]) -> list[Turn]:
-    """Joins `instructions` to the system messages after it, since some templates read only one."""
-    count = next((index for index, turn in enumerate(turns) if turn.role != "system"), len(turns))
-    joined = "\n\n".join(turn.content or "" for turn in turns[:count])
-    return [Turn("system", joined), *turns[count:]] if count else turns

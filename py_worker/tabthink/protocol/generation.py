@@ -112,6 +112,8 @@ class Turn:
     tool_calls: list[FunctionCall] | None = field(default=None, metadata={"snake_case": True})
     #: On a tool's result. Without it, results answer the calls in order.
     tool_call_id: str | None = field(default=None, metadata={"snake_case": True})
+    #: The thought that led to `tool_calls`.
+    reasoning_content: str | None = field(default=None, metadata={"snake_case": True})
 
 
 @dataclass(slots=True)

@@ -29,16 +29,17 @@ def messages_of(turns: Sequence[Turn], where: str = "messages") -> list[Message]
         if turn.content is None and not (turn.role == "assistant" and turn.tool_calls):
             params: Params = {"reason": "field", "field": f"{where}[{index}].content"}
             raise TabthinkError("bad_message", f"`{params['field']}` is missing.", params=params)
-        content = turn.content or ""
+        content, reasoning = turn.content or "", turn.reasoning_content or ""
         if turn.role == "assistant" and turn.answer_index and turn.answer_index > 0:
             units = content.encode("utf-16-le", "surrogatepass")
-            content = units[2 * turn.answer_index :].decode("utf-16-le", "ignore")
+            halves = units[: 2 * turn.answer_index], units[2 * turn.answer_index :]
+            reasoning, content = (half.decode("utf-16-le", "ignore") for half in halves)
         elif turn.role == "assistant":
             thought, closed, answer = content.partition(CLOSE)
             # A pair of tags in mid-text is part of the answer.
             if closed and thought.lstrip().find(OPEN) <= 0:
-                content = answer.lstrip("\n")
-        messages.append(Message(turn.role, content))
+                reasoning, content = thought.lstrip().removeprefix(OPEN), answer.lstrip("\n")
+        messages.append(Message(turn.role, content, reasoning=reasoning if turn.tool_calls else ""))
     if not any(turn.tool_calls or turn.role == "tool" for turn in turns):
         return messages
     from tabthink.reply.history import with_calls_linked

@@ -44,7 +44,7 @@ class ToolCall:
 
 @dataclass(slots=True)
 class Message:
-    """A past turn. An assistant's `content` is its answer alone: past reasoning never reaches the model."""
+    """A past turn. An assistant's `content` is its answer alone."""
 
     role: TurnRole
     content: str
@@ -52,6 +52,8 @@ class Message:
     calls: list[ToolCall] = field(default_factory=list)
     #: The one that a tool's result answers.
     call: ToolCall | None = None
+    #: The thought that led to `calls`. The chat template decides whether the model sees it again.
+    reasoning: str = ""
 
 
 def with_instruction(messages: Sequence[Message], text: str) -> list[Message]:

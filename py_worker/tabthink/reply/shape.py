@@ -2,8 +2,9 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from tabthink.errors import bad_schema
 
@@ -31,6 +32,19 @@ _FORMATS = ("date", "time", "date-time", "duration", "email", "hostname", "ipv4"
 _PATTERN_PART = re.compile(r"\\.|\[(?:\\.|[^\\\]])*\]|\(\?<?[=!]|.", re.DOTALL)
 
 
+class Translator(Protocol):
+    """Follows a text that stands for JSON, but is written in another notation."""
+
+    @property
+    def ended(self) -> bool: ...
+
+    def read(self, text: str) -> str | None:
+        """The JSON that `text` adds. None, with nothing changed, if `text` cannot come next."""
+
+    def suggestions(self) -> list[str]:
+        """Some texts that can come next."""
+
+
 @dataclass(slots=True)
 class Shape:
     """The thought is free. With no `opening`, the whole answer is JSON that fits `schema`.
@@ -48,6 +62,8 @@ class Shape:
     repeats: bool = False
     #: White space that is written between `opening` and the JSON.
     gap: str = ""
+    #: For a model that writes another notation: starts to follow it after `opening`, up to the end of `closing`.
+    translator: Callable[[], Translator] | None = None
     #: The schema as the grammar library is given it.
     source: str = field(init=False)
 

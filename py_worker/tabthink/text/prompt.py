@@ -25,6 +25,21 @@ _MIN_REPLY = 16
 _TAGS = 5
 
 
+@dataclass(slots=True, frozen=True)
+class ThoughtTags:
+    """The markers around a thought, each with the text that follows it."""
+
+    open: str
+    after_open: str
+    close: str
+    after_close: str
+
+
+_THINK = ThoughtTags(OPEN, "\n", CLOSE, "\n\n")
+#: Gemma 4's.
+_CHANNEL = ThoughtTags("<|channel>", "thought\n", "<channel|>", "")
+
+
 @dataclass(slots=True)
 class Prompt:
     ids: list[int]
@@ -37,7 +52,8 @@ class Prompter:
     def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._template = Template(config.template, config.special_tokens)
-        self.open_id, self.close_id = vocabulary.ids.get(OPEN), vocabulary.ids.get(CLOSE)
+        self.tags = tags = _CHANNEL if _CHANNEL.open in vocabulary.ids else _THINK
+        self.open_id, self.close_id = vocabulary.ids.get(tags.open), vocabulary.ids.get(tags.close)
         self.end_ids = config.end_ids | {vocabulary.ids.get(config.special_tokens.get("eos_token", ""), -1)}
         #: The one that ends a text which a grammar has led.
         self.end_id = vocabulary.ids.get(config.special_tokens.get("eos_token", ""), max(self.end_ids))
@@ -49,21 +65,29 @@ class Prompter:
         """How the model writes a tool call."""
         from tabthink.text.tools.dialect import dialect_of
 
-        return dialect_of(self._template)
+        return dialect_of(self._template, self.vocabulary.ids)
 
-    def render(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> Prompt:
+    def render(
+        self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, thinks: bool = True
+    ) -> Prompt:
+        """`thinks` is the template's `enable_thinking`. A template may have no such switch."""
+        messages = _with_one_system_message(messages)
         if tools or any(message.calls for message in messages):
             from tabthink.text.tools.prompt import render_with_tools
 
-            text, guard = render_with_tools(self._template, self.dialect, self.vocabulary, messages, tools)
+            text, guard = render_with_tools(
+                self._template, self.dialect, self.vocabulary, messages, tools, thinks=thinks
+            )
         else:
             guard = unused_character("".join(message.content for message in messages))
             text = self._template.render(
-                [Message(m.role, self.vocabulary.shield(m.content, guard)) for m in messages]
+                [Message(m.role, self.vocabulary.shield(m.content, guard)) for m in messages], thinks=thinks
             )
         if self.is_r1 and not text.rstrip().endswith((OPEN, CLOSE)):
             text += OPEN + "\n"
-        thinking = self.open_id is not None and text.rstrip().endswith(OPEN)
+        thinking = self.open_id is not None and text.rstrip().endswith(
+            (self.tags.open + self.tags.after_open).rstrip()
+        )
         return Prompt(self.vocabulary.encode(text, guard), "thinking" if thinking else "answering")
 
     def fit(
@@ -74,11 +98,15 @@ class Prompter:
         trim: bool = True,
         prefix: Prefix | None = None,
         tools: Sequence[Tool] = (),
+        thinks: bool = True,
     ) -> Prompt:
         """Leaves out the oldest turns, never system messages, until there is room to reply after `prefix`."""
         if not messages:
             raise TabthinkError("empty_history", "The history is empty.", "Send at least one message.")
         texts = (prefix.reasoning, prefix.answer) if prefix else ()
+        if prefix and any(texts):
+            # A reply goes on in the mode in which it was begun.
+            thinks = bool(prefix.reasoning)
         far_too_long = sum(map(len, texts)) > context * _CHARACTERS_PER_TOKEN
         begun = context if far_too_long else sum(len(self.vocabulary.encode_text(text)) for text in texts)
         offer = sum(len(str(tool.declaration)) for tool in tools)
@@ -94,7 +122,7 @@ class Prompter:
             ]
             if offer + sum(map(_length, kept)) > context * _CHARACTERS_PER_TOKEN:
                 return None
-            prompt = self.render(kept, tools)
+            prompt = self.render(kept, tools, thinks=thinks)
             prompt.dropped_messages = len(messages) - len(kept)
             return prompt
 
@@ -135,14 +163,29 @@ class Prompter:
         """The prompt, followed by a reply that has got as far as `phase`. If it is too long, its start is left out."""
         opening, closing = [], []
         if self.open_id is not None and (prefix.reasoning or "thinking" in (phase, prompt.phase)):
-            opening = self.vocabulary.encode(OPEN + "\n") if prompt.phase != "thinking" else []
-            closing = self.vocabulary.encode(CLOSE + "\n\n") if phase == "answering" else []
+            opening = (
+                self.vocabulary.encode(self.tags.open + self.tags.after_open)
+                if prompt.phase != "thinking"
+                else []
+            )
+            closing = (
+                self.vocabulary.encode(self.tags.close + self.tags.after_close)
+                if phase == "answering"
+                else []
+            )
         reasoning, answer = map(self.vocabulary.encode_text, (prefix.reasoning, prefix.answer))
         free = context - len(prompt.ids) - len(opening) - len(closing)
         if len(reasoning) + len(answer) + _MIN_REPLY > free:
             excess = len(reasoning) + len(answer) - free // 2
             reasoning, answer = reasoning[excess:], answer[max(0, excess - len(reasoning)) :]
         return prompt.ids + opening + reasoning + closing + answer
+
+
+def _with_one_system_message(messages: Sequence[Message]) -> Sequence[Message]:
+    """Templates keep only the first system message, or only the last, or refuse one that comes later."""
+    system = [message.content for message in messages if message.role == "system"]
+    others = [message for message in messages if message.role != "system"]
+    return [Message("system", "\n\n".join(filter(None, system))), *others] if system else messages
 
 
 def _length(message: Message) -> int:

@@ -44,11 +44,13 @@ class Template:
         except TemplateError as error:
             raise TabthinkError("bad_model", f"The model's chat template cannot be read: {error}") from None
 
-    def render(self, messages: Sequence[Message], tools: Sequence[Tool] = ()) -> str:
+    def render(self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, thinks: bool = True) -> str:
         """The conversation, up to where the assistant's reply begins."""
         offer = {"tools": [tool.declaration for tool in tools]} if tools else {}
         try:
-            return self._template.render(offer, messages=[*map(_turn, messages)], add_generation_prompt=True)
+            return self._template.render(
+                offer, messages=[*map(_turn, messages)], add_generation_prompt=True, enable_thinking=thinks
+            )
         # A template that takes a call's arguments for text fails with the second.
         except (TemplateError, TypeError) as error:
             raise TabthinkError(
@@ -67,6 +69,9 @@ def _turn(message: Message) -> dict[str, Any]:
             }
             for call in message.calls
         ]
+    if message.reasoning:
+        # LFM's templates read the second name.
+        turn |= {"reasoning_content": message.reasoning, "thinking": message.reasoning}
     if message.call:
         turn |= {"tool_call_id": message.call.id, "name": message.call.name}
     return turn

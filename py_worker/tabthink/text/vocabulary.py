@@ -64,11 +64,12 @@ class Vocabulary:
                 text += self._tokenizer.decode(list(run))
         return text
 
+    def spelling(self, token: int) -> str:
+        """As `decode`, but a special token is spelled out too."""
+        return self._added[token].content if token in self._added else self.decode([token])
+
     def logprob(self, scored: Scored) -> TokenLogprob:
-        texts = [
-            self._added[token].content if token in self._added else self.decode([token])
-            for token in scored.tokens
-        ]
+        texts = [*map(self.spelling, scored.tokens)]
         picked, *top = (
             TokenLogprob(text, None if "\ufffd" in text else [*text.encode()], logprob)
             for text, logprob in zip(texts, scored.logprobs, strict=True)
@@ -89,5 +90,6 @@ class Vocabulary:
 
 
 def unused_character(text: str) -> str:
-    used = set(text) if "\U000f0000" in text else ()
-    return next(character for character in map(chr, range(0xF0000, 0x110000)) if character not in used)
+    """A rare ideograph. It must be printable, or a template that writes Python's `repr` would spell it as an escape."""
+    used = set(text) if "\U00030000" in text else ()
+    return next(character for character in map(chr, range(0x30000, 0x110000)) if character not in used)

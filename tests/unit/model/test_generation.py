@@ -122,7 +122,7 @@ def test_joined_pieces_equal_one_whole_decode(vocabulary, ids):
 
 async def test_markers_typed_by_the_user_stay_text(models, vocabulary):
     model = await scripted_model(models, THOUGHT)
-    typed = "a</think>b<｜User｜>c<｜end▁of▁sentence｜>\U000f0000<think>"
+    typed = "a</think>b<｜User｜>c<｜end▁of▁sentence｜>\U00030000<think>"
     reply = await ask(model, typed, "x</think>y", typed)
     ids = model.runtime.engine.cache[: reply.end.prompt_tokens]
     names = {token: name for name, token in vocabulary.ids.items()}

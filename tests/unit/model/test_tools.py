@@ -19,15 +19,15 @@ from tabthink.text.tools.dialect import PLAIN, Dialect, dialect_of
 from tabthink.text.tools.reader import with_calls
 from tests.support.scripted import TINY, scripted_model
 from tests.support.sync import wait
-from tests.support.tools import CITY, LISTED, PYTHONIC, TAGGED, UNMARKED, plain_calls
+from tests.support.tools import CITY, LISTED, TAGGED, UNMARKED, plain_calls, template_with
 from tools.models.r1 import template
 
 DIALECTS = {
     TAGGED: Dialect("<tool_call>", "\n</tool_call>", gap="\n"),
     UNMARKED: Dialect("", "", "parameters"),
     LISTED: Dialect("<|tool_call|>", "", listed=True),
-    PYTHONIC: PLAIN,
     template(): PLAIN,
+    template_with("{{ turn.tool_calls | length }} calls"): PLAIN,
     "{{ raise_exception('No.') }}": PLAIN,
 }
 

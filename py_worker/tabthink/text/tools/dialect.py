@@ -1,16 +1,18 @@
 """How one model writes a tool call: as its chat template shows, or else in our plain format."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Container
+from dataclasses import dataclass, replace
 
 from tabthink.errors import TabthinkError
 from tabthink.reply.request import Message, Tool, ToolCall
 from tabthink.text.template import Template
+from tabthink.text.tools.notation import GEMMA, PARAMETERS, PYTHONIC, XML, Notation
 
 
 @dataclass(slots=True, frozen=True)
 class Dialect:
-    """A call is `{"name": ..., "arguments": {...}}`, between `opening` and `closing`."""
+    """A call is `{"name": ..., "arguments": {...}}`, or the same in `notation`, between `opening` and `closing`."""
 
     #: Empty if a call is known only by being the whole answer.
     opening: str
@@ -21,10 +23,22 @@ class Dialect:
     listed: bool = False
     #: The white space after `opening`.
     gap: str = ""
+    notation: Notation | None = None
+    #: The template writes past calls. Otherwise they are given to it as the assistant's text.
+    in_template: bool = True
 
 
 #: For a model whose template has no tools. Of the formats in use, this is the one that SmolLM2 was trained on.
-PLAIN = Dialect("<tool_call>", "</tool_call>", listed=True)
+PLAIN = Dialect("<tool_call>", "</tool_call>", listed=True, in_template=False)
+_TAGGED = Dialect("<tool_call>", "\n</tool_call>", gap="\n")
+_PYTHONIC = Dialect("<|tool_call_start|>", "<|tool_call_end|>", listed=True, notation=PYTHONIC)
+#: Those that are not JSON, each by how the sample call starts in it.
+NOTATIONS = {
+    "<|tool_call_start|>[sample_tool(": _PYTHONIC,
+    "<tool_call>\n<function=sample_tool>": Dialect("<tool_call>", "\n</tool_call>", notation=PARAMETERS),
+    '<function name="sample_tool"><param': Dialect('<function name="', "", notation=XML),
+    "<|tool_call>call:sample_tool{": Dialect("<|tool_call>", "<tool_call|>", notation=GEMMA),
+}
 
 _SAMPLE_TOOL = Tool("sample_tool", "", {"type": "object", "properties": {"key": {"type": "string"}}})
 _SAMPLE_CALL = ToolCall("sample000", "sample_tool", '{"key": "value"}')
@@ -36,8 +50,11 @@ _SAMPLE_AS_WRITTEN = re.compile(
 )
 
 
-def dialect_of(template: Template) -> Dialect:
-    """Has the template write out a sample call. PLAIN if it ignores tools, or writes calls other than as JSON."""
+def dialect_of(template: Template, markers: Container[str] = ()) -> Dialect:
+    """Has the template write out a sample call. PLAIN if it ignores tools, or writes calls in no way that we know.
+
+    `markers` are the vocabulary's added tokens.
+    """
     question = Message("user", "Question")
     history = [
         question,
@@ -46,10 +63,17 @@ def dialect_of(template: Template) -> Dialect:
     ]
     try:
         offer = template.render([question], [_SAMPLE_TOOL])
-        found = _SAMPLE_AS_WRITTEN.search(template.render(history, [_SAMPLE_TOOL]))
+        written = template.render(history, [_SAMPLE_TOOL])
     except TabthinkError:
         return PLAIN
-    if not found or _SAMPLE_TOOL.name not in offer:
+    if _SAMPLE_TOOL.name not in offer:
         return PLAIN
+    if dialect := next((it for start, it in NOTATIONS.items() if start in written), None):
+        return dialect
+    if not (found := _SAMPLE_AS_WRITTEN.search(written)):
+        # SmolLM3's and LFM2.5's templates offer tools, but leave out past calls.
+        if _TAGGED.opening + _TAGGED.gap + '{"name"' in offer:
+            return replace(_TAGGED, in_template=False)
+        return replace(_PYTHONIC, in_template=False) if _PYTHONIC.opening in markers else PLAIN
     opening, gap = (found["opening"], found["gap"]) if found["opening"] else ("", "")
     return Dialect(opening, found["closing"] or "", found["key"], bool(found["listed"]), gap)

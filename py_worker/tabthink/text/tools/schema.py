@@ -1,10 +1,16 @@
 """The one schema that holds a model to a call of any of its tools."""
 
+import json
+from collections.abc import Callable, Iterator
 from typing import Any
 
+from tabthink.errors import bad_schema
 from tabthink.reply.request import Tools
-from tabthink.reply.shape import Shape
+from tabthink.reply.shape import LOOSE, Shape, Translator
 from tabthink.text.tools.dialect import Dialect
+from tabthink.text.tools.notation import Notation
+from tabthink.text.tools.spelling import NOT_ENFORCED, Spelling
+from tabthink.text.tools.translator import CallTranslator
 
 #: Keywords whose values are data, and those whose values are schemas by name.
 _DATA = {"const", "enum", "default", "examples"}
@@ -31,7 +37,7 @@ def shape_of(tools: Tools, dialect: Dialect) -> Shape:
             {} if tools.parallel else {"maxItems": 1}
         )
     repeats = tools.parallel and bool(dialect.opening) and not dialect.listed
-    return Shape(
+    shape = Shape(
         schema | {"$defs": definitions},
         dialect.opening,
         dialect.closing,
@@ -39,6 +45,35 @@ def shape_of(tools: Tools, dialect: Dialect) -> Shape:
         repeats,
         dialect.gap,
     )
+    if dialect.notation:
+        shape.translator = _translator(tools, dialect, dialect.notation, json.loads(shape.source))
+    return shape
+
+
+def _translator(
+    tools: Tools, dialect: Dialect, notation: Notation, root: dict[str, Any]
+) -> Callable[[], Translator]:
+    schemas = {tool.name: root["$defs"][f"tool{index}"] for index, tool in enumerate(tools.offered)}
+    for name, schema in schemas.items():
+        if LOOSE not in schema and (refused := NOT_ENFORCED.intersection(_keywords(schema))):
+            raise bad_schema(
+                f"the tool {name} has `{min(refused)}`, and this model does not write its calls as JSON"
+            )
+    spelling = Spelling(dialect, notation, schemas, root, parallel=tools.parallel)
+    return lambda: CallTranslator(spelling.start())
+
+
+def _keywords(schema: Any) -> Iterator[str]:
+    if isinstance(schema, list):
+        for part in schema:
+            yield from _keywords(part)
+    elif isinstance(schema, dict):
+        for key, value in schema.items():
+            yield key
+            if key not in _DATA:
+                yield from _keywords(
+                    [*value.values()] if key in _NAMED and isinstance(value, dict) else value
+                )
 
 
 def _moved(schema: Any, place: str) -> Any:
