@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from typing import Any
 
 from tabthink.errors import TabthinkError
-from tabthink.reply.shape import LOOSE
+from tabthink.protocol.generation import LOOSE
 
 Schema = dict[str, Any]
 #: One keyword of one schema: where it belongs, its name, and its value.

@@ -10,8 +10,9 @@ from typing import Any, Literal
 from tabthink.errors import TabthinkError
 from tabthink.openai.fields import Fields
 from tabthink.protocol.codec import decode
+from tabthink.protocol.generation import LOOSE
 from tabthink.reply.request import Request, Tool, Tools, with_instruction
-from tabthink.reply.shape import LOOSE, Shape
+from tabthink.reply.shape import Shape
 
 MOST_TOOLS = 128
 _NAME = re.compile(r"[\w.:-]{1,128}")

@@ -12,6 +12,8 @@ Phase = Literal["thinking", "answering"]
 Reason = Literal["stop", "length", "interrupted", "timeout"]
 NoticeKind = Literal["answer_now", "thinking_budget", "context_full", "loop"]
 MAX_ATTEMPTS = 16
+#: A JSON Schema keyword of ours. Within a schema that has it, what cannot be enforced is left out, and not refused.
+LOOSE = "x-loose"
 _RANGES = {
     "top_p": (0, 1),
     "min_p": (0, 1),

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from tabthink.protocol.generation import Options, Reason, TurnRole
-from tabthink.reply.shape import LOOSE, Shape
+from tabthink.protocol.generation import LOOSE, Options, Reason, TurnRole
+from tabthink.reply.shape import Shape
 
 
 @dataclass(slots=True)

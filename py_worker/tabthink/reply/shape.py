@@ -7,11 +7,10 @@ from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 from tabthink.errors import bad_schema
+from tabthink.protocol.generation import LOOSE
 
 MAX_SCHEMA_CHARACTERS = 100_000
 _MAX_DEPTH = 64
-#: A keyword of ours. Within a schema that has it, what cannot be enforced is left out, and not refused.
-LOOSE = "x-loose"
 
 _ONE = {"items", "additionalProperties", "additionalItems"}
 _LISTS = {"anyOf", "oneOf", "allOf", "prefixItems", "items"}

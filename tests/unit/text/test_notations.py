@@ -8,8 +8,8 @@ import jsonschema
 import pytest
 
 from tabthink.errors import TabthinkError
+from tabthink.protocol.generation import LOOSE
 from tabthink.reply.request import Message, Tool, Tools
-from tabthink.reply.shape import LOOSE
 from tabthink.text.tools.dialect import NOTATIONS
 from tabthink.text.tools.schema import shape_of
 from tests.support.real_templates import prompter_with, reply_of

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 from tabthink.errors import bad_schema
+from tabthink.protocol.generation import LOOSE
 from tabthink.reply.request import Tools
-from tabthink.reply.shape import LOOSE, Shape, Translator
+from tabthink.reply.shape import Shape, Translator
 from tabthink.text.tools.dialect import Dialect
 from tabthink.text.tools.notation import Notation
 from tabthink.text.tools.spelling import NOT_ENFORCED, Spelling
