@@ -8,7 +8,9 @@ from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from tabthink import protocol
+from tabthink.decoder.weights import BLOCK_TYPES, BlockType
 from tabthink.engine import plan, port
+from tabthink.protocol.codec import encode
 from tabthink.protocol.message import Command, Event, wire_name
 from tools.environment import ROOT
 
@@ -79,10 +81,15 @@ def write() -> None:
     engine.interface(port.Row)
     engine.interface(port.Scored)
     limits = [f"export const {name} = {getattr(port, name)};" for name in _ENGINE_CONSTANTS]
+    limits.append(f"export const REFERENCE_TOKENS = {plan.REFERENCE_TOKENS};")
+    block_type = engine.interface(BlockType)
+    limits.append(
+        f"export const BLOCK_TYPES: Record<string, {block_type}> = {json.dumps(encode(BLOCK_TYPES))};"
+    )
     GENERATED.mkdir(exist_ok=True)
     for file, lines in (
         ("protocol", [*writer.interfaces.values(), *unions]),
-        ("ports", [*engine.interfaces.values(), *limits]),
+        ("engine", [*engine.interfaces.values(), *limits]),
     ):
         (GENERATED / f"{file}.ts").write_text(
             "\n".join(["// Written by build.py.", *lines, ""]), encoding="utf-8"

@@ -8,13 +8,11 @@ import pytest
 from onnx import TensorProto, helper, numpy_helper
 
 from tabthink.engine.port import NOT_FINITE, PAGE, PICKED, Draw, Row
-from tabthink.graph.rewrite import rewrite
 from tabthink.native.files import FolderFiles
-from tabthink.native.forward import PlainForward, Run, open_session
+from tabthink.native.forward import Run, open_forward
 from tabthink.native.sampler import probabilities
 from tests.support.device import imitate
-from tests.support.engine import drive
-from tests.support.sync import wait
+from tests.support.engine import compiled, drive
 
 
 class Script:
@@ -22,9 +20,8 @@ class Script:
 
     def __init__(self, path, *, rows, pipelined, runs=False):
         """A step takes up to `rows` rows; or with `runs`, all of one slot's."""
-        files = FolderFiles(path.parent)
-        graph, plan, _ = wait(rewrite(files, path.name, context=256, plain=True, widen=True))
-        self.forward = PlainForward(open_session(files, graph, plan), plan)
+        program = compiled(path, "cpu", plain=True)
+        self.forward = open_forward(FolderFiles(path.parent), program.graph, program.plan)
         self.rows, self.pipelined, self.runs = rows, pipelined, runs
         self.requests, self.expected, self.tokens, self.picked = [{"op": "grow", "pages": 4}], [], {}, {}
 
@@ -82,34 +79,25 @@ class Script:
         return self
 
 
-#: Our kernels against graph capture; then several rows against one at a time.
-KERNELS = [
-    {"op": "grow", "pages": 1},
-    {"op": "arrange", "slot": 16, "pages": [0], "source": 16, "length": 0},
-    {"op": "prefill", "slot": 16, "ids": list(range(20)), "position": 0},
-    {"op": "compile", "rows": 8},
-    {"op": "trial", "rows": [Row(16, 20, 9, Draw())], "ways": [1, "capture"], "repeats": 1},
-    {"op": "trial", "rows": [Row(16, at, at, Draw()) for at in range(20, 24)], "ways": [1, 4], "repeats": 1},
-    {"op": "use_kernels"},
-]
+KERNELS = [{"op": "compile", "kind": "step", "rows": rows} for rows in (1, 2, 8)]
 
 
 @pytest.mark.parametrize(
     ("provider", "dtype", "options", "before"),
     [
         ("webgpu", "q4", {}, [{"op": "sample_on_cpu"}]),
-        ("webgpu", "q4f16", {"widen": True, "max_buffer": 100_000, "kernels": True}, KERNELS),
-        ("webgpu", "q4f16", {"widen": True, "plain": True}, []),
+        ("webgpu", "q4f16", {"max_buffer": 100_000, "kernels": True}, KERNELS),
+        ("webgpu", "q4f16", {"plain": True}, []),
         ("wasm", "q4", {}, []),
         ("wasm", "q4f16", {}, []),
         ("wasm", "q4", {"plain": True}, []),
     ],
-    ids=["capture", "kernels-widened-split", "plain-widened", "wasm-fast", "wasm-fast-f16", "wasm-plain"],
+    ids=["runtime-fast", "kernels-split", "plain-widened", "wasm-fast", "wasm-fast-f16", "wasm-plain"],
 )
 def test_greedy_tokens_equal_the_native_engines(page, site, models, provider, dtype, options, before):
     path = models / f"local/tiny-r1/onnx/model_{dtype}.onnx"
     runs = provider == "wasm" and not options
-    script = Script(path, rows=16 if before is KERNELS else 1, pipelined=bool(before), runs=runs).play()
+    script = Script(path, rows=16 if before is KERNELS else 1, pipelined=before is KERNELS, runs=runs).play()
     if provider == "webgpu":
         # SwiftShader's subgroups have 4 lanes. An adapter may use its narrowest, whatever its widest is.
         imitate(page, site, subgroups=[4, 128])
@@ -118,10 +106,6 @@ def test_greedy_tokens_equal_the_native_engines(page, site, models, provider, dt
     assert [
         token for answer in answers[len(before) :] if type(answer) is list for token in answer
     ] == script.expected
-    if before is KERNELS:
-        assert answers[3] == ""
-        assert 0 < answers[4][1]["distance"] < 1e-4
-        assert answers[5][1]["distance"] < 1e-4
 
 
 def write_lookup(path, rows):

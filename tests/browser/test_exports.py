@@ -6,8 +6,7 @@ import pytest
 
 from tabthink.engine.port import Draw, Row
 from tests.support.engine import drive
-from tests.support.forward import FORMS, IDS, Untouched, error, exported
-from tests.support.graphs import filled
+from tests.support.forward import FORMS, IDS, error, exported
 
 PROMPT = [
     {"op": "grow", "pages": 1},
@@ -27,7 +26,7 @@ def worst(page, site, tmp_path):
     def run(name, device, before=(), **options):
         model, untouched = exported(name)
         onnx.save(model, path := tmp_path / f"{name}.onnx")
-        answers = drive(page, site, path, device, [*before, *PROMPT, *STEPS], widen=True, **options)
+        answers = drive(page, site, path, device, [*before, *PROMPT, *STEPS], **options)
         pairs = zip(answers[-3::2], untouched.expected[2:4], strict=True)
         return max(error(np.array(logits), expected) for logits, expected in pairs)
 
@@ -42,32 +41,6 @@ def test_every_form_agrees_on_the_cpu(worst):
 def test_matrices_agree_on_the_cpu_in_8_bits_and_as_stored(worst):
     assert 1e-2 < worst("qwen3-hub-tie", "wasm", memory=900_000) < 1e-1
     assert worst("qwen3-tied", "wasm") < 2e-2
-
-
-# Compiling kernels on a software GPU is slow. Between them, these have every form.
-@pytest.mark.parametrize(
-    ("name", "max_buffer"),
-    [
-        ("qwen3-mixed-64", None),
-        ("qwen3-hub-tie", 140_000),
-        ("qwen2-16-heads-zeros-16", None),
-        ("qwen3-fused-padded-128", None),
-    ],
-)
-def test_the_forms_agree_in_our_kernels(worst, name, max_buffer):
-    before = [{"op": "compile", "rows": 1}, {"op": "use_kernels"}]
-    assert worst(name, "webgpu", before, kernels=True, max_buffer=max_buffer) < 2e-2
-
-
-def test_layers_that_share_a_session_agree_by_capture_and_an_abandoned_chunk_is_not_read(
-    page, site, tmp_path
-):
-    onnx.save(model := filled("smollm2-135m-q4", narrow=True), path := tmp_path / "model.onnx")
-    abandoned = [{"op": "prefill", "slot": 0, "ids": IDS[7:16], "position": 0}, {"op": "abandon"}]
-    requests = [{"op": "sample_on_cpu"}, *PROMPT, *abandoned, *STEPS]
-    answers = drive(page, site, path, "webgpu", requests, kernels=True)
-    for logits, expected in zip(answers[-3::2], Untouched(model).expected[2:4], strict=True):
-        assert error(np.array(logits), expected) < 1e-3
 
 
 @pytest.mark.parametrize("provider", ["wasm", "webgpu"])

@@ -13,6 +13,8 @@ from tests.support.scripted import TINY
 from tests.support.site import BareWorker
 from tests.support.sync import wait
 from tests.support.wgsl import broken_rules, webkit_refusal
+from tools.environment import ROOT
+from tools.models.tiny import FIXTURES
 
 A_REPLY = [
     {"op": "grow", "pages": 1},
@@ -22,14 +24,29 @@ A_REPLY = [
 ]
 
 
-def test_with_safaris_features_all_shaders_suit_webkit_and_products_add_in_float32(page, site, models):
+def shaders_in_safari(page, site, path, requests, **options):
     imitate(page, site, f16=True)
-    requests = [*A_REPLY, {"op": "compile", "rows": 8}]
-    drive(page, site, models / TINY / "onnx/model_q4f16.onnx", "webgpu", requests, kernels=True)
+    drive(page, site, path, "webgpu", requests, **options)
     shaders = [(shader["label"], shader["code"]) for shader in reported(page, "code")]
-    assert {"tabthink: sampler", "FlashAttention"} <= {label for label, _ in shaders}
     faults = [(label, broken_rules(code), webkit_refusal(code)) for label, code in shaders]
     assert [fault for fault in faults if any(fault[1:])] == []
+    return shaders
+
+
+def test_every_kernel_of_ours_suits_webkit(page, site, monkeypatch):
+    monkeypatch.setattr("tabthink.decoder.operations.TINY", 0)
+    requests = [{"op": "compile", "kind": kind, "rows": 8} for kind in ("step", "chunk")]
+    used = set()
+    for case in ("qwen3.5/model.safetensors", "q4-k-m/model.gguf", "gemma4/model.gguf"):
+        shaders = shaders_in_safari(page, site, FIXTURES / case, requests, kernels=True)
+        used |= {name for label, _ in shaders for name in label.split()[1:]}
+    assert used | {"common"} == {path.stem for path in (ROOT / "web/worker/engine/kernels").iterdir()}
+
+
+def test_the_runtimes_shaders_suit_webkit_and_its_products_add_in_float32(page, site, models):
+    shaders = shaders_in_safari(
+        page, site, models / TINY / "onnx/model_q4f16.onnx", A_REPLY, plain=True, widen=False
+    )
     products = [code for label, code in shaders if label.startswith("MatMulNBits")]
     assert {re.search(r"alias acc_element_t = (\w+)", code)[1] for code in products} == {"f32"}
     assert all("enable f16" in code for code in products)
@@ -42,15 +59,14 @@ def test_an_iphone_that_refuses_our_shaders_still_replies_with_one_submission_in
         return (await ask(await open_native(models / TINY), "what is it", **options)).whole
 
     expected = [wait(natively())]
-    # Graph capture stands in for the step's kernels, the CPU for the sampler, and the plain path for the pages.
-    for broken, path in [("^tabthink: (?!pages)", "fast"), ("^tabthink", "plain")]:
-        imitate(page, site, agent=IPHONE, broken=broken)
-        worker = BareWorker(page, site)
-        ready = worker.load(device="webgpu", dtype="q4")
-        assert (ready["path"], ready["notes"]["sampler"][:10]) == (path, "on the CPU")
-        assert path == "plain" or "do not compile" in ready["notes"]["decode"]
-        assert worker.generate("what is it", **options)[-1]["output"] == expected
-        assert max(report["inFlight"] for report in reported(page, "inFlight")) == 1
+    # ONNX Runtime stands in for our kernels, and the CPU for our sampler.
+    imitate(page, site, agent=IPHONE, broken="^tabthink")
+    worker = BareWorker(page, site)
+    ready = worker.load(device="webgpu", dtype="q4")
+    assert (ready["path"], ready["notes"]["sampler"][:10]) == ("fast", "on the CPU")
+    assert "do not compile" in ready["notes"]["decode"]
+    assert worker.generate("what is it", **options)[-1]["output"] == expected
+    assert max(report["inFlight"] for report in reported(page, "inFlight")) == 1
 
 
 def test_a_submission_that_never_ends_is_reported(page, site, models):

@@ -63,6 +63,7 @@ SABOTAGE = """{
     GPUDevice.prototype.createBuffer = function (descriptor) { return createBuffer.call((gpu = this), descriptor); };
     const channel = new BroadcastChannel("sabotage");
     channel.onmessage = ({ data }) => {
+        if (!gpu) return;
         if (data === "lose") gpu.destroy();
         else gpu.queue.writeBuffer = () => { throw new WebAssembly.RuntimeError("unreachable"); };
         channel.postMessage(null);
@@ -88,9 +89,9 @@ def assert_memory_is_flat(page, worker):
         ), name
 
 
-@pytest.mark.parametrize("build", ["jspi", "asyncify"])
-def test_both_paths_on_webgpu(page, site, models, build):
-    parts = ["delete WebAssembly.Suspending;" if build == "asyncify" else "", SABOTAGE]
+def test_each_way_of_running_on_webgpu_gives_way_to_the_next(page, site, models):
+    # Without JSPI, ONNX Runtime takes its other build. The tests of the engine use the one with.
+    parts = ["delete WebAssembly.Suspending;", SABOTAGE]
     meter, engine = (
         path.read_text("utf-8") for path in (ROOT / "tools/bench/page/meter.js", DIST / "engine.js")
     )
@@ -102,22 +103,24 @@ def test_both_paths_on_webgpu(page, site, models, build):
 
     worker, expected = BareWorker(page, site), [wait(natively())]
     ready = worker.load(device="webgpu", dtype="q4")
-    assert (ready["path"], ready["notes"]["build"]) == ("fast", build)
-    assert "differ by 0.00%" in ready["notes"]["decode"]
+    assert ready["path"] == "fast"
+    assert "0.00% from ONNX Runtime" in ready["notes"]["decode"]
     assert worker.generate("what is it", **options)[-1]["output"] == expected
+    assert_memory_is_flat(page, worker)
 
-    if build == "jspi":
-        assert_memory_is_flat(page, worker)
-        page.evaluate(ASK, ["sabotage", "lose"])
+    def after(sabotage):
+        page.evaluate(ASK, ["sabotage", sabotage])
         *_, complete = events = worker.generate("what is it", **options)
-        assert [event["path"] for event in events if event["status"] == "ready"] == ["fast"]
         assert complete["output"] == expected
+        [ready] = (event for event in events if event["status"] == "ready")
+        return ready
 
-    page.evaluate(ASK, ["sabotage", "abort"])
-    *_, complete = events = worker.generate("what is it", **options)
-    [ready] = (event for event in events if event["status"] == "ready")
-    assert (ready["path"], complete["output"]) == ("plain", expected)
-    assert "unreachable" in ready["reason"]
+    assert after("lose")["notes"]["decode"].startswith("own kernels")
+    ready = after("abort")
+    assert (ready["path"], ready["notes"]["build"]) == ("fast", "asyncify")
+    assert "unreachable" in ready["notes"]["decode"]
+    ready = after("abort")
+    assert (ready["path"], "unreachable" in ready["reason"]) == ("plain", True)
 
 
 TEXTS = [

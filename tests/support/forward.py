@@ -1,12 +1,13 @@
-"""A rewritten graph beside the untouched one, both under native onnxruntime."""
+"""A compiled graph beside the untouched one, both under native onnxruntime."""
 
 import numpy as np
 import onnx
 import onnxruntime as ort
 
-from tabthink.graph.rewrite import rewrite
+from tabthink.backends.compile import compile_model
+from tabthink.backends.target import Target
+from tabthink.native import forward
 from tabthink.native.files import FolderFiles
-from tabthink.native.forward import FastForward, PlainForward, Run, open_session
 from tests.support.graphs import filled
 from tools.models.export import EXPORTS
 from tools.models.r1 import write_text_files
@@ -62,12 +63,16 @@ def exported(name):
     return model, Untouched(reference)
 
 
-async def open_forward(model, folder, **options):
+async def program_of(model, folder, device="cpu", **options):
+    """`options` are a Target's."""
     onnx.save(model, folder / "model.onnx")
-    files = FolderFiles(folder)
-    graph, plan, problem = await rewrite(files, "model.onnx", context=64, **options)
-    forward = (FastForward if plan.path == "fast" else PlainForward)(open_session(files, graph, plan), plan)
-    return lambda ids, position: forward([Run(0, ids, position)])[0, 0], plan, problem
+    return await compile_model(FolderFiles(folder), "model.onnx", Target(device, 64, **options))
+
+
+async def open_forward(model, folder, **options):
+    program = await program_of(model, folder, **options)
+    opened = forward.open_forward(FolderFiles(folder), program.graph, program.plan)
+    return lambda ids, position: opened([forward.Run(0, ids, position)])[0, 0], program.plan, program.problem
 
 
 def worst_error(forward, untouched):

@@ -5,7 +5,7 @@ import math
 import random
 from collections import Counter
 
-from tabthink.engine.port import NOT_FINITE, PAGE, PICKED, Abilities
+from tabthink.engine.port import MAX_SLOTS, NOT_FINITE, PAGE, PICKED, Abilities
 from tabthink.errors import TabthinkError
 from tabthink.generate.pace import Pace
 from tabthink.generate.pipeline import Pipeline
@@ -28,12 +28,13 @@ class PagedEngine:
     """Holds tokens where a real one holds keys and values, and refuses what the port does not allow."""
 
     def __init__(self, rig):
-        self.rig, self.notes, self.abilities = (
-            rig,
-            {},
-            Abilities(rig.pages, rig.rows, rig.rows, rig.shares, 0.1, rig.abandons),
+        self.rig, self.notes = rig, {}
+        self.abilities = Abilities(
+            rig.pages, rig.rows, rig.rows, rig.shares, 0.1, rig.abandons, rig.checkpoints, rig.slots
         )
         self.pool, self.tables, self.picked, self.due, self.failure = [], {}, {}, 0, None
+        #: A state is all the tokens that it has taken in. Like a window's ring, it cannot be cut back.
+        self.states, self.checkpoints = {}, {}
 
     def answer(self, value, seconds=0.002):
         loop = asyncio.get_running_loop()
@@ -57,7 +58,18 @@ class PagedEngine:
             self.pool[new] = self.pool[old].copy()
         self.tables[slot] = pages
 
+    def save(self, slot, checkpoint):
+        assert checkpoint < self.rig.checkpoints
+        self.checkpoints[checkpoint] = self.states[slot].copy()
+
+    def restore(self, slot, checkpoint):
+        self.states[slot] = self.checkpoints[checkpoint].copy()
+
     def write(self, slot, position, token):
+        assert slot < self.rig.slots
+        if not position:
+            self.states[slot] = []
+        self.states.setdefault(slot, []).append(token)
         page = self.tables[slot][position // PAGE]
         self.pool[page][position % PAGE] = token
 
@@ -68,11 +80,13 @@ class PagedEngine:
         self.unfinished = [
             (self.tables[slot][at // PAGE], at % PAGE) for at in range(position, position + len(ids))
         ]
+        self.unfinished_slot = slot
         return self.answer(None, 0.02)
 
     def abandon(self):
         assert self.rig.abandons
         self.rig.abandoned += 1
+        self.states[self.unfinished_slot].append(None)
         for page, at in self.unfinished:
             self.pool[page][at] = None
 
@@ -84,6 +98,7 @@ class PagedEngine:
             assert row.token != PICKED or self.rig.depth > 1
             self.write(row.slot, row.position, self.picked[row.slot] if row.token == PICKED else row.token)
             held = [token for page in self.tables[row.slot] for token in self.pool[page]][: row.position + 1]
+            assert not self.rig.checkpoints or self.states[row.slot] == held
             self.picked[row.slot] = follows(held, row.draw)
             tokens.append(NOT_FINITE if held[0] == self.rig.poison else self.picked[row.slot])
         return self.answer(tokens, self.rig.seconds(len(rows)))
@@ -108,9 +123,11 @@ class Rig:
         poison=None,
         seconds=lambda rows: 0.002,
         poll=0,
+        checkpoints=0,
+        slots=MAX_SLOTS,
     ):
-        """With `poll`, the engine's answers come together, every so many seconds."""
-        self.poll = poll
+        """With `poll`, the engine's answers come together, every so many seconds. With `checkpoints`, it has a state."""
+        self.poll, self.checkpoints, self.slots = poll, checkpoints, slots
         self.seconds, self.abandons, self.abandoned = seconds, abandons, 0
         self.pages, self.memory, self.rows, self.depth, self.shares = pages, memory, rows, depth, shares
         self.poison, self.hangs, self.engines, self.read, self.widths = poison, False, [], 0, []
@@ -125,14 +142,17 @@ class Rig:
         self.hangs = False
         return self.pipeline()
 
-    def submit(self, ids, limit, seed=0, hooks=(), *, guesses=False, temperature=1.0):
+    def submit(self, ids, limit, seed=0, hooks=(), *, guesses=False, temperature=1.0, anchor=0):
         sequence = Watched(ids.copy(), Sampler(temperature, seed=seed), hooks, limit=limit, guesses=guesses)
+        sequence.anchor = anchor or len(ids) - 1
         self.scheduler.submit(sequence)
         return sequence
 
 
 class Watched(Sequence, Listener):
     """Each token must be the one that the sequence would get alone, with no cache. Then `hooks` see it."""
+
+    anchor = 0
 
     def __init__(self, tokens, sampler, hooks, **options):
         super().__init__(tokens, sampler, context=CONTEXT, **options)

@@ -1,3 +1,4 @@
+from tabthink.backends.target import Target
 from tabthink.model.model import Model
 from tabthink.model.setup import Setup
 from tabthink.native.files import FolderFiles
@@ -35,8 +36,8 @@ async def ask(model, *texts, prefix=None, control=None, watch=lambda reply: None
     return reply
 
 
-async def open_native(folder, runtime=None, **setup):
-    setup = Setup(folder.name, "onnx/model_q4.onnx", "cpu", **{"context": 512, **setup})
+async def open_native(folder, runtime=None, *, weights="onnx/model_q4.onnx", self_check=False, **target):
+    setup = Setup(folder.name, weights, Target("cpu", **{"context": 512, **target}), self_check=self_check)
     return await Model.open(FolderFiles(folder), runtime or NativeRuntime(), setup)
 
 

@@ -9,6 +9,15 @@ const ids = new Map(table.map((text, id) => [text, id]));
 const after = (text, mark) => text.slice(text.lastIndexOf(bytes(mark)) + bytes(mark).length);
 const slots = new Map();
 const PICKED = -1;
+/** What the trials at a model's start need to hear. */
+const FIXED_ANSWERS = {
+  open: { start: "", prompts: "chunk" },
+  grow: true,
+  compare_samplers: [[], []],
+  logits: [1],
+  streams: [[1]],
+  compile: "it is scripted",
+};
 const lastPicks = new Map();
 let picked = 0;
 let due = 0;
@@ -73,9 +82,7 @@ async function answer({ op, slot, source, length, ids: fed, position, rows }, ma
     }
     return { value: picks };
   }
-  return {
-    value: { open: { start: "" }, grow: true, compare_samplers: [[], []], compile: "it is scripted" }[op],
-  };
+  return { value: FIXED_ANSWERS[op] };
 }
 
 let queue = Promise.resolve();

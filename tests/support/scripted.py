@@ -12,6 +12,7 @@ import asyncio
 import json
 from dataclasses import dataclass, field
 
+from tabthink.backends.target import Target
 from tabthink.engine.failures import engine_closed
 from tabthink.engine.port import MAX_ROWS, Abilities
 from tabthink.model.model import Model
@@ -133,6 +134,7 @@ async def scripted_model(models, scripts, *, context=4096, folder=None, **option
     """`model.runtime` is the ScriptedRuntime, which takes `options`."""
     folder = folder or models / TINY
     runtime = ScriptedRuntime(scripts, token_bytes(folder), **options)
-    model = await Model.open(FolderFiles(folder), runtime, Setup(TINY, "onnx/model_q4.onnx", "cpu", context))
+    setup = Setup(TINY, "onnx/model_q4.onnx", Target("cpu", context))
+    model = await Model.open(FolderFiles(folder), runtime, setup)
     model.runtime = runtime
     return model

@@ -16,7 +16,7 @@ import tabthink
 from tabthink.check.notation.spelling import NUMERAL
 from tabthink.check.vote import final_answer, same_answer
 from tools.bench import ask_browser
-from tools.bench.command import _gather as gather
+from tools.bench.pack import gather
 from tools.bench.records import Record, read_records
 from tools.environment import ROOT, chromium
 

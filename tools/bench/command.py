@@ -8,6 +8,7 @@ import shutil
 import sys
 from pathlib import Path
 
+from tabthink.backends.target import Target
 from tabthink.model.model import Model
 from tabthink.model.setup import Setup
 from tabthink.native.files import FolderFiles
@@ -17,7 +18,8 @@ from tabthink.reply.pieces import Delta
 from tabthink.reply.request import Control, Message, Request
 from tools import site
 from tools.bench import run
-from tools.environment import CACHE, DIST, MODULES, ROOT, call, chromium
+from tools.bench.pack import gather
+from tools.environment import CACHE, ROOT, call, chromium
 from tools.models import write_models
 
 QUESTIONS = [
@@ -70,8 +72,7 @@ def main(arguments: list[str]) -> None:
     site.build()
     if {*run.NEED_TRAINED} & {*options.only}:
         _write_answers(options.models)
-    folder = options.pack or ROOT / ".build/bench"
-    _gather(folder)
+    folder = gather(options.pack) if options.pack else gather()
     if not options.pack:
         return run.measure(folder, options)
     if {*run.NEED_TRAINED} & {*options.only}:
@@ -85,23 +86,6 @@ def main(arguments: list[str]) -> None:
     )
 
 
-def _gather(folder: Path) -> None:
-    shutil.rmtree(folder, ignore_errors=True)
-    shutil.copytree(DIST, folder / "site")
-    shutil.copytree(ROOT / "tools", folder / "tools", ignore=shutil.ignore_patterns("__pycache__", "page"))
-    shutil.copytree(ROOT / "tools/bench/page", folder / "page")
-    peer = MODULES / "@huggingface/transformers"
-    # npm nests the peer's own ONNX Runtime unless it is the version that we use.
-    runtime = next(
-        path for base in (peer / "node_modules", MODULES) if (path := base / "onnxruntime-web").exists()
-    )
-    (folder / "page/peer").mkdir()
-    for file in (peer / "dist/transformers.min.js", *runtime.glob("dist/ort-wasm-simd-threaded.asyncify.*")):
-        shutil.copy(file, folder / "page/peer")
-    shutil.copy(MODULES / "@wllama/wllama/esm/index.js", folder / "page/peer/wllama.js")
-    shutil.copy(MODULES / "@wllama/wllama/esm/wasm/wllama.wasm", folder / "page/peer")
-
-
 def _write_answers(models: Path) -> None:
     """Native onnxruntime's greedy answers from the file's own nodes, kept beside the model."""
     folder = models / run.TRAINED
@@ -109,7 +93,7 @@ def _write_answers(models: Path) -> None:
         write_models(models, [folder.name])
 
     async def answers() -> dict[str, str]:
-        setup = Setup(run.TRAINED, "onnx/model_q4f16.onnx", "cpu", plain=True)
+        setup = Setup(run.TRAINED, "onnx/model_q4f16.onnx", Target("cpu", plain=True))
         model = await Model.open(FolderFiles(folder), NativeRuntime(), setup)
         texts = {}
         for question in QUESTIONS:

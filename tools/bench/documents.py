@@ -22,7 +22,6 @@ from tokenizers import Tokenizer
 from tabthink.documents.briefing import Attached, Briefing
 from tabthink.documents.index import Index
 from tabthink.documents.readers import read_document
-from tabthink.model.setup import DEFAULT_CONTEXT
 from tabthink.protocol.documents import ReplySources
 from tabthink.reply.replier import Replier, Usage
 from tabthink.reply.request import Control, Message
@@ -30,6 +29,8 @@ from tools.environment import chromium
 
 #: Questions that `--keep` writes out, to be put to a model.
 SAMPLE = 100
+#: The least context that a computer gets.
+CONTEXT = 8192
 
 
 class _Measurer:
@@ -39,7 +40,7 @@ class _Measurer:
         self._tokenizer = Tokenizer.from_file(str(tokenizer)).compile()
 
     def measure(self, messages: Sequence[Message]) -> Usage:
-        return Usage(sum(len(self._tokenizer.encode(each.content).ids) for each in messages), DEFAULT_CONTEXT)
+        return Usage(sum(len(self._tokenizer.encode(each.content).ids) for each in messages), CONTEXT)
 
 
 def paragraphs_of(file: Path) -> list[dict[str, Any]]:

@@ -19,8 +19,10 @@ Figures = dict[str, Any]
 
 _FLAGS = (
     "--headless --no-first-run --disable-background-networking --disable-component-update --disable-sync "
-    "--disable-quic --disable-gpu-watchdog --remote-debugging-port=0 --window-size=1280,900 "
-    "--enable-unsafe-webgpu --enable-gpu --ignore-gpu-blocklist"
+    "--disable-quic --remote-debugging-port=0 --window-size=1280,900 --enable-gpu --ignore-gpu-blocklist "
+    # The first gives headless Linux an adapter. The others take away again what it unlocks besides.
+    "--enable-unsafe-webgpu --disable-dawn-features=allow_unsafe_apis,expose_wgsl_experimental_features "
+    "--disable-blink-features=WebGPUExperimentalFeatures"
 )
 _VULKAN_FLAGS = (
     "--use-angle=vulkan --enable-features=Vulkan --disable-vulkan-surface "
@@ -82,12 +84,9 @@ class Host(StaticServer):
     def run(self, settings: Mapping[str, object], figures: Figures) -> float:
         """Starts the browser for one scenario and adds to `figures`. Returns the renderer's peak memory in MB."""
         scratch = Path(self._scratch.name)
-        prelude = "delete WebAssembly.Suspending;" if settings["scenario"] == "asyncify" else ""
         meter, engine = self._folder / "page/meter.js", self.mounts["/"] / "engine.js"
         self.mounts["/engine.js"] = scratch / "engine.js"
-        self.mounts["/engine.js"].write_bytes(
-            b"%s{%s}%s" % (prelude.encode(), meter.read_bytes(), engine.read_bytes())
-        )
+        self.mounts["/engine.js"].write_bytes(b"{%s}%s" % (meter.read_bytes(), engine.read_bytes()))
         # The service worker would refuse an engine.js that is not the built one.
         self.mounts["/sw.js"] = scratch / "absent"
 
@@ -99,7 +98,8 @@ class Host(StaticServer):
         try:
             deadline = time.monotonic() + self._timeout
             while "finished" not in (report := self.reports.get(timeout=max(0, deadline - time.monotonic()))):
-                print(" ", json.dumps(report), flush=True)
+                if not report.pop("quiet", False):
+                    print(" ", json.dumps(report), flush=True)
                 for name, value in report.items():
                     figures[name] = figures.get(name, []) + value if isinstance(value, list) else value
             return _renderer_peak(browser.pid)

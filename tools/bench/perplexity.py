@@ -1,86 +1,96 @@
-"""What the CPU's forms of the matrices cost in accuracy: `python build.py bench perplexity TEXT_FILE`.
+"""A model's perplexity on a text, in each way that Tabthink computes: `python build.py bench perplexity`.
 
-The browser reads the text a token at a time. The file's own figure is native onnxruntime's, on the untouched graph.
+The method is `llama-perplexity`'s, so that the figures can be compared: the text is cut into runs of 512 tokens, and the
+second half of each is scored. In a browser, each scored token is read again as a prompt, so that all that a token
+attends to has gone the way of a prompt.
 """
 
 import argparse
 import asyncio
-import base64
-import importlib
 import math
-from collections import Counter
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import onnx
-from playwright.sync_api import sync_playwright
+import tokenizers
 
-from tabthink.engine.plan import Plan
-from tabthink.graph.rewrite import rewrite
+from tabthink.backends.compile import compile_model
+from tabthink.backends.target import Target
+from tabthink.engine.port import PAGE, Adjustments, Draw, Row
+from tabthink.model.text_files import read_text_files
 from tabthink.native.files import FolderFiles
-from tabthink.native.runtime import NativeTokenizer
-from tabthink.protocol.codec import encode
-from tools.environment import CACHE, DIST, chromium
-from tools.models import write_models
-from tools.static import StaticServer
+from tools.bench.engine import ask_engine
+from tools.bench.host import Host
+from tools.bench.pack import packed
+from tools.environment import chromium
 
-#: Gives minus the logarithm of the chance of each token after the first.
-SURPRISES = """async ({ file, graph, plan, ids }) => {
-    const handle = await (await navigator.storage.getDirectory()).getFileHandle(file, { create: true });
-    await (await fetch(`files/${file}`)).body.pipeTo(await handle.createWritable());
-    const worker = new Worker("engine.js", { type: "module" });
-    const ask = (request, graph) => new Promise((resolve, reject) => {
-        worker.onmessage = ({ data }) => (({ error, value }) => error ? reject(error) : resolve(value))(JSON.parse(data));
-        worker.postMessage({ request: JSON.stringify({ id: 0, ...request }), buffers: graph && [graph] });
-    });
-    await ask({ op: "open", plan, device: "wasm" }, Uint8Array.from(atob(graph), (byte) => byte.charCodeAt(0)));
-    const surprises = [];
-    for (const [position, next] of ids.slice(1).entries()) {
-        await ask({ op: "prefill", slot: 0, ids: [ids[position]], position });
-        const logits = await ask({ op: "logits" });
-        surprises.push(Math.log(logits.reduce((sum, logit) => sum + Math.exp(logit - logits[next]), 0)));
-    }
-    return surprises;
-}"""
+RUN, UNSCORED = 512, 256
+#: `chunk` and `rounded chunk` are our kernels, reading prompts in float32 and with 8-bit activations.
+WAYS = ("native", "wasm", "chunk", "rounded chunk")
 
 
-def own_perplexity(path: Path, ids: list[int]) -> float:
-    untouched = importlib.import_module("tests.support.forward").Untouched(onnx.load(path))
-    logits = untouched.logits(ids[:-1]).astype(np.float64)
-    logits -= logits[np.arange(len(logits)), ids[1:], None]
-    return math.exp(np.log(np.exp(logits).sum(axis=1)).mean())
+def runs_of(weights: Path, text: str, count: int) -> list[list[int]]:
+    source = asyncio.run(read_text_files(FolderFiles(weights.parent), weights.name)).tokenizer
+    definition = source.decode() if isinstance(source, bytes) else Path(source).read_text("utf-8")
+    ids = tokenizers.Tokenizer.from_str(definition).compile().encode(text, add_special_tokens=False).ids
+    return [ids[start : start + RUN] for start in range(0, len(ids) - RUN + 1, RUN)][:count]
 
 
-def browser_perplexity(path: Path, graph: bytes, plan: Plan, ids: list[int]) -> float:
-    task = {"file": path.name, "graph": base64.b64encode(graph).decode(), "plan": encode(plan), "ids": ids}
-    with StaticServer({"/": DIST, "/files/": path.parent}) as server, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=chromium()).new_page()
-        page.goto(f"{server.url}/licenses.txt")
-        return math.exp(np.mean(page.evaluate(SURPRISES, task)))
+def natively(weights: Path, runs: list[list[int]]) -> list[float]:
+    """The log-probability of each scored token."""
+    from tabthink.native.forward import Run, open_forward
+
+    files, found = FolderFiles(weights.parent), list[float]()
+    program = asyncio.run(compile_model(files, weights.name, Target("cpu", RUN, widen=True)))
+    forward = open_forward(files, program.graph, program.plan)
+    for ids in runs:
+        forward([Run(0, ids[:UNSCORED], 0)])
+        logits = forward([Run(0, ids[UNSCORED:-1], UNSCORED)], RUN - UNSCORED - 1)[0].astype(np.float64)
+        logits -= logits[np.arange(len(logits)), ids[UNSCORED + 1 :], None]
+        found += list(-np.log(np.exp(logits).sum(axis=1)))
+    return found
+
+
+def in_a_browser(host: Host, weights: Path, runs: list[list[int]], way: str) -> list[float]:
+    target = Target("wasm", RUN, memory=2 * 10**9) if way == "wasm" else Target("webgpu", RUN, kernels=True)
+    program = asyncio.run(compile_model(FolderFiles(weights.parent), weights.name, target))
+    pages = [*range(RUN // PAGE)]
+    requests: list[dict[str, Any]] = [{"op": "grow", "pages": len(pages)}]
+    if target.kernels:
+        requests += [{"op": "choose_chunk", "kind": way}, {"op": "compile", "kind": "step", "rows": 1}]
+    for ids in runs:
+        requests.append({"op": "arrange", "slot": 0, "pages": pages, "source": 0, "length": 0})
+        requests.append({"op": "prefill", "slot": 0, "ids": ids[:UNSCORED], "position": 0})
+        for at in range(UNSCORED, RUN - 1):
+            # The bias makes the engine pick the text's token. It reports the log-probability without the bias.
+            forced = Draw(adjustments=Adjustments(biased=[ids[at + 1]], biases=[1e4], alternatives=0))
+            requests.append({"op": "step", "rows": [Row(0, at, ids[at], forced)]})
+            if target.kernels:
+                requests.append({"op": "prefill", "slot": 0, "ids": [ids[at]], "position": at})
+    answers = ask_engine(host, weights.parent, program, target.device, requests)
+    return [answer[0]["logprobs"][0] for answer in answers if isinstance(answer, list)]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="build.py bench perplexity", description=__doc__)
+    parser.add_argument(
+        "weights", type=Path, help="a GGUF file, safetensors or their index, of a model with no state"
+    )
     parser.add_argument("text", type=Path)
-    parser.add_argument("--models", type=Path, default=CACHE / "bench", metavar="DIR")
-    parser.add_argument("--model", default="local/smollm2-135m")
-    parser.add_argument("--dtype", default="q4")
-    parser.add_argument("--tokens", type=int, default=512)
-    parser.add_argument("--memory", type=int, nargs="+", default=[2000], help="MB for the weights")
+    parser.add_argument("--ways", nargs="+", choices=WAYS, default=["native"])
+    parser.add_argument("--runs", type=int, default=16, help="as llama-perplexity's --chunks")
+    parser.add_argument("--browser", default=chromium())
+    parser.add_argument("--vulkan", action="store_true")
     options = parser.parse_args()
-    if not (folder := options.models / options.model).exists():
-        write_models(options.models, [folder.name])
-    path = folder / f"onnx/model_{options.dtype}.onnx"
-    ids = NativeTokenizer(str(folder / "tokenizer.json")).encode(options.text.read_text("utf-8"))
-    ids = ids[: options.tokens]
-    own = own_perplexity(path, ids)
-    print(f"The file's own, over {len(ids)} tokens: {own:.3f}", flush=True)
-    for memory in options.memory:
-        rewriting = rewrite(FolderFiles(path.parent), path.name, context=len(ids), memory=memory * 10**6)
-        graph, plan, _ = asyncio.run(rewriting)
-        forms = Counter(conversion.into for conversion in plan.conversions)
-        found = browser_perplexity(path, graph, plan, ids)
-        print(f"In {memory} MB, {dict(forms)}: {found:.3f} ({found / own - 1:+.2%})", flush=True)
+    runs = runs_of(options.weights, options.text.read_text("utf-8"), options.runs)
+    for way in options.ways:
+        if way == "native":
+            found = natively(options.weights, runs)
+        else:
+            folder = packed()
+            with Host(folder, folder, options.browser, vulkan=options.vulkan, timeout=3600) as host:
+                found = in_a_browser(host, options.weights, runs, way)
+        print(f"{way}: {math.exp(-np.mean(found)):.4f} over {len(found):,} tokens", flush=True)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,6 @@ OURS = (
     "schema",
     "wide",
     "plain",
-    "asyncify",
     "answers",
     "among",
     "guessing",

@@ -6,47 +6,20 @@ from pathlib import Path
 
 import onnx
 
-from tools.models import vocabulary
-from tools.models.vocabulary import BEGIN, END
+from tools.models.vocabulary import write_tokenizer
 from tools.models.weights import fill, random_weights, skeleton
-
-
-def template(*, opens_think: bool = True, strips_reasoning: bool = True) -> str:
-    """A template with the behaviours that R1's three versions have between them."""
-    answer = "turn.content.split('</think>')[-1]" if strips_reasoning else "turn.content"
-    return (
-        "{{ bos_token }}"
-        "{% for turn in messages if turn.role == 'system' %}{{ turn.content }}{% endfor %}"
-        "{% for turn in messages %}"
-        "{% if turn.role == 'user' %}<｜User｜>{{ turn.content }}"
-        f"{{% elif turn.role == 'assistant' %}}<｜Assistant｜>{{{{ {answer} }}}}{{{{ eos_token }}}}"
-        "{% endif %}{% endfor %}"
-        "{% if add_generation_prompt %}<｜Assistant｜>" + ("<think>\n" if opens_think else "") + "{% endif %}"
-    )
 
 
 def write_text_files(
     folder: Path, graph: onnx.ModelProto, *, words: int, added: int, config: Mapping[str, object] = {}
 ) -> None:
     """The tokenizer and configs. As in R1's, both configs name a begin token that is not the real one."""
-    tokenizer = vocabulary.tokenizer(words, added)
+    write_tokenizer(folder, words, added)
     shapes = {tensor.name: tensor.dims for tensor in graph.graph.initializer}
     logits, hidden = shapes["model.embed_tokens.weight"]
     cache = graph.graph.input[-1].type.tensor_type.shape.dim
     down = next(node for node in graph.graph.node if "down_proj" in node.name)
     files = {
-        "tokenizer.json": tokenizer,
-        "tokenizer_config.json": {
-            "tokenizer_class": "LlamaTokenizer",
-            "add_bos_token": True,
-            "bos_token": BEGIN,
-            "eos_token": END,
-            "pad_token": END,
-            "unk_token": None,
-            "clean_up_tokenization_spaces": False,
-            "model_max_length": 16384,
-            "chat_template": template(),
-        },
         "generation_config.json": {
             "bos_token_id": words,
             "do_sample": False,

@@ -1,8 +1,10 @@
-"""A synthetic byte-level BPE tokenizer, built as R1's is."""
+"""A synthetic byte-level BPE tokenizer and a chat template, built as R1's are."""
 
 import itertools
+import json
 import string
 from collections.abc import Iterator
+from pathlib import Path
 from typing import Any
 
 BEGIN = "<｜begin▁of▁sentence｜>"
@@ -71,3 +73,36 @@ def tokenizer(words: int, added: int) -> dict[str, Any]:
         "decoder": byte_level,
         "model": {"type": "BPE", "vocab": vocabulary, "merges": merges},
     }
+
+
+def template(*, opens_think: bool = True, strips_reasoning: bool = True) -> str:
+    """A template with the behaviours that R1's three versions have between them.
+
+    As in those, only the last system message is written, and it goes first.
+    """
+    answer = "turn.content.split('</think>')[-1]" if strips_reasoning else "turn.content"
+    return (
+        "{{ bos_token }}"
+        "{% for turn in messages if turn.role == 'system' %}{% if loop.last %}{{ turn.content }}{% endif %}{% endfor %}"
+        "{% for turn in messages %}"
+        "{% if turn.role == 'user' %}<｜User｜>{{ turn.content }}"
+        f"{{% elif turn.role == 'assistant' %}}<｜Assistant｜>{{{{ {answer} }}}}{{{{ eos_token }}}}"
+        "{% endif %}{% endfor %}"
+        "{% if add_generation_prompt %}<｜Assistant｜>" + ("<think>\n" if opens_think else "") + "{% endif %}"
+    )
+
+
+def write_tokenizer(folder: Path, words: int, added: int) -> None:
+    config = {
+        "tokenizer_class": "LlamaTokenizer",
+        "add_bos_token": True,
+        "bos_token": BEGIN,
+        "eos_token": END,
+        "pad_token": END,
+        "unk_token": None,
+        "clean_up_tokenization_spaces": False,
+        "model_max_length": 16384,
+        "chat_template": template(),
+    }
+    for name, content in (("tokenizer.json", tokenizer(words, added)), ("tokenizer_config.json", config)):
+        (folder / name).write_text(json.dumps(content, ensure_ascii=False), encoding="utf-8")

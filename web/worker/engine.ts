@@ -1,16 +1,22 @@
 // dist/engine.js: runs one model for Python, a request at a time. Results are awaited apart from the work,
 // so that the next step is on its way to the GPU before the last token is back.
-import type { Plan } from "../generated/ports";
+import type { Plan } from "../generated/engine";
 import { watchingMemory } from "./engine/buffers";
-import { FixedEngine } from "./engine/fixed";
+import { guardSubmissions, openDevice } from "./engine/device";
 import { GpuSampler } from "./engine/gpu-sampler";
-import { GrowingEngine } from "./engine/growing";
+import { KernelEngine } from "./engine/kernel-engine";
 import type { Answer, Engine, Pending, Request } from "./engine/messages";
 import { Poller } from "./engine/poller";
-import { type Opened, openSession, startRuntime } from "./engine/session";
-import { profile, trial } from "./engine/trial";
+import { RuntimeEngine } from "./engine/runtime-engine";
+import { openSession, startRuntime } from "./engine/session";
+import { compareWidths, profile, streams, time } from "./engine/trial";
 
-let opened: Opened;
+/** Stands for the width of the logits where a graph does not say. */
+const USUAL_VOCABULARY = 32768;
+
+let plan: Plan;
+let gpu: GPUDevice | undefined;
+let earlyDevice: Promise<GPUDevice> | undefined;
 let engine: Engine;
 let sampler: GpuSampler;
 let working: Promise<unknown> = Promise.resolve();
@@ -21,69 +27,92 @@ const poller = new Poller();
 const post = (answer: Answer) => self.postMessage(JSON.stringify(answer));
 const fail = (cause: unknown, lost = false) => post({ error: String(cause), lost });
 
-async function open(graph: Uint8Array, plan: Plan, device: "webgpu" | "wasm"): Promise<Pending> {
+async function open(graph: Uint8Array, request: Extract<Request, { op: "open" }>): Promise<Pending> {
   const started = performance.now();
-  opened = await openSession(graph, plan, device, fail);
-  const { gpu, notes } = opened;
-  const sessionMade = performance.now();
+  plan = request.plan;
+  const notes = request.device === "webgpu" ? guardSubmissions(fail) : {};
+  const opened = plan.kernels ? undefined : await openSession(graph, plan, request.device, fail);
+  gpu = opened ? opened.gpu : await (earlyDevice ?? openDevice(fail));
   if (gpu) {
     if (await poller.attach(gpu))
       notes.polling = "on, as this browser reports the GPU's results on a slow timer";
-    sampler = new GpuSampler(gpu, plan.logitsType);
+    sampler = new GpuSampler(gpu, plan.logitsType, plan.kernels ? 4 : 1);
   }
-  engine =
-    gpu && plan.path === "fast"
-      ? await FixedEngine.open(opened, gpu, plan, sampler)
-      : new GrowingEngine(opened, plan, sampler);
-  const [session, weights] = [sessionMade - started, performance.now() - sessionMade].map(Math.round);
-  return { result: { ...notes, start: `${session} ms for the session, ${weights} ms for buffers` } };
+  if (opened) engine = new RuntimeEngine(opened, plan, sampler);
+  else {
+    const own = await KernelEngine.open(gpu as GPUDevice, plan, sampler, request.chunkKind);
+    [engine, notes.prompts] = [own, own.chunkKind];
+  }
+  const start = `${Math.round(performance.now() - started)} ms for the weights`;
+  return { result: { ...notes, ...opened?.notes, start } };
 }
 
-async function prefill(slot: number, ids: number[], position: number, signal: AbortSignal): Promise<Pending> {
-  const { maxChunk } = opened;
-  const pending = await engine.prefill(slot, ids.slice(0, maxChunk), position, signal);
-  if (ids.length <= maxChunk || signal.aborted) return pending;
-  return prefill(slot, ids.slice(maxChunk), position + maxChunk, signal);
+/** The requests that only our kernels take. */
+async function tryKernels(own: KernelEngine, request: Request): Promise<Pending> {
+  const refusal = (compiling: Promise<void>) => ({ result: compiling.then(() => "", String) });
+  const { passes, states, kernels } = own;
+  switch (request.op) {
+    case "compile":
+      return refusal(own.compile(request.kind, request.rows));
+    case "compile_layout": {
+      const kernel = kernels.kernels[request.kernel];
+      return refusal(passes.compileLayout(kernel, kernel.layouts[request.layout]));
+    }
+    case "streams":
+      return { result: await states.sparing(() => streams(own)).catch(String) };
+    case "compare_widths":
+      return { result: await states.sparing(() => compareWidths(own, request.widths)) };
+    case "choose_chunk":
+      own.chunkKind = request.kind;
+      return { result: null };
+    case "choose_layout":
+      return { result: passes.choose(request.kernel, request.layout) };
+    case "time": {
+      const { kernel } = kernels.passes[request.kind][request.launches[0]];
+      if (request.layout !== undefined) passes.choose(kernel, request.layout);
+      const result = await time(own, request.kind, request.launches, request.rows);
+      if (request.usual !== undefined) passes.choose(kernel, request.usual);
+      return { result };
+    }
+    case "profile":
+      return { result: await profile(own, request.kind, request.rows, request.position) };
+  }
+  throw new Error(`There is no request named ${request.op}.`);
 }
 
 /** `buffers` holds the graph to open, or the masks of a step's rows. */
 async function perform(
-  request: Exclude<Request, { op: "abandon" | "ping" }>,
+  request: Request,
   signal: AbortSignal,
   buffers?: Uint8Array<ArrayBuffer>[],
 ): Promise<Pending> {
-  const fixed = engine as FixedEngine;
   switch (request.op) {
     case "prepare":
-      return { result: await startRuntime(request.device) };
+      if (request.device === "webgpu") earlyDevice = openDevice(fail);
+      return { result: await (earlyDevice ?? startRuntime()) };
     case "open":
-      return open(buffers?.[0] as Uint8Array, request.plan, request.device);
+      return open(buffers?.[0] as Uint8Array, request);
     case "grow":
       return { result: await engine.grow(request.pages) };
     case "arrange":
       return { result: engine.arrange(request.slot, request.pages, request.source, request.length) };
+    case "save":
+    case "restore":
+      return { result: engine[request.op](request.slot, request.checkpoint) };
     case "prefill":
-      return watchingMemory(opened.gpu, () => prefill(request.slot, request.ids, request.position, signal));
+      return watchingMemory(gpu, () => engine.prefill(request.slot, request.ids, request.position, signal));
     case "step":
       for (const [index, { draw }] of request.rows.entries()) draw.mask = buffers?.[index];
       return engine.step(request.rows);
     case "logits":
-      return { result: Array.from(await engine.takeLogits(1)) };
+      return { result: Array.from(await engine.takeLogits()) };
     case "compare_samplers":
-      return { result: await sampler.compare(request.draws, opened.vocabulary) };
+      return { result: await sampler.compare(request.draws, plan.vocabulary || USUAL_VOCABULARY) };
     case "sample_on_cpu":
       sampler.onCpu = true;
       return { result: null };
-    case "compile":
-      return { result: fixed.compile(request.rows) };
-    case "trial":
-      if (await fixed.compile(1)) return { result: null };
-      return { result: await trial(fixed, request.rows, request.ways, request.repeats) };
-    case "use_kernels":
-      fixed.useKernels = true;
-      return { result: null };
-    case "profile":
-      return { result: await profile(fixed, request.rows) };
+    default:
+      return tryKernels(engine as KernelEngine, request);
   }
 }
 

@@ -1,4 +1,4 @@
-// A return visit spends a second starting Python. ONNX Runtime can start meanwhile, if a model is about to be opened.
+// A return visit spends a second starting Python. The GPU's device, or ONNX Runtime, can start meanwhile, if a model is about to be opened.
 import type { Checked } from "../generated/protocol";
 import { modelHost } from "./host/model";
 

@@ -15,18 +15,20 @@ def attach(worker: Worker, runtime: BrowserRuntime) -> None:
     async def profile() -> list[Figure]:
         if (engine := runtime.engine) is None:
             return []
-        await engine.batching_ready()
-        steps = {f"At {length:,} tokens": (1, length) for length in (LENGTHS[0], LENGTHS[-1])}
-        if engine.abilities.rows >= TOGETHER:
-            steps[f"{TOGETHER} rows at {LENGTHS[0]} tokens"] = (TOGETHER, LENGTHS[0])
-        profiles = {title: await engine.trials.profile(*step) for title, step in steps.items()}
+        batches = await engine.batching_ready()
+        if engine.tuner:
+            await engine.tuner.finish()
+        passes = {f"At {length:,} tokens": ("step", 1, length) for length in (LENGTHS[0], LENGTHS[-1])}
+        if batches:
+            passes[f"{TOGETHER} rows at {LENGTHS[0]} tokens"] = ("step", TOGETHER, LENGTHS[0])
+        profiles = {title: await engine.trials.profile(*each) for title, each in passes.items()}
         figures = [
             Figure(f"{title}: {part}", seconds * 1000, "ms")
             for title, parts in profiles.items()
             for part, seconds in parts.items()
         ]
         # With a short context, the matrices are nearly all that a step reads.
-        if seconds := next(iter(profiles.values())).get("whole step"):
+        if seconds := next(iter(profiles.values())).get("whole pass"):
             figures.insert(
                 0, Figure("Memory bandwidth reached", engine.trials.step_bytes / seconds / 1e9, "GB/s")
             )

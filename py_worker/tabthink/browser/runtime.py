@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import tabthink_host as host
-from pyodide.ffi import JsException
+from pyodide.ffi import JsException, to_js
 
 from tabthink.browser.engine import BrowserEngine
 from tabthink.engine.failures import unreadable_tokenizer
@@ -43,14 +43,14 @@ class BrowserRuntime:
         #: The engine opened last.
         self.engine: BrowserEngine | None = None
 
-    async def open_tokenizer(self, files: Files) -> Tokenizer:
+    async def open_tokenizer(self, source: str | bytes) -> Tokenizer:
         # Parsing keeps this thread busy, and Chromium starts no thread from a busy one. So an engine that is opened
         # at the same time goes first.
         await asyncio.sleep(0)
         if self.engine:
             await asyncio.shield(self.engine.started)
         try:
-            return BrowserTokenizer(await host.tokenizer.open(files.locate("tokenizer.json")))
+            return BrowserTokenizer(await host.tokenizer.open(to_js(source)))
         except JsException as error:
             raise unreadable_tokenizer(str(error)) from None
 

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from tabthink.library.catalog import DEFAULT_MODEL
-from tabthink.model.setup import DEFAULT_CONTEXT
+from tabthink.library.device import dtypes_for
 from tabthink.native.source import CPU, Source
 
 
@@ -15,13 +15,12 @@ def add_model_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--models", type=Path, metavar="DIR", help="take models from DIR/owner/name, and not from the hub"
     )
-    parser.add_argument("--dtype", choices=CPU.dtypes(), help="precision (default: the first that exists)")
+    parser.add_argument("--dtype", choices=dtypes_for(CPU), help="precision (default: the first that exists)")
     parser.add_argument(
         "--context",
         type=int,
-        default=DEFAULT_CONTEXT,
         metavar="TOKENS",
-        help="room for the prompt and the reply (default: %(default)s)",
+        help="room for the prompt and the reply (default: what memory allows, up to 32768)",
     )
 
 

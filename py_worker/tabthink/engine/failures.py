@@ -33,6 +33,11 @@ def engine_failure(details: str, *, lost: bool = False) -> TabthinkError:
     )
 
 
+def kernels_failed(why: str) -> TabthinkError:
+    """The launcher answers this by starting ONNX Runtime in their place, so no user sees it."""
+    return TabthinkError("engine_failed", "Our kernels are not used.", details=why)
+
+
 def not_finite() -> TabthinkError:
     return TabthinkError(
         "not_finite",

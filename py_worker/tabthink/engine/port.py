@@ -10,13 +10,13 @@ PAGE = 64
 #: The most rows in a step, and the most slots in an engine.
 MAX_ROWS = 16
 MAX_SLOTS = 16
-#: The most tokens in one pass of the fast path on WebGPU.
+#: The most tokens in one pass of any engine.
 MAX_CHUNK = 2048
 
 
 @dataclass(slots=True)
 class Adjustments:
-    """What few requests ask of a draw. With any of it, the token is picked on the CPU."""
+    """Rarely used sampling options. With any of them, the token is picked on the CPU."""
 
     #: The logits of these tokens are divided by `repetition`, or multiplied by it where they are negative.
     repeated: list[int] = field(default_factory=list)
@@ -89,13 +89,19 @@ class Abilities:
     row_cost: float = 1.0
     #: It can give up a chunk part of the way.
     abandons: bool = False
+    #: How many checkpoints it has room for. 0 for a model with no state, whose slots can be cut back to any length.
+    checkpoints: int = 0
+    slots: int = MAX_SLOTS
 
 
 class Engine(Protocol):
-    """A running graph with its cache, which holds the keys and values of up to MAX_SLOTS token sequences.
+    """A running model with its KV cache, which has a slot for each of several token sequences.
 
     Calls take effect in the order made, whether or not earlier ones were awaited. Writing at a position forgets
-    all that follows it in that slot. A failure is a TabthinkError: `device_lost`, `out_of_memory` or `engine_failed`.
+    all that follows it in that slot. Some models also have a state for each slot, which holds only for the position
+    that it has reached. It starts afresh at position 0, and can be taken back only by a checkpoint.
+
+    A failure is a TabthinkError: `device_lost`, `out_of_memory` or `engine_failed`.
     """
 
     abilities: Abilities
@@ -108,6 +114,12 @@ class Engine(Protocol):
     def arrange(self, slot: int, pages: Sequence[int], source: int, length: int) -> None:
         """Lays `slot` out in `pages`, holding the first `length` positions of `source`, which may be itself."""
 
+    def save(self, slot: int, checkpoint: int) -> None:
+        """Copies the slot's state into a checkpoint, in place of what that held."""
+
+    def restore(self, slot: int, checkpoint: int) -> None:
+        """Gives the slot the checkpoint's state. Its pages are arranged apart from this."""
+
     def prefill(self, slot: int, ids: Sequence[int], position: int) -> Awaitable[None]:
         """Feeds `ids` from `position` on."""
 
@@ -117,7 +129,7 @@ class Engine(Protocol):
     def step(self, rows: Sequence[Row]) -> Awaitable[list[int | Scored]]:
         """Gives a token for each row. The rows of one slot stand together, in order of position.
 
-        Only the fast path on WebGPU is given PICKED, since only there are several steps in flight. Elsewhere, a slot
+        Only our WebGPU kernels are given PICKED, since only there are several steps in flight. Elsewhere, a slot
         with several rows has the step to itself.
         """
 

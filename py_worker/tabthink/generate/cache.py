@@ -6,29 +6,17 @@ later prompt that starts the same way, until its room is needed.
 """
 
 import math
-from dataclasses import dataclass, field
 
 from tabthink.engine.plan import Plan
-from tabthink.engine.port import MAX_SLOTS, PAGE, Engine
+from tabthink.engine.port import MAX_SLOTS, PAGE, Abilities, Engine
+from tabthink.generate.checkpoints import Checkpoints
+from tabthink.generate.slot import Slot
 
 #: A later turn repeats all of a prompt, but for up to so many tokens that opened the thought.
 _OPENING = 3
 #: The pool grows by at least so many pages, and by an eighth.
 _GROWTH = 16
-
-
-@dataclass(slots=True, eq=False)
-class Slot:
-    index: int
-    #: Its sequence's own list.
-    tokens: list[int] = field(default_factory=list)
-    #: How many positions the engine has been given. Steps in flight may take this past the end of `tokens`.
-    length: int = 0
-    prompt_length: int = 0
-    pages: list[int] = field(default_factory=list)
-
-    def truncate(self, length: int) -> None:
-        self.length = min(self.length, length)
+_FEWEST_STATES, _MOST_CHECKPOINTS = 4, 48
 
 
 def common_length(a: list[int], b: list[int]) -> int:
@@ -44,10 +32,14 @@ def pages_for(positions: int) -> int:
     return math.ceil(positions / PAGE)
 
 
-def pages_within(size: int, plan: Plan) -> int:
-    """The pages that fit in `size` bytes; but always enough for one full context."""
-    position = len(plan.cache) * plan.kv_heads * plan.head_size * (2 if plan.cache_type == "float16" else 4)
-    return max(size // (PAGE * max(position, 1)), pages_for(plan.context) + 1)
+def abilities_within(size: int, plan: Plan) -> Abilities:
+    """What fits in `size` bytes. There are always pages for one full context, and a few slots and checkpoints."""
+    abilities = Abilities(max(size // max(plan.page_bytes, 1), pages_for(plan.context) + 1))
+    if plan.state_bytes:
+        # States get as much again, half for slots and half for checkpoints.
+        fitting = max(_FEWEST_STATES, size // 2 // plan.state_bytes)
+        abilities.slots, abilities.checkpoints = min(fitting, MAX_SLOTS), min(fitting, _MOST_CHECKPOINTS)
+    return abilities
 
 
 class Cache:
@@ -59,8 +51,15 @@ class Cache:
         self.busy: list[Slot] = []
         #: The one that was used longest ago comes first.
         self.idle: list[Slot] = []
+        self._checkpoints = (
+            Checkpoints(engine, self.busy, self.idle) if engine.abilities.checkpoints else None
+        )
         self._free: list[int] = []
         self._wanted = 0
+
+    @property
+    def has_states(self) -> bool:
+        return self._checkpoints is not None
 
     @property
     def next_size(self) -> int:
@@ -78,28 +77,31 @@ class Cache:
             self.limit = len(self.holders)
 
     def match(self, tokens: list[int]) -> tuple[Slot | None, int]:
-        """The slot that holds most of the start of `tokens`, and how much. The last token is always left to feed."""
+        """The slot that can go on from furthest into `tokens`, and from where. The last token is always left to feed."""
         lengths = {
-            slot: min(common_length(slot.tokens, tokens), slot.length, len(tokens) - 1)
+            slot: slot.resumable(min(common_length(slot.tokens, tokens), len(tokens) - 1))
             for slot in [*reversed(self.idle), *self.busy]
         }
         best = max(lengths, key=lengths.__getitem__, default=None)
         return (best, lengths[best]) if best and lengths[best] else (None, 0)
 
-    def open(self, tokens: list[int], prompt_length: int) -> Slot | None:
+    def open(self, tokens: list[int], prompt_length: int, anchor: int) -> Slot | None:
         """A slot with pages for all of `tokens`. None if that would not leave a page for each busy slot."""
         source, length = self.match(tokens)
         wanted, whole = pages_for(len(tokens)) + len(self.busy), length // PAGE
         reusable = source if source in self.idle else None
         # An idle slot is taken over by the next turn of its chat, or where there is no room to keep it.
-        if not (reusable and length >= reusable.prompt_length - _OPENING):
+        if not (reusable and common_length(reusable.tokens, tokens) >= reusable.prompt_length - _OPENING):
             shared = whole if self._engine.abilities.shares_pages else 0
             if (index := self._find_index(source)) is not None and self._find_pages(wanted - shared, source):
                 kept = source.pages[:shared] if source else []
                 for page in kept:
                     self.holders[page] += 1
-                slot = Slot(index, tokens, length, prompt_length, kept)
-                return self._occupy(slot, source or slot)
+                slot = Slot(index, tokens, length, prompt_length, kept, anchor, keeper=self._checkpoints)
+                self._occupy(slot, source or slot)
+                if self._checkpoints and source:
+                    self._checkpoints.fork(slot, source)
+                return slot
             if not reusable or self.next_size:
                 return None
         reusable.truncate(length)
@@ -107,7 +109,7 @@ class Cache:
         if not self._find_pages(wanted - len(self._writable(reusable)), reusable):
             return None
         self.idle.remove(reusable)
-        reusable.tokens, reusable.prompt_length = tokens, prompt_length
+        reusable.tokens, reusable.prompt_length, reusable.anchor = tokens, prompt_length, anchor
         return self._occupy(reusable, reusable)
 
     def reserve(self, slot: Slot, end: int) -> bool:
@@ -174,9 +176,11 @@ class Cache:
         return next((slot for slot in self.idle if slot is not spared), None)
 
     def _find_index(self, spared: Slot | None) -> int | None:
-        if len(self.busy) + len(self.idle) == MAX_SLOTS and (oldest := self._oldest(spared)):
+        if len(self.busy) + len(self.idle) == (most := self._engine.abilities.slots) and (
+            oldest := self._oldest(spared)
+        ):
             self._evict(oldest)
-        return min({*range(MAX_SLOTS)} - {slot.index for slot in self.busy + self.idle}, default=None)
+        return min({*range(most)} - {slot.index for slot in self.busy + self.idle}, default=None)
 
     def _is_ample(self) -> bool:
         """Past half its limit, the pool no longer grows for the sake of idle slots."""

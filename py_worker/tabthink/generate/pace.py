@@ -3,8 +3,8 @@
 import math
 from dataclasses import dataclass
 
-from tabthink.engine.plan import Path
-from tabthink.engine.port import MAX_CHUNK, Device
+from tabthink.engine.plan import Plan
+from tabthink.engine.port import Device
 
 #: A chunk of the prompt should take about this many seconds, and the steps in flight a third of it.
 _PATIENCE = 0.12
@@ -15,7 +15,7 @@ _STEPWISE_FIRST_CHUNK = 256
 _TIMED_STEPS = 8
 #: Older steps than this may have had other rows.
 _RECENT_STEPS = 64
-#: A full step reads at least so many tokens in the time of a step of one.
+#: Minimum speed-up from batching.
 _WIDE_GAIN = 3
 
 
@@ -43,14 +43,12 @@ class Pace:
     _tokens: int = 0
 
     @classmethod
-    def of(cls, device: Device, path: Path) -> "Pace":
-        if device != "webgpu":
-            chunk = 16 if device == "wasm" else 64
-            return cls(chunk, chunk, 256)
-        if path == "plain":
-            # It gives logits for every position, 600 KB each, and needs each token back on the CPU.
-            return cls(128, 64, 128)
-        return cls(256, 32, MAX_CHUNK, max_depth=32)
+    def of(cls, device: Device, plan: Plan) -> "Pace":
+        if plan.kernels:
+            return cls(min(256, plan.max_chunk), 32, plan.max_chunk, max_depth=32)
+        # ONNX Runtime needs each token back on the CPU before the next step.
+        least = min(16 if device == "wasm" else 64, plan.max_chunk)
+        return cls(least, least, plan.max_chunk)
 
     @property
     def pipelined(self) -> bool:
@@ -70,7 +68,7 @@ class Pace:
         return min(self.chunk * _UNHURRIED, self.max_chunk) if unhurried else self.chunk
 
     def is_worth_a_chunk(self, tokens: int, run: int) -> bool:
-        """A pass of the runtime has a fixed cost, for which a fast GPU could read a short message in steps.
+        """A chunk has a fixed cost, for which a fast GPU could read a short message in steps.
 
         A step takes up to `run` tokens.
         """

@@ -8,10 +8,12 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from tabthink.engine.port import NOT_FINITE, PAGE, PICKED, Engine, Row, Scored, token_of
-from tabthink.generate.cache import Cache, Slot, common_length
+from tabthink.generate.cache import Cache, common_length
 from tabthink.generate.lookahead import Lookahead
 from tabthink.generate.pace import Pace
+from tabthink.generate.policy import Chunk, InFlight, Runner, chunk_length, next_work
 from tabthink.generate.sequence import Sequence
+from tabthink.generate.slot import Slot
 
 #: A sequence waits for another to read a shared prompt, if that spares it at least so many tokens.
 _WORTH_SHARING = 2
@@ -57,7 +59,7 @@ class Pipeline:
         self._steps_owed = 0
         #: Where the next step starts among the sequences, when it cannot hold them all.
         self._turn = 0
-        #: The steps in flight have just come back all at once. The engine has not paused: it had too few.
+        #: The queue emptied because all steps came back at once; keep the speed timer running.
         self._ran_dry = False
 
     @property
@@ -70,7 +72,7 @@ class Pipeline:
         sequence.poll()
         if sequence.ended:
             return True
-        if (slot := self.cache.open(sequence.tokens, sequence.prompt_tokens)) is None:
+        if (slot := self.cache.open(sequence.tokens, sequence.prompt_tokens, sequence.anchor)) is None:
             return False
         sequence.slot = self.running[sequence] = slot
         self._chunk_is_shared = True
@@ -81,9 +83,15 @@ class Pipeline:
     def is_being_read(self, sequence: Sequence) -> bool:
         """Whether a running sequence is about to put more of this one's prompt into the cache."""
         unread = [other for other, slot in self.running.items() if slot.length < len(other.tokens) - 1]
-        shared = max((common_length(other.tokens, sequence.tokens) for other in unread), default=0)
-        coming = min(shared, len(sequence.tokens) - 1)
+        coming = max((self._comes_to_share(other, sequence) for other in unread), default=0)
         return coming > 0 and coming >= self.cache.match(sequence.tokens)[1] + _WORTH_SHARING
+
+    def _comes_to_share(self, reader: Sequence, sequence: Sequence) -> int:
+        """How much of its prompt `sequence` will find in the cache once `reader` has been read."""
+        shared = min(common_length(reader.tokens, sequence.tokens), len(sequence.tokens) - 1)
+        if not self.cache.has_states:
+            return shared
+        return reader.anchor if self.running[reader].length < reader.anchor <= shared else 0
 
     def release(self, sequence: Sequence) -> None:
         """Takes its slot from the sequence, and drops what is in flight for it."""
@@ -141,8 +149,11 @@ class Pipeline:
 
     @property
     def _guessing(self) -> Sequence | None:
-        """The sequence that may guess ahead. Beside others it does not: their rows are surer gains."""
-        only = next(iter(self.running)) if len(self.running) == 1 else None
+        """The sequence that may guess ahead.
+
+        Beside others it does not, since their rows are surer gains. With a state, a wrong guess could not be undone.
+        """
+        only = next(iter(self.running)) if len(self.running) == 1 and not self.cache.has_states else None
         return only if only and only.guesses and only.runs_ahead else None
 
     def _hand_out(self, call: Call, picks: list[int | Scored]) -> list[Sequence]:
@@ -170,8 +181,7 @@ class Pipeline:
         return broken
 
     def _send_next(self) -> bool:
-        pace, run = self.pace, self.engine.abilities.run
-        chunks = int(self._chunk is not None)
+        pace = self.pace
         # Where steps are slow, a mask is worth waiting for, so that its sequence shares the step.
         if not pace.pipelined and (self.calls or self._masks):
             return False
@@ -180,42 +190,36 @@ class Pipeline:
         guessing = self._guessing if self._lookahead.waits or not pace.pipelined else None
         if guessing and self.running[guessing].length >= len(guessing.tokens) - 1 and not guessing.ended:
             return not self.calls and self._send_guesses(guessing)
-        reading, stepping = [], []
-        for sequence, slot in self.running.items():
-            if pace.is_worth_a_chunk(len(sequence.tokens) - 1 - slot.length, run):
-                reading.append(sequence)
-            elif slot.length + 1 < len(sequence.tokens) + sequence.room and (
-                sequence.runs_ahead or (slot.length < len(sequence.tokens) and sequence not in self._masks)
-            ):
-                stepping.append(sequence)
-        # A sequence that cannot run ahead gets a token only as often as the steps in flight come back.
-        depth = pace.depth if all(sequence.runs_ahead for sequence in self.running) else min(pace.depth, 2)
-        may_step = bool(stepping) and len(self.calls) - chunks < depth
-        # One chunk is all that may stand in the way of other sequences, or of the next.
-        may_read = not chunks and not (stepping and self._steps_owed)
-        reading.sort(key=lambda sequence: len(sequence.tokens) - self.running[sequence].length)
-        if may_read and any(map(self._send_chunk, reading)):
-            self._steps_owed = depth if stepping else 0
-            return True
-        if may_step and self._send_step(stepping):
-            self._steps_owed = max(0, self._steps_owed - 1)
-            return True
-        # Sequences that wait for a page must not hold up a prompt that has its pages.
-        return may_step and not chunks and any(map(self._send_chunk, reading))
+        sequences, has_chunk = [*self.running], self._chunk is not None
+        in_flight = InFlight(len(self.calls) - has_chunk, has_chunk, self._steps_owed)
+        for work in next_work([*map(self._runner, sequences)], in_flight, pace, self.engine.abilities.run):
+            if isinstance(work, Chunk):
+                sent = self._send_chunk(sequences[work.runner])
+            else:
+                sent = self._send_step([sequences[index] for index in work.runners])
+            if sent:
+                self._steps_owed = work.steps_owed
+                return True
+        return False
+
+    def _runner(self, sequence: Sequence) -> Runner:
+        unread, runs_ahead = len(sequence.tokens) - 1 - self.running[sequence].length, sequence.runs_ahead
+        is_known = runs_ahead or (unread >= 0 and sequence not in self._masks)
+        return Runner(unread, is_known and unread + sequence.room > 0, runs_ahead)
 
     def _send_chunk(self, sequence: Sequence) -> bool:
         """All of a prompt but its last token is read in chunks. That one is a row, which picks the next."""
         slot, abandons = self.running[sequence], self.engine.abilities.abandons
         most = self.pace.next_chunk(slot.length, unhurried=abandons and len(self.running) == 1)
-        end = min(slot.length + most, len(sequence.tokens) - 1)
-        if not self.cache.reserve(slot, end):
-            return False
-        ids = sequence.tokens[slot.length : end]
-        result = self.engine.prefill(slot.index, ids, slot.length)
-        self._add(
-            Call(self._follow(result), [(sequence, sequence.version)], chunk=len(ids), start=slot.length)
+        start, count = (
+            slot.length,
+            chunk_length(slot.until_anchor(len(sequence.tokens) - 1 - slot.length), most),
         )
-        slot.length = end
+        if not self.cache.reserve(slot, start + count):
+            return False
+        result = self.engine.prefill(slot.index, sequence.tokens[start : start + count], start)
+        self._add(Call(self._follow(result), [(sequence, sequence.version)], chunk=count, start=start))
+        slot.advance(count)
         return True
 
     def _send_step(self, sequences: list[Sequence]) -> bool:
@@ -223,26 +227,28 @@ class Pipeline:
         if len(sequences) > abilities.rows:
             self._turn = (self._turn + abilities.rows) % len(sequences)
             sequences = sequences[self._turn :] + sequences[: self._turn]
-        wanted = 0
+        wanted, counts = 0, dict[Slot, int]()
         for waiting, sequence in zip(range(len(sequences) - 1, -1, -1), sequences, strict=True):
             slot, tokens = self.running[sequence], sequence.tokens
             known = max(1, len(tokens) - slot.length)
             wanted += known
             # Each sequence gets a row before any gets a second.
-            count = min(known, abilities.run, max(1, abilities.rows - len(rows) - waiting))
+            count = slot.until_anchor(min(known, abilities.run, max(1, abilities.rows - len(rows) - waiting)))
             if len(rows) == abilities.rows or not self.cache.reserve(slot, slot.length + count):
                 continue
             for position in range(slot.length, slot.length + count):
                 token = tokens[position] if position < len(tokens) else PICKED
                 rows.append(Row(slot.index, position, token, sequence.draw(position + 1)))
                 owners.append((sequence, sequence.version))
-            slot.length += count
+            counts[slot] = count
         if wanted > abilities.rows:
             self.engine.enable_batching()
-        if len(self.running) == len(rows) == 1 and not sequences[0].runs_ahead:
+        if len(self.running) == len(rows) == 1 and not (sequences[0].runs_ahead or self.cache.has_states):
             rows[0].continues = sequences[0].room > 1 and (rows[0].position + 1) % PAGE > 0
         if rows:
             self._add(Call(self._follow(self.engine.step(rows)), owners, rows))
+        for slot, count in counts.items():
+            slot.advance(count)
         return bool(rows)
 
     def _send_guesses(self, sequence: Sequence) -> bool:
@@ -255,7 +261,7 @@ class Pipeline:
         rows = [Row(slot.index, at, token, sequence.draw(at + 1)) for at, token in enumerate(tokens, start)]
         owners, now = [(sequence, sequence.version)] * len(rows), time.perf_counter()
         self._add(Call(self._follow(self.engine.step(rows)), owners, rows, lone_since=now))
-        slot.length += len(rows)
+        slot.advance(len(rows))
         return True
 
     def _add(self, call: Call) -> None:

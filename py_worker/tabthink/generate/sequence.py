@@ -4,11 +4,15 @@ import time
 from collections.abc import Collection
 
 from tabthink.engine.port import Draw, Scored, token_of
-from tabthink.generate.cache import Slot, common_length
+from tabthink.generate.cache import common_length
 from tabthink.generate.guide import Guide
 from tabthink.generate.sampling import Sampler
+from tabthink.generate.slot import Slot
 from tabthink.protocol.generation import Reason
 from tabthink.reply.request import Control
+
+#: The most tokens with which a template opens a reply.
+_REPLY_OPENING = 12
 
 
 class Listener:
@@ -67,6 +71,12 @@ class Sequence:
     def room(self) -> int:
         """How many more tokens may be written."""
         return min(self._limit - self.count, self.context - len(self.tokens))
+
+    @property
+    def anchor(self) -> int:
+        """Where the prompt's last turn ends: after its end token, or else a little ahead of the reply."""
+        near = range(self.reply_start - 1, max(0, self.reply_start - _REPLY_OPENING), -1)
+        return next((at for at in near if self.tokens[at - 1] in self._end_ids), max(0, near.stop))
 
     @property
     def runs_ahead(self) -> bool:

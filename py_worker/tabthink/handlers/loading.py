@@ -2,9 +2,9 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
-from tabthink.library.device import cautions_of, explain_choice, require_webgpu
+from tabthink.library.device import cautions_of, explain_choice, require_webgpu, setup_of
 from tabthink.library.library import Library, Wanted
 from tabthink.library.manifest import Manifest
 from tabthink.model.model import Model
@@ -85,13 +85,13 @@ class Loader:
             wanted = self._library.resolve(command, await self._probe())
             manifest = await self._library.obtain(wanted, post, self._note_id)
             self._note_id(manifest.id)
-            setup = wanted.target.setup(manifest.model, manifest.graph, wanted.context)
+            setup = setup_of(manifest.model, manifest.graph, wanted.target)
             if active.turn.locked():
                 post(Loading("Waiting for the model in use to finish", "queued"))
             async with active.turn:
                 self._load, self._opening = None, manifest.id
                 try:
-                    await self._replace(wanted, manifest, replace(setup, plain=command.path == "plain"))
+                    await self._replace(wanted, manifest, setup)
                 finally:
                     self._opening = None
                 self._ticket = command.ticket
@@ -112,7 +112,7 @@ class Loader:
             model = await Model.open(
                 self._library.store.files(manifest),
                 self._runtime,
-                replace(setup),
+                setup,
                 on_stage=lambda stage: post(Loading(stage, "opening")),
                 on_change=self._announce,
             )
@@ -123,7 +123,7 @@ class Loader:
         if self._open is None:
             return
         wanted, manifest, status = self._open.wanted, self._open.manifest, self._open.model.status
-        notes = explain_choice(wanted.browser, wanted.choice.device, self._open.setup, manifest.dtype)
+        notes = explain_choice(wanted.choice.device, wanted.device)
         if manifest.commit:
             notes["commit"] = manifest.commit
         hashed = any(file.sha256 for file in manifest.files)

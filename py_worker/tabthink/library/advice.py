@@ -1,8 +1,8 @@
 """The catalog as it stands for one device: what each model would take there, and which to recommend."""
 
+from tabthink.backends.target import Target
 from tabthink.library.catalog import CATALOG, R1, SMALL_QWEN3, SMOLLM2, Entry
-from tabthink.library.device import SMALL, Target, spare_memory, target_of
-from tabthink.model.setup import DEFAULT_CONTEXT
+from tabthink.library.device import SMALL, dtypes_for, spare_memory, target_of
 from tabthink.protocol.loading import CatalogModel, Checked
 
 
@@ -22,7 +22,7 @@ def recommend(browser: Checked) -> str:
 
 def _listed(entry: Entry, browser: Checked) -> CatalogModel:
     target = target_of(browser, "webgpu" if browser.webgpu else "wasm")
-    size = next(entry.sizes[dtype] for dtype in target.dtypes() if dtype in entry.sizes)
+    size = next(entry.sizes[dtype] for dtype in dtypes_for(target) if dtype in entry.sizes)
     memory = _memory(entry, target)
     return CatalogModel(
         entry.model,
@@ -41,8 +41,8 @@ def _listed(entry: Entry, browser: Checked) -> CatalogModel:
 
 def _memory(entry: Entry, target: Target) -> int:
     """The weights, and the cache of one full context."""
-    counts, width = entry.counts, 2 if target.f16 else 4
+    counts, width = entry.counts, 2 if target.kernels else 4
     weights = entry.sizes["q4f16"] + counts.embedding * (width - 2)
     if entry.fast:
         weights = max(weights, min(target.memory, counts.weights + 4 * counts.embedding))
-    return weights + counts.cache * width * DEFAULT_CONTEXT
+    return weights + counts.cache * width * target.least_context

@@ -1,12 +1,12 @@
 """Where a model runs and in which precision, decided before anything is downloaded."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from tabthink.engine.port import Device
+from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
 from tabthink.library.catalog import CPU_MODEL, entry_of
 from tabthink.library.sizes import in_words
-from tabthink.model.setup import DEFAULT_CONTEXT, Setup
+from tabthink.model.setup import Setup
 from tabthink.protocol.loading import BrowserDevice, Checked, Dtype
 
 #: Larger weights go to the CPU only when it is asked for by name: they write a word in several seconds.
@@ -18,41 +18,27 @@ _PHONE_MEMORY, _COMPUTER_MEMORY = 4 << 30, 8 << 30
 #: The most that weights may grow to on wasm. The rest of its 4 GiB is for the cache, and for repacking.
 _WASM_WEIGHTS = 2 << 30
 
+#: A default context is no shorter than these, even where memory is short.
+_PHONE_CONTEXT, _COMPUTER_CONTEXT = 2048, 8192
+
 _HOW_TO_GET_WEBGPU = (
     "Use a current Chrome, Edge, Safari or Firefox with hardware acceleration on, "
     f"or load a small model such as {CPU_MODEL} on the CPU."
 )
 
 
-@dataclass(slots=True)
-class Target:
-    device: Device
-    f16: bool = False
-    max_buffer: int | None = None
-    #: See `Setup.memory`.
-    memory: int = 0
+def dtypes_for(target: Target) -> list[Dtype]:
+    """The precisions of ONNX files to look for, best first."""
+    if target.device != "webgpu":
+        return ["q4", "q4f16", "fp32", "fp16"]
+    # Widened, q4f16 computes as q4 does, from a smaller download.
+    return ["q4f16", "q4", "fp32", "fp16"] if target.widen else ["q4f16", "q4", "fp16", "fp32"]
 
-    def dtypes(self) -> list[Dtype]:
-        """The precisions to look for, best first."""
-        if self.device != "webgpu":
-            return ["q4", "q4f16", "fp32", "fp16"]
-        # Widened, q4f16 computes as q4 does, from a smaller download.
-        return ["q4f16", "q4", "fp16", "fp32"] if self.f16 else ["q4f16", "q4", "fp32", "fp16"]
 
-    def setup(self, model: str, graph: str, context: int = DEFAULT_CONTEXT) -> Setup:
-        # A file's name does not tell its precision: onnxruntime-genai calls every graph model.onnx.
-        setup = Setup(
-            model,
-            graph,
-            self.device,
-            context,
-            widen=not self.f16,
-            max_buffer=self.max_buffer,
-            memory=self.memory,
-        )
-        if entry := entry_of(model):
-            return replace(setup, sampling=replace(entry.sampling), self_check=True)
-        return setup
+def setup_of(model: str, weights: str, target: Target) -> Setup:
+    if entry := entry_of(model):
+        return Setup(model, weights, target, replace(entry.sampling), self_check=True)
+    return Setup(model, weights, target)
 
 
 def require_webgpu(browser: Checked) -> None:
@@ -85,10 +71,15 @@ def spare_memory(browser: Checked) -> int:
 
 
 def target_of(browser: Checked, device: BrowserDevice) -> Target:
+    spare = spare_memory(browser)
+    target = Target(device, spare=spare, least_context=_PHONE_CONTEXT if browser.phone else _COMPUTER_CONTEXT)
     if device == "webgpu":
-        return Target(device, browser.f16, browser.max_buffer)
+        return replace(
+            target, kernels=True, widen=not browser.f16, max_buffer=browser.max_buffer or target.max_buffer
+        )
     # The runtime holds the weights twice while it starts.
-    return Target(device, memory=min(spare_memory(browser) // 2, _WASM_WEIGHTS))
+    memory = min(spare // 2, _WASM_WEIGHTS)
+    return replace(target, widen=True, memory=memory, spare=memory)
 
 
 def require_fit(model: str, size: int, browser: Checked, asked: BrowserDevice | None) -> None:
@@ -105,17 +96,10 @@ def require_fit(model: str, size: int, browser: Checked, asked: BrowserDevice | 
         )
 
 
-def explain_choice(
-    browser: Checked, asked: BrowserDevice | None, setup: Setup, dtype: Dtype
-) -> dict[str, str]:
+def explain_choice(asked: BrowserDevice | None, device: BrowserDevice) -> dict[str, str]:
     """What was chosen and why, for diagnostics."""
-    on_gpu = setup.device == "webgpu"
-    found = "the browser offers WebGPU" if on_gpu else "the browser offers no WebGPU"
-    notes = {"device": f"{setup.device}: {'it was asked for' if asked else found}"}
-    if setup.widen and dtype in ("q4f16", "fp16"):
-        lack = "the adapter has no shader-f16" if on_gpu else "the CPU has no float16"
-        notes["precision"] = f"float32 from a float16 file: {lack}"
-    return notes
+    found = "the browser offers WebGPU" if device == "webgpu" else "the browser offers no WebGPU"
+    return {"device": f"{device}: {'it was asked for' if asked else found}"}
 
 
 def cautions_of(browser: Checked, device: BrowserDevice) -> list[TabthinkError]:

@@ -76,7 +76,7 @@ class Repository:
             return
         if self._require:
             await self._require("graph")
-        from tabthink.graph.preview import preview
+        from tabthink.formats.onnx.preview import preview
 
         sizes = {path: file.size for path, file in files.items()}
         await preview(graph.path, sizes, contents | {graph.path: await self._read(graph.url)})

@@ -2,15 +2,16 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
 from tabthink.library import backoff
 from tabthink.library.address import host_of, hub_url, model_name
 from tabthink.library.advice import catalog_for, recommend
 from tabthink.library.backoff import Backoff
 from tabthink.library.catalog import DEFAULT_HUB, entry_of
-from tabthink.library.device import Target, choose_device, require_fit, target_of
+from tabthink.library.device import choose_device, dtypes_for, require_fit, target_of
 from tabthink.library.download import Download
 from tabthink.library.folders import named_apart
 from tabthink.library.hub import Repository, Require
@@ -18,7 +19,7 @@ from tabthink.library.manifest import FOLDER, Manifest, id_of
 from tabthink.library.meter import Meter
 from tabthink.library.ports import Disk, Locks, Network
 from tabthink.library.store import ROOT, Store, Stored
-from tabthink.model.setup import DEFAULT_CONTEXT, MAX_CONTEXT, MIN_CONTEXT
+from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT
 from tabthink.protocol.loading import (
     BrowserDevice,
     Checked,
@@ -45,7 +46,6 @@ class Wanted:
     device: BrowserDevice
     target: Target
     dtypes: list[Dtype]
-    context: int
 
     def require_fit(self, size: int) -> None:
         require_fit(self.model, size, self.browser, self.choice.device)
@@ -72,8 +72,7 @@ class Library:
         self._preparing: Awaitable[object] | None = None
 
     def resolve(self, choice: Choice, browser: Checked) -> Wanted:
-        context = DEFAULT_CONTEXT if choice.context is None else choice.context
-        if not MIN_CONTEXT <= context <= MAX_CONTEXT:
+        if (context := choice.context) is not None and not MIN_CONTEXT <= context <= MAX_CONTEXT:
             limits = f"between {MIN_CONTEXT} and {MAX_CONTEXT:,}"
             raise TabthinkError(
                 "bad_option",
@@ -87,9 +86,9 @@ class Library:
             else model_name(choice.model)
         )
         device = choose_device(browser, choice.device)
-        target = target_of(browser, device)
-        dtypes = [choice.dtype] if choice.dtype else target.dtypes()
-        return Wanted(choice, browser, model, hub, device, target, dtypes, context)
+        target = replace(target_of(browser, device), context=context or 0, plain=choice.path == "plain")
+        dtypes = [choice.dtype] if choice.dtype else dtypes_for(target)
+        return Wanted(choice, browser, model, hub, device, target, dtypes)
 
     async def offer(self, wanted: Wanted) -> Offer:
         """Asks the hub only about a model that is neither stored, wholly or in part, nor in the catalog."""

@@ -83,8 +83,9 @@ async def speeds(model: Model, control: Control) -> AsyncGenerator[Figure, None]
 
 async def agreement(model: Model, control: Control) -> str:
     """Compares greedy tokens. The two paths take turns on the device, and the model's own is started again."""
-    if model.status.path == "plain":
-        return "Not compared: the plain path is in use."
+    if (reference := model.launcher.reference()) is None:
+        plain_in_use = model.status.path == "plain"
+        return f"Not compared: {'the plain path is in use' if plain_in_use else 'this model runs in one way only here'}."
     own = _Runs(model, model.scheduler, control)
     prompt = own.prompt(48)
     model.forget()
@@ -92,23 +93,22 @@ async def agreement(model: Model, control: Control) -> str:
     if control.stop:
         return "Not compared: stopped."
     model.close()
-    other = Scheduler(await model.launcher.plain_twin().start())
+    other = Scheduler(await reference.start())
+    both = "The fast and plain paths" if reference.status.path == "plain" else "Our kernels and ONNX Runtime"
     try:
         plain = (await _Runs(model, other, control).run(prompt, _COMPARED, Sampler())).reply_tokens
         parted = next(
             (index for index, pair in enumerate(zip(fast, plain, strict=False)) if len(set(pair)) > 1), None
         )
         if parted is None:
-            return f"The fast and plain paths agree on all {len(plain)} greedy tokens compared."
+            return f"{both} agree on all {len(plain)} greedy tokens compared."
         pair, gap = await _top_two(_Runs(model, other, Control()), prompt + plain[:parted])
     finally:
         other.close()
         await _Runs(model, model.scheduler, Control()).run(prompt[:1], 1)
     if gap < NEAR_TIE and fast[parted] in pair:
-        return (
-            f"The fast and plain paths agree up to a near-tie at token {parted + 1} (logits {gap:.3f} apart)."
-        )
-    return f"The fast and plain paths DISAGREE at token {parted + 1}, where the best two logits are {gap:.3f} apart."
+        return f"{both} agree up to a near-tie at token {parted + 1} (logits {gap:.3f} apart)."
+    return f"{both} DISAGREE at token {parted + 1}, where the best two logits are {gap:.3f} apart."
 
 
 class _Either(Sampler):

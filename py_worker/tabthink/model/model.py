@@ -17,12 +17,12 @@ from tabthink.generate.scheduler import Scheduler
 from tabthink.model.launcher import Launcher
 from tabthink.model.runtime import Runtime
 from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT, Setup, Status
+from tabthink.model.text_files import read_text_files
 from tabthink.protocol.generation import Options
 from tabthink.reply.pieces import Piece
 from tabthink.reply.replier import Usage
 from tabthink.reply.request import Control, Message, Request
 from tabthink.reply.shape import Shape
-from tabthink.text.config import read_config
 from tabthink.text.grammars import CompiledSchemas
 from tabthink.text.prompt import Prompter
 
@@ -51,11 +51,11 @@ class Model:
         on_change: Callable[[], None] = lambda: None,
     ) -> "Model":
         """Loads and warms up. `on_change` is called when a later restart may have changed the status."""
-        if not MIN_CONTEXT <= setup.context <= MAX_CONTEXT:
+        if (context := setup.target.context) and not MIN_CONTEXT <= context <= MAX_CONTEXT:
             bounds = f"between {MIN_CONTEXT} and {MAX_CONTEXT:,} tokens"
-            raise TabthinkError("bad_option", f"The context must be {bounds}, not {setup.context:,}.")
-        config = await read_config(files)
-        launcher = Launcher(files, runtime, setup, config)
+            raise TabthinkError("bad_option", f"The context must be {bounds}, not {context:,}.")
+        text = await read_text_files(files, setup.weights)
+        launcher = Launcher(files, runtime, setup, text)
 
         async def restart() -> Pipeline:
             pipeline = await launcher.start()
@@ -65,7 +65,7 @@ class Model:
         scheduler = Scheduler(await launcher.start(on_stage), restart=restart, avoids=launcher.avoids)
         prompter = await launcher.prompter()
         family = [R1_SAMPLING] if prompter.is_r1 else []
-        return cls(setup.name, prompter, launcher, scheduler, [setup.sampling, config.sampling, *family])
+        return cls(setup.name, prompter, launcher, scheduler, [setup.sampling, text.config.sampling, *family])
 
     @property
     def status(self) -> Status:

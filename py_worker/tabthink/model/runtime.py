@@ -11,7 +11,8 @@ from tabthink.text.tokenizer import Tokenizer
 class Runtime(Protocol):
     """Opens tokenizers and engines."""
 
-    async def open_tokenizer(self, files: Files) -> Tokenizer: ...
+    async def open_tokenizer(self, source: str | bytes) -> Tokenizer:
+        """`source` is where tokenizer.json is, as `Files.locate` gives it, or its contents."""
 
     async def open_engine(self, files: Files, graph: bytes, plan: Plan, device: Device) -> Engine: ...
 

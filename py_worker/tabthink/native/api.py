@@ -13,7 +13,6 @@ from tabthink.attempts.best import generate
 from tabthink.check.judge import Judge
 from tabthink.engine.failures import engine_closed
 from tabthink.model.model import Model
-from tabthink.model.setup import DEFAULT_CONTEXT
 from tabthink.native.checker import ThreadedChecker
 from tabthink.native.source import Source
 from tabthink.openai.bare import request_of
@@ -245,7 +244,7 @@ def load(
     *,
     models: str | os.PathLike[str] | None = None,
     dtype: Dtype | None = None,
-    context: int = DEFAULT_CONTEXT,
+    context: int | None = None,
 ) -> LocalModel:
     """Loads `owner/name` from the hub, or from the folder `models`; or a model's own folder.
 

@@ -3,7 +3,6 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 from llguidance import LLMatcher, LLTokenizer
@@ -32,8 +31,8 @@ class NativeMatcher:
 
 
 class NativeGrammars:
-    def __init__(self, tokenizer_path: str, end_id: int) -> None:
-        self._tokenizer = LLTokenizer(Path(tokenizer_path).read_text("utf-8"), eos_token=end_id)
+    def __init__(self, tokenizer: str, end_id: int) -> None:
+        self._tokenizer = LLTokenizer(tokenizer, eos_token=end_id)
 
     async def compile(self, schema: str) -> Grammar:
         return await self._compile_aside(await enforceable(json.loads(schema), self._compile_aside))

@@ -11,11 +11,11 @@ import tokenizers
 
 from tabthink.engine.failures import engine_closed, engine_failure, unreadable_tokenizer
 from tabthink.engine.plan import Plan
-from tabthink.engine.port import MAX_ROWS, Abilities, Device, Engine, Row, Scored
+from tabthink.engine.port import MAX_ROWS, Device, Engine, Row, Scored
 from tabthink.errors import TabthinkError
 from tabthink.files import Files
-from tabthink.generate.cache import pages_within
-from tabthink.native.forward import FastForward, PlainForward, Run, open_session
+from tabthink.generate.cache import abilities_within
+from tabthink.native.forward import Forward, Run, open_forward
 from tabthink.native.sampler import sample
 from tabthink.protocol.codec import decode
 from tabthink.text.tokenizer import AddedToken, Grammars, Tokenizer
@@ -26,9 +26,9 @@ _CACHE_BYTES = 2 << 30
 
 
 class NativeTokenizer:
-    def __init__(self, path: str) -> None:
-        self._path = path
-        definition = json.loads(Path(path).read_bytes())
+    def __init__(self, source: str | Path | bytes) -> None:
+        self._source = source
+        definition = json.loads(self._read())
         self.added = decode(list[AddedToken], definition.get("added_tokens", []), "added_tokens")
         bare: dict[str, object] = {
             "added_tokens": [],
@@ -47,7 +47,10 @@ class NativeTokenizer:
     async def open_grammars(self, end_id: int) -> Grammars:
         from tabthink.native.grammar import NativeGrammars
 
-        return await asyncio.to_thread(NativeGrammars, self._path, end_id)
+        return await asyncio.to_thread(NativeGrammars, self._read().decode("utf-8-sig"), end_id)
+
+    def _read(self) -> bytes:
+        return self._source if isinstance(self._source, bytes) else Path(self._source).read_bytes()
 
 
 class NativeEngine:
@@ -55,17 +58,19 @@ class NativeEngine:
 
     def __init__(self, plan: Plan) -> None:
         self.notes = {"runtime": "onnxruntime, on the CPU"}
-        rows = MAX_ROWS if plan.path == "fast" else 1
-        self.abilities = Abilities(pages_within(_CACHE_BYTES, plan), rows=rows, run=rows)
+        self.abilities = abilities_within(_CACHE_BYTES, plan)
+        if plan.path == "fast":
+            # Attention adds up several rows of one slot in another order than a single row. Where activations are
+            # rounded that can change a token, so whether the scheduler happens to guess ahead would change the reply.
+            self.abilities.rows, self.abilities.run = MAX_ROWS, 1 if plan.rounds else MAX_ROWS
         self._thread = ThreadPoolExecutor(1, "engine")
-        self._forward: FastForward | PlainForward | None = None
-        self._arranged: list[tuple[int, int, int]] = []
+        self._forward: Forward | None = None
+        #: Changes to the slots. They take effect with the next pass, which can report a failure.
+        self._changes: list[Callable[[Forward], None]] = []
 
     async def open(self, files: Files, graph: bytes, plan: Plan) -> None:
         def start() -> None:
-            self._forward = (FastForward if plan.path == "fast" else PlainForward)(
-                open_session(files, graph, plan), plan
-            )
+            self._forward = open_forward(files, graph, plan)
 
         await self._submit(start)
 
@@ -74,17 +79,22 @@ class NativeEngine:
         return True
 
     def arrange(self, slot: int, pages: Sequence[int], source: int, length: int) -> None:
-        """Takes effect with the next pass, which can report a failure."""
-        self._arranged.append((slot, source, length))
+        self._changes.append(lambda forward: forward.arrange(slot, source, length))
+
+    def save(self, slot: int, checkpoint: int) -> None:
+        self._changes.append(lambda forward: forward.save(slot, checkpoint))
+
+    def restore(self, slot: int, checkpoint: int) -> None:
+        self._changes.append(lambda forward: forward.restore(slot, checkpoint))
 
     def prefill(self, slot: int, ids: Sequence[int], position: int) -> Awaitable[None]:
-        def work(forward: FastForward | PlainForward) -> None:
+        def work(forward: Forward) -> None:
             forward([Run(slot, ids, position)])
 
         return self._pass(work)
 
     def step(self, rows: Sequence[Row]) -> Awaitable[list[int | Scored]]:
-        def work(forward: FastForward | PlainForward) -> list[int | Scored]:
+        def work(forward: Forward) -> list[int | Scored]:
             if rows[0].slot == rows[-1].slot:
                 logits = forward(
                     [Run(rows[0].slot, [row.token for row in rows], rows[0].position)], len(rows)
@@ -105,17 +115,17 @@ class NativeEngine:
         """A pass that has begun runs to its end first."""
         self._forward = None
 
-    def _pass(self, work: Callable[[FastForward | PlainForward], T]) -> asyncio.Future[T]:
-        arranged, self._arranged = self._arranged, []
+    def _pass(self, work: Callable[[Forward], T]) -> asyncio.Future[T]:
+        changes, self._changes = self._changes, []
 
-        def arrange_and_work() -> T:
+        def change_and_work() -> T:
             if (forward := self._forward) is None:
                 raise engine_closed()
-            for change in arranged:
-                forward.arrange(*change)
+            for change in changes:
+                change(forward)
             return work(forward)
 
-        return self._submit(arrange_and_work)
+        return self._submit(change_and_work)
 
     def _submit(self, work: Callable[[], T]) -> asyncio.Future[T]:
         def guarded() -> T:
@@ -130,9 +140,9 @@ class NativeEngine:
 
 
 class NativeRuntime:
-    async def open_tokenizer(self, files: Files) -> Tokenizer:
+    async def open_tokenizer(self, source: str | bytes) -> Tokenizer:
         try:
-            return await asyncio.to_thread(NativeTokenizer, files.locate("tokenizer.json"))
+            return await asyncio.to_thread(NativeTokenizer, source)
         except Exception as error:
             raise unreadable_tokenizer(str(error)) from error
 

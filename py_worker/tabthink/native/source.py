@@ -7,21 +7,22 @@ import threading
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
 from tabthink.library.address import model_name
 from tabthink.library.catalog import DEFAULT_MODEL
-from tabthink.library.device import Target
+from tabthink.library.device import dtypes_for, setup_of
 from tabthink.library.selection import CHECKED, CONFIGS, TOKENIZER, Selection, check_chat_model, select_files
 from tabthink.model.model import Model
 from tabthink.model.runtime import Runtime
-from tabthink.model.setup import DEFAULT_CONTEXT, MAX_CONTEXT, MIN_CONTEXT
+from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT
 from tabthink.native.files import FolderFiles
 from tabthink.protocol.loading import Dtype
 
-CPU = Target("cpu")
+CPU = Target("cpu", widen=True)
 
 
 @dataclass(slots=True)
@@ -31,15 +32,15 @@ class Source:
     model: str | None = None
     models: Path | None = None
     dtype: Dtype | None = None
-    context: int = DEFAULT_CONTEXT
+    context: int | None = None
 
     def __post_init__(self) -> None:
         """Refuses at once what can be told without the network or the weights."""
         if self.models is not None and not self.models.is_dir():
             raise TabthinkError("model_not_found", f"There is no folder {self.models}.")
-        if self.dtype is not None and self.dtype not in CPU.dtypes():
-            raise TabthinkError("bad_option", f"`dtype` must be one of {', '.join(CPU.dtypes())}.")
-        if not MIN_CONTEXT <= self.context <= MAX_CONTEXT:
+        if self.dtype is not None and self.dtype not in dtypes_for(CPU):
+            raise TabthinkError("bad_option", f"`dtype` must be one of {', '.join(dtypes_for(CPU))}.")
+        if self.context is not None and not MIN_CONTEXT <= self.context <= MAX_CONTEXT:
             raise TabthinkError("bad_option", f"`context` must be between {MIN_CONTEXT} and {MAX_CONTEXT}.")
         if self.model:
             self._folder()
@@ -70,7 +71,7 @@ class Source:
         # Not the loop's executor, which would keep Ctrl-C waiting for the download.
         threading.Thread(target=prepare, daemon=True).start()
         folder, selection, runtime = await asyncio.wrap_future(ready)
-        setup = CPU.setup(self.name, selection.graph, self.context)
+        setup = setup_of(self.name, selection.graph, replace(CPU, context=self.context or 0))
         return await Model.open(FolderFiles(folder), runtime, setup, on_stage)
 
     def _is_path(self) -> bool:
@@ -100,7 +101,7 @@ class Source:
         return self.models / name
 
     def _locate(self) -> tuple[Path, Selection]:
-        dtypes = [self.dtype] if self.dtype else CPU.dtypes()
+        dtypes = [self.dtype] if self.dtype else dtypes_for(CPU)
         if folder := self._folder():
             return folder, _select(self.name, folder, dtypes)
         return _fetch(self.name, dtypes)
@@ -119,7 +120,7 @@ def _check(name: str, folder: Path, paths: Sequence[str]) -> None:
 
 
 def _preview(selection: Selection, graph: Path, folder: Path) -> None:
-    from tabthink.graph.preview import preview
+    from tabthink.formats.onnx.preview import preview
 
     contents = {path: (folder / path).read_bytes() for path in selection.small if path in CONFIGS}
     contents[selection.graph] = graph.read_bytes()

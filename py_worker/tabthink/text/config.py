@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from tabthink.errors import TabthinkError
-from tabthink.files import Files
+from tabthink.files import Readable
 from tabthink.nesting import parse_json
 from tabthink.protocol.generation import Options
 
@@ -18,14 +18,14 @@ class Config:
     sampling: Options
 
 
-async def _json(files: Files, path: str) -> dict[str, Any]:
+async def _json(files: Readable, path: str) -> dict[str, Any]:
     try:
         return dict(parse_json(await files.read(path))) if files.has(path) else {}
     except (TypeError, ValueError) as error:
         raise TabthinkError("bad_model", f"The model's {path} is not a JSON object ({error}).") from None
 
 
-async def _genai_settings(files: Files) -> dict[str, Any]:
+async def _genai_settings(files: Readable) -> dict[str, Any]:
     """onnxruntime-genai's builder moves what generation_config.json says into a file of its own."""
     match await _json(files, "genai_config.json"):
         case {"model": {"eos_token_id": ends}, "search": dict(search)}:
@@ -33,7 +33,7 @@ async def _genai_settings(files: Files) -> dict[str, Any]:
     return {}
 
 
-async def read_config(files: Files) -> Config:
+async def read_config(files: Readable) -> Config:
     tokenizer = await _json(files, "tokenizer_config.json")
     generation = await _json(files, "generation_config.json") or await _genai_settings(files)
     template = tokenizer.get("chat_template")

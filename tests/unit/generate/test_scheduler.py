@@ -2,6 +2,7 @@
 
 import asyncio
 import random
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given, settings
@@ -17,23 +18,31 @@ from tests.support.paged import CONTEXT, Rig, assert_no_leak, ending, prompt, re
 pytestmark = pytest.mark.usefixtures("pipeline_on_the_loops_clock")
 
 
-@settings(max_examples=80)
+@pytest.fixture(autouse=True, scope="module")
+def checkpoints_within_a_short_context():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("tabthink.generate.checkpoints.INTERVAL", 32)
+        yield
+
+
+@settings(max_examples=160)
 @given(
     st.integers(0, 10**6),
     st.sampled_from([5, 6, 9, 100]),
     st.sampled_from([1, 3, 16]),
     st.sampled_from([1, 4]),
     st.booleans(),
+    st.sampled_from([0, 0, 4, 48]),
 )
 @in_no_time
 async def test_every_sequence_ends_once_with_its_own_tokens_and_no_page_leaks(
-    seed, pages, rows, depth, shares
+    seed, pages, rows, depth, shares, checkpoints
 ):
     chance = random.Random(seed)
     # Sometimes memory runs out before the limit does.
-    rig = Rig(
-        pages=pages, memory=chance.choice([16, 100]), rows=rows, depth=depth, shares=shares, abandons=shares
-    )
+    sizes = {"pages": pages, "memory": chance.choice([16, 100]), "rows": rows, "depth": depth}
+    slots = chance.choice([4, 16]) if checkpoints else 16
+    rig = Rig(**sizes, shares=shares, abandons=shares, checkpoints=checkpoints, slots=slots)
     # Slow steps make guessing pay.
     seconds = chance.choice([0.002, 0.02])
     rig.seconds = lambda rows: seconds
@@ -47,6 +56,7 @@ async def test_every_sequence_ends_once_with_its_own_tokens_and_no_page_leaks(
             )
             hooks = [rewinding(chance.randrange(1, 40), chance.randrange(90))] * chance.randrange(2)
             manner = {"guesses": chance.random() < 0.8, "temperature": chance.randrange(2)}
+            manner["anchor"] = max(0, len(ids) - chance.choice([1, 3, 20]))
             sequences.append(
                 rig.submit(ids, chance.choice([1, 9, 70, 140]), chance.randrange(3), hooks, **manner)
             )
@@ -87,6 +97,18 @@ async def test_forks_read_and_store_their_prompt_once_and_share_steps():
     assert len({tuple(fork.tokens) for fork in forks}) == 8
     assert sum(map(bool, rig.scheduler.pipeline.cache.holders)) == 2 + 8
     assert rig.widths.count(8) > 30
+
+
+@pytest.mark.parametrize("depth", [1, 4])
+@in_no_time
+async def test_with_a_state_a_follow_up_a_rewind_and_forks_do_not_read_the_chat_again(depth):
+    rig, chat = Rig(depth=depth, checkpoints=16), prompt(150)
+    await rig.submit(chat, 20, anchor=147).finish()
+    chat = [*chat[:147], *prompt(20, 1)]
+    forks = [rig.submit(chat, 30, seed, [rewinding(25, 10)], anchor=164) for seed in range(4)]
+    assert await asyncio.gather(*map(ending, forks)) == ["length"] * 4
+    assert [fork.cached_tokens for fork in forks] == [147, 164, 164, 164]
+    assert rig.read < 149 + 20 + 4 * 32
 
 
 @in_no_time
@@ -188,7 +210,7 @@ async def test_a_short_prompt_is_read_as_further_rows_of_steps_that_are_wide_alr
 
 def test_chunks_and_depth_follow_the_devices_speed():
     def paced(*stretches):
-        pace = Pace.of("webgpu", "fast")
+        pace = Pace.of("webgpu", SimpleNamespace(kernels=object(), max_chunk=2048))
         for chunk, calls, seconds in stretches:
             pace.resumed(0)
             for call in range(calls):

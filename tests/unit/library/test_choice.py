@@ -1,8 +1,9 @@
 import pytest
 
+from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
 from tabthink.library.catalog import DEFAULT_MODEL
-from tabthink.library.device import Target
+from tabthink.library.device import dtypes_for, setup_of
 from tabthink.library.selection import select_files
 from tabthink.library.sizes import in_words
 from tabthink.protocol.loading import Checked
@@ -12,19 +13,18 @@ BOTH = ["onnx/model_q4.onnx", "onnx/model_q4f16.onnx"]
 
 
 @pytest.mark.parametrize(
-    ("target", "graphs", "dtype", "widen"),
+    ("target", "graphs", "dtype"),
     [
-        (Target("webgpu", f16=True), BOTH, "q4f16", False),
-        (Target("webgpu"), BOTH, "q4f16", True),
-        (Target("webgpu", f16=True), BOTH[:1], "q4", False),
-        (Target("wasm"), BOTH, "q4", True),
-        (Target("wasm"), BOTH[1:], "q4f16", True),
-        (Target("cpu"), ["model.onnx", "model_fp16.onnx"], "fp32", True),
+        (Target("webgpu"), BOTH, "q4f16"),
+        (Target("webgpu", widen=True), BOTH, "q4f16"),
+        (Target("webgpu"), BOTH[:1], "q4"),
+        (Target("wasm"), BOTH, "q4"),
+        (Target("wasm"), BOTH[1:], "q4f16"),
+        (Target("cpu"), ["model.onnx", "model_fp16.onnx"], "fp32"),
     ],
 )
-def test_the_precision_follows_the_device_and_the_repository(target, graphs, dtype, widen):
-    selection = select_files("a/b", SMALL + graphs, target.dtypes())
-    assert (selection.dtype, target.setup("a/b", selection.graph).widen) == (dtype, widen)
+def test_the_precision_follows_the_device_and_the_repository(target, graphs, dtype):
+    assert select_files("a/b", SMALL + graphs, dtypes_for(target)).dtype == dtype
 
 
 def test_only_the_chosen_graphs_data_is_taken():
@@ -33,7 +33,7 @@ def test_only_the_chosen_graphs_data_is_taken():
 
 
 def test_catalog_models_get_their_sampling_and_the_self_check():
-    known, unknown = (Target("cpu").setup(model, "g") for model in (DEFAULT_MODEL, "a/b"))
+    known, unknown = (setup_of(model, "g", Target("cpu")) for model in (DEFAULT_MODEL, "a/b"))
     assert (known.self_check, known.sampling.temperature, known.sampling.top_p) == (True, 0.6, 0.95)
     assert (unknown.self_check, unknown.sampling.temperature) == (False, None)
 

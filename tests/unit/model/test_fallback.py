@@ -7,12 +7,12 @@ import numpy as np
 import onnx
 import pytest
 
+from tabthink.backends import compile as compiler
+from tabthink.decoder.operations import Attend
 from tabthink.engine.failures import engine_failure
 from tabthink.engine.port import NOT_FINITE
 from tabthink.errors import TabthinkError
-from tabthink.graph import rewrite
-from tabthink.graph.operations import Attend
-from tabthink.model.program import rewriter_version
+from tabthink.model.derived import makers_version
 from tabthink.native import forward
 from tabthink.native.files import FolderFiles
 from tabthink.native.runtime import NativeRuntime
@@ -49,17 +49,17 @@ async def test_a_fast_path_that_fails_gives_way_to_the_plain_path(
     assert named in model.status.reason
 
 
-async def test_a_wrong_rewrite_fails_the_self_check(models, monkeypatch):
-    real = rewrite.recognise
+async def test_a_misread_graph_fails_the_self_check(models, monkeypatch):
+    real = compiler.decoder_of
 
     def confused(*arguments):
         decoder = real(*arguments)
         for operation in decoder.operations:
             if isinstance(operation, Attend):
-                operation.rotary.interleaved = 1
+                operation.cache.rotary.interleaved = True
         return decoder
 
-    monkeypatch.setattr(rewrite, "recognise", confused)
+    monkeypatch.setattr(compiler, "decoder_of", confused)
     model = await open_native(models / "local/smollm2-135m", self_check=True)
     assert (model.status.path, model.status.warnings) == ("plain", [])
     assert "self-check" in model.status.reason
@@ -121,7 +121,7 @@ async def test_a_square_mask_that_is_not_understood_takes_a_long_prompt_by_the_t
     assert "Floor" in odd.status.reason
 
 
-async def test_the_rewritten_graph_is_kept_by_its_settings(models, monkeypatch):
+async def test_the_compiled_graph_is_kept_by_its_settings(models, monkeypatch):
     kept, groups = {}, []
 
     async def keep(_, key, data):
@@ -150,11 +150,11 @@ def test_a_bare_number_gets_a_likely_cause():
     assert failure.details == "1174405184"
 
 
-def test_the_rewriters_version_follows_its_source(tmp_path, monkeypatch):
+def test_derived_datas_version_follows_the_source_that_makes_it(tmp_path, monkeypatch):
     package = shutil.copytree(resources.files("tabthink"), tmp_path / "tabthink")
     monkeypatch.setattr(resources, "files", lambda _: package)
-    versions = [rewriter_version.__wrapped__()]
-    for changed in ("worker.py", "graph/step.py", "engine/plan.py"):
+    versions = [makers_version.__wrapped__()]
+    for changed in ("worker.py", "families/llama.py", "engine/plan.py"):
         (package / changed).write_text("changed")
-        versions.append(rewriter_version.__wrapped__())
+        versions.append(makers_version.__wrapped__())
     assert versions[0] == versions[1] != versions[2] != versions[3]

@@ -11,8 +11,7 @@ from tabthink.text.template import Template
 from tabthink.text.vocabulary import Vocabulary
 from tests.support.replies import chat
 from tests.support.scripted import TINY, token_bytes
-from tools.models.r1 import template
-from tools.models.vocabulary import BEGIN, END
+from tools.models.vocabulary import BEGIN, END, template
 
 
 @pytest.mark.parametrize(("opens", "strips"), [(False, False), (False, True), (True, True)])

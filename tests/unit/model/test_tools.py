@@ -20,7 +20,7 @@ from tabthink.text.tools.reader import with_calls
 from tests.support.scripted import TINY, scripted_model
 from tests.support.sync import wait
 from tests.support.tools import CITY, LISTED, TAGGED, UNMARKED, plain_calls, template_with
-from tools.models.r1 import template
+from tools.models.vocabulary import template
 
 DIALECTS = {
     TAGGED: Dialect("<tool_call>", "\n</tool_call>", gap="\n"),

@@ -161,13 +161,6 @@ export const scenarios = {
     await report({ plain });
   },
 
-  /** The host serves the engine without JSPI for this one. */
-  async asyncify(settings) {
-    const { driver, ready } = await open(settings);
-    const { tps } = await driver.reply([words(28)], { max_new_tokens: settings.tokens });
-    await report({ asyncify: { build: ready.notes.build, path: ready.path, tps } });
-  },
-
   /** Greedy answers of a trained model, to hold against native onnxruntime's. */
   async answers(settings) {
     const { driver, ready } = await open(settings, { model: settings.trained });

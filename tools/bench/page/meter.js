@@ -20,4 +20,5 @@ if (self.GPUDevice) {
     destroy.call(this);
   };
 }
-channel.onmessage = () => channel.postMessage({ bytes, peak });
+// The thread that computes a reference on the CPU has nothing to tell.
+channel.onmessage = ({ data }) => data || !peak || channel.postMessage({ bytes, peak });

@@ -9,6 +9,23 @@ export function uniform(gpu: GPUDevice, size: number): GPUBuffer {
   return gpu.createBuffer({ size, usage: GPUBufferUsage.UNIFORM | GPUBufferUsage.COPY_DST });
 }
 
+/** Puts each larger buffer in the place of the one of its name, if there is one, with that one's contents. */
+export function replaced(
+  gpu: GPUDevice,
+  buffers: Map<string, GPUBuffer>,
+  larger: [string, GPUBuffer][],
+): void {
+  const encoder = gpu.createCommandEncoder();
+  const olds = larger.map(([name, buffer]) => {
+    const old = buffers.get(name);
+    if (old) encoder.copyBufferToBuffer(old, 0, buffer, 0, old.size);
+    buffers.set(name, buffer);
+    return old;
+  });
+  gpu.queue.submit([encoder.finish()]);
+  for (const old of olds) old?.destroy();
+}
+
 /** Binds `buffers` in order, leaving out the bindings that have none. */
 export function bind(gpu: GPUDevice, layout: GPUBindGroupLayout, buffers: (GPUBuffer | undefined)[]) {
   const entries = buffers.flatMap((buffer, binding) => (buffer ? [{ binding, resource: { buffer } }] : []));

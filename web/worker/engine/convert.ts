@@ -1,5 +1,7 @@
-// Turns a stored matrix into a form that ONNX Runtime multiplies faster on the CPU. graph/cpu.py chooses the form.
-import type { Conversion } from "../../generated/ports";
+// Turns a stored matrix into a form that ONNX Runtime takes, or multiplies faster. `Conversion` in engine/plan.py
+// describes the forms.
+import { BLOCK_TYPES, type Conversion } from "../../generated/engine";
+import { rowUnpacker } from "./blocks";
 
 /** So many outputs are transposed together, so that writes fill whole cache lines. */
 const BAND = 64;
@@ -8,10 +10,19 @@ const BAND = 64;
 type RowReader = (output: number, row: Float32Array) => void;
 
 function rowReader(
-  { inputs, bits, blockSize }: Conversion,
+  { inputs, form: { type, bits, blockSize } }: Conversion,
   [values, scales, zeroPoints]: ArrayBuffer[],
 ): RowReader {
   if (!bits) return (output, row) => row.set(new Float32Array(values, 4 * output * inputs, inputs));
+  if (type in BLOCK_TYPES) {
+    const unpack = rowUnpacker(type, inputs, values);
+    return (output, row) => {
+      const found = unpack(output);
+      for (let input = 0, block = 0; input < inputs; block++)
+        for (const end = input + blockSize; input < end; input++)
+          row[input] = found.values[input] * found.scales[block] - found.minimums[block];
+    };
+  }
   const [bytes, factors, zeros] = [
     new Uint8Array(values),
     new Float32Array(scales),
@@ -56,9 +67,41 @@ function round(row: Float32Array, bytes: Int8Array): number {
   return scale;
 }
 
+function asNbits(
+  { name, form, inputs, outputs }: Conversion,
+  stored: ArrayBuffer,
+): Record<string, ArrayBuffer> {
+  const { bits, blockSize, hasMinimum } = BLOCK_TYPES[form.type];
+  const [unpack, blocks, middle] = [
+    rowUnpacker(form.type, inputs, stored),
+    inputs / blockSize,
+    1 << (bits - 1),
+  ];
+  const bytes = new Uint8Array((outputs * inputs) / (bits === 4 ? 2 : 1));
+  const [scales, offsets] = [
+    new Float32Array(outputs * blocks),
+    new Float32Array(hasMinimum ? outputs * blocks : 0),
+  ];
+  for (let output = 0, at = 0; output < outputs; output++) {
+    const { values, scales: own, minimums } = unpack(output);
+    if (bits === 4)
+      for (let input = 0; input < inputs; input += 2) bytes[at++] = values[input] | (values[input + 1] << 4);
+    else for (let input = 0; input < inputs; input++) bytes[at++] = values[input] + 128 - middle;
+    scales.set(own, output * blocks);
+    for (let block = 0; hasMinimum && block < blocks; block++)
+      offsets[output * blocks + block] = middle * own[block] - minimums[block];
+  }
+  return {
+    [name]: bytes.buffer,
+    [`${name}.scales`]: scales.buffer,
+    ...(hasMinimum && { [`${name}.offsets`]: offsets.buffer }),
+  };
+}
+
 /** The external files that a conversion makes, from its values, scales and zero points (empty if it has none). */
 export function convert(conversion: Conversion, sources: ArrayBuffer[]): Record<string, ArrayBuffer> {
   const { name, into, inputs, outputs } = conversion;
+  if (into === "nbits") return asNbits(conversion, sources[0]);
   const readRow = rowReader(conversion, sources);
   if (into === "float32") {
     const floats = new Float32Array(outputs * inputs);

@@ -1,6 +1,6 @@
 // Sampling for the wasm provider, for draws with adjustments, and for a GPU whose own draws are wrong,
 // by the rules of native/sampler.py.
-import { type Draw, NOT_FINITE, type Scored } from "../../generated/ports";
+import { type Draw, NOT_FINITE, type Scored } from "../../generated/engine";
 import type { Pick } from "./messages";
 
 /** As in sampler.wgsl: a token that is 1e14 times less likely than the first is never picked. */

@@ -1,5 +1,5 @@
 // Runs sampler.wgsl. Only the picked tokens come back from the GPU.
-import { type Draw, MAX_ROWS, MAX_SLOTS, type Row } from "../../generated/ports";
+import { type Draw, MAX_ROWS, MAX_SLOTS, type Row } from "../../generated/engine";
 import { bind, download, readBack, staging, storage, uniform } from "./buffers";
 import { compileModule } from "./compile";
 import { sampleOnCpu } from "./cpu-sampler";
@@ -39,6 +39,8 @@ export class GpuSampler {
   constructor(
     private readonly gpu: GPUDevice,
     private readonly type: keyof typeof BYTES,
+    /** Each row of logits is padded to a multiple of so many. */
+    private readonly unit: number,
   ) {
     this.rows = uniform(gpu, ROWS_BYTES);
     this.picked = storage(gpu, 4 * (MAX_SLOTS + 1));
@@ -130,10 +132,16 @@ export class GpuSampler {
   }
 
   private async sampleDownloaded(logits: GPUBuffer, width: number, rows: Row[], encoder: GPUCommandEncoder) {
-    const bytes = await download(this.gpu, logits, rows.length * width * BYTES[this.type], encoder);
+    const stride = this.strideOf(width);
+    const bytes = await download(
+      this.gpu,
+      logits,
+      ((rows.length - 1) * stride + width) * BYTES[this.type],
+      encoder,
+    );
     const floats = floatsOf(bytes, this.type);
     return rows.map(({ slot, draw }, row) => {
-      const pick = sampleOnCpu(floats.subarray(row * width, (row + 1) * width), draw);
+      const pick = sampleOnCpu(floats.subarray(row * stride, row * stride + width), draw);
       this.gpu.queue.writeBuffer(this.picked, 4 * slot, Int32Array.of(Math.max(0, tokenOf(pick))));
       return pick;
     });
@@ -153,14 +161,22 @@ export class GpuSampler {
   }
 
   private async compile(vocabulary: number): Promise<GPUComputePipeline[]> {
-    const constants = { VOCABULARY: `${vocabulary}u`, HALF: `${this.type === "float16"}` };
-    const module = await compileModule(this.gpu, "float32", ["sampler"], constants);
+    const constants = {
+      VOCABULARY: `${vocabulary}u`,
+      STRIDE: `${this.strideOf(vocabulary)}u`,
+      HALF: `${this.type === "float16"}`,
+    };
+    const module = await compileModule(this.gpu, ["sampler"], constants);
     const layout = this.gpu.createPipelineLayout({ bindGroupLayouts: [this.layout] });
     return Promise.all(
       Object.keys(STAGES).map((entryPoint) =>
         this.gpu.createComputePipelineAsync({ label: entryPoint, layout, compute: { module, entryPoint } }),
       ),
     );
+  }
+
+  private strideOf(vocabulary: number): number {
+    return Math.ceil(vocabulary / this.unit) * this.unit;
   }
 
   private bind(logits: GPUBuffer): GPUBindGroup {

@@ -1,7 +1,7 @@
 // Float16Array is too new to rely on: the devices that need widening tend to have older browsers.
 let table: Float32Array | undefined;
 
-function valueOfHalf(bits: number): number {
+function computed(bits: number): number {
   const sign = bits & 0x8000 ? -1 : 1;
   const exponent = (bits >> 10) & 31;
   const fraction = (bits & 1023) / 1024;
@@ -9,12 +9,23 @@ function valueOfHalf(bits: number): number {
   return exponent ? sign * (1 + fraction) * 2 ** (exponent - 15) : sign * fraction * 2 ** -14;
 }
 
+export function valueOfHalf(bits: number): number {
+  table ??= Float32Array.from({ length: 65536 }, (_, each) => computed(each));
+  return table[bits];
+}
+
 /** The bits of float16 values, as float32 values. */
 export function widen(halves: Uint16Array): Float32Array<ArrayBuffer> {
-  table ??= Float32Array.from({ length: 65536 }, (_, bits) => valueOfHalf(bits));
   const values = new Float32Array(halves.length);
-  for (let index = 0; index < halves.length; index++) values[index] = table[halves[index]];
+  for (let index = 0; index < halves.length; index++) values[index] = valueOfHalf(halves[index]);
   return values;
+}
+
+/** The bits of bfloat16 values, as float32 values. */
+export function widenBrain(halves: Uint16Array): Float32Array<ArrayBuffer> {
+  const words = new Uint32Array(halves.length);
+  for (let index = 0; index < halves.length; index++) words[index] = halves[index] << 16;
+  return new Float32Array(words.buffer);
 }
 
 export const BYTES = { float16: 2, float32: 4 };

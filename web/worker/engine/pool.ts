@@ -1,67 +1,54 @@
-// The cache on the GPU: a pool of pages for each layer, and a table of pages for each slot. Python decides who has
-// which page. ONNX Runtime knows nothing of pages: it works in one unbroken cache, the workspace, which is filled
-// from a slot's pages before its pass and copied back after.
-import { MAX_SLOTS, PAGE, type Plan } from "../../generated/ports";
-import { bind, storage, uniform } from "./buffers";
-import { compileKernel } from "./compile";
-import { BYTES } from "./half";
+// The KV cache on the GPU: a pool of pages for each layer, and a table of pages for each slot. Python decides who has
+// which page.
+import { MAX_SLOTS, PAGE } from "../../generated/engine";
+import { replaced, storage } from "./buffers";
+
+/** While the pools grow, about so many bytes are held twice. */
+const GROWING_AT_ONCE = 128 << 20;
 
 export class Pool {
-  private readonly pageBytes: number;
   private readonly slotPages: number;
   private readonly tables: number[][] = [];
-  private readonly copy: GPUBuffer;
-  private pipeline?: GPUComputePipeline;
-  private groups: (GPUBindGroup | undefined)[] = [];
-  /** The workspace holds so many positions of this slot. */
-  private held = { slot: -1, length: 0 };
+  /** Each pool's name, and the bytes of one of its pages. */
+  private readonly pools: [string, number][];
 
-  /** Adds `tables` and `pool.N` to `buffers`, and names to `onReplace` each one that it replaces. */
+  /** Adds `tables` and the pools to `buffers`, and calls `onReplace` when it has replaced any. */
   constructor(
     private readonly gpu: GPUDevice,
-    private readonly plan: Plan,
+    pools: Record<string, number>,
+    context: number,
     private readonly buffers: Map<string, GPUBuffer>,
-    private readonly onReplace: (name: string) => void,
+    private readonly onReplace: () => void,
   ) {
-    this.pageBytes = 2 * plan.kvHeads * PAGE * plan.headSize * BYTES[plan.cacheType];
-    this.slotPages = Math.ceil(plan.context / PAGE);
+    this.pools = Object.entries(pools);
+    this.slotPages = Math.ceil(context / PAGE);
     // One slot more, for trials.
     buffers.set("tables", storage(gpu, 4 * (MAX_SLOTS + 1) * this.slotPages));
-    this.copy = uniform(gpu, 16);
   }
 
-  async compile(): Promise<void> {
-    const { kvHeads, headSize, cacheType, context } = this.plan;
-    const words = (headSize * BYTES[cacheType]) / 4;
-    const sizes = { KV_HEADS: kvHeads, WORDS: words, CONTEXT: context, PAGE, PAGES: this.slotPages };
-    const constants = Object.fromEntries(Object.entries(sizes).map(([name, size]) => [name, `${size}u`]));
-    this.pipeline = await compileKernel(this.gpu, "float32", ["pages"], "copy_positions", constants);
-  }
-
-  /** A layer at a time, so that little is held twice. A layer that has grown before a failure stays so. */
+  /** False if there is not the memory. Layers that have grown before that stay so. */
   async grow(pages: number): Promise<boolean> {
-    const { gpu } = this;
-    const size = pages * this.pageBytes;
-    if (size > Math.min(gpu.limits.maxBufferSize, gpu.limits.maxStorageBufferBindingSize)) return false;
-    for (const layer of this.layers()) {
-      const name = `pool.${layer}`;
-      const old = this.buffers.get(name);
-      if (old && old.size >= size) continue;
+    const { gpu, buffers } = this;
+    const largest = Math.min(gpu.limits.maxBufferSize, gpu.limits.maxStorageBufferBindingSize);
+    const waiting = this.pools.filter(
+      ([name, pageBytes]) => (buffers.get(name)?.size ?? 0) < pages * pageBytes,
+    );
+    while (waiting.length) {
+      const size = pages * waiting[0][1];
+      if (size > largest) return false;
+      const some = waiting.splice(0, Math.ceil(GROWING_AT_ONCE / size));
       gpu.pushErrorScope("out-of-memory");
-      const larger = storage(gpu, size);
+      const larger = some.map(([, pageBytes]) => storage(gpu, pages * pageBytes));
       if (await gpu.popErrorScope()) {
-        larger.destroy();
+        for (const buffer of larger) buffer.destroy();
         return false;
       }
-      if (old) {
-        const encoder = gpu.createCommandEncoder();
-        encoder.copyBufferToBuffer(old, 0, larger, 0, old.size);
-        gpu.queue.submit([encoder.finish()]);
-        old.destroy();
-      }
-      this.buffers.set(name, larger);
-      this.groups[layer] = undefined;
-      this.onReplace(name);
+      replaced(
+        gpu,
+        buffers,
+        some.map(([name], index) => [name, larger[index]]),
+      );
+      this.onReplace();
     }
     return true;
   }
@@ -72,58 +59,19 @@ export class Pool {
     }
     this.tables[slot] = pages;
     this.gpu.queue.writeBuffer(this.buffer("tables"), 4 * slot * this.slotPages, Uint32Array.from(pages));
-    this.overwrite(slot, source === slot ? length : 0);
-  }
-
-  /** Notes that the slot changes from `position` on, apart from the workspace. */
-  overwrite(slot: number, position: number): void {
-    if (this.held.slot === slot) this.held.length = Math.min(this.held.length, position);
-  }
-
-  /** Runs a pass of ONNX Runtime that feeds `count` tokens at `position` of `slot`. */
-  async inWorkspace(slot: number, position: number, count: number, pass: () => Promise<unknown>) {
-    const present = this.held.slot === slot ? Math.min(this.held.length, position) : 0;
-    this.copyPositions(slot, present, position - present, false);
-    await pass();
-    this.copyPositions(slot, position, count, true);
-    this.held = { slot, length: position + count };
-  }
-
-  private copyPositions(slot: number, start: number, count: number, toPool: boolean): void {
-    if (count === 0) return;
-    const { gpu } = this;
-    const pipeline = this.pipeline as GPUComputePipeline;
-    gpu.queue.writeBuffer(this.copy, 0, Uint32Array.of(slot, start, Number(toPool)));
-    const encoder = gpu.createCommandEncoder();
-    const pass = encoder.beginComputePass();
-    pass.setPipeline(pipeline);
-    for (const layer of this.layers()) {
-      const workspace = this.plan.cache.slice(2 * layer, 2 * layer + 2).map(({ past }) => past);
-      const buffers = ["tables", `pool.${layer}`, ...workspace].map((name) => this.buffer(name));
-      this.groups[layer] ??= bind(gpu, pipeline.getBindGroupLayout(0), [this.copy, ...buffers]);
-      pass.setBindGroup(0, this.groups[layer]);
-      pass.dispatchWorkgroups(count);
-    }
-    pass.end();
-    gpu.queue.submit([encoder.finish()]);
   }
 
   /** WebGPU does not copy within one buffer, so the page goes by way of another. */
   private copyPage(from: number, to: number): void {
-    const { gpu, pageBytes } = this;
-    const through = storage(gpu, pageBytes);
+    const { gpu } = this;
+    const through = storage(gpu, Math.max(0, ...this.pools.map(([, pageBytes]) => pageBytes)));
     const encoder = gpu.createCommandEncoder();
-    for (const layer of this.layers()) {
-      const pool = this.buffer(`pool.${layer}`);
-      encoder.copyBufferToBuffer(pool, from * pageBytes, through, 0, pageBytes);
-      encoder.copyBufferToBuffer(through, 0, pool, to * pageBytes, pageBytes);
+    for (const [name, pageBytes] of this.pools) {
+      encoder.copyBufferToBuffer(this.buffer(name), from * pageBytes, through, 0, pageBytes);
+      encoder.copyBufferToBuffer(through, 0, this.buffer(name), to * pageBytes, pageBytes);
     }
     gpu.queue.submit([encoder.finish()]);
     through.destroy();
-  }
-
-  private layers(): Iterable<number> {
-    return Array(this.plan.cache.length / 2).keys();
   }
 
   private buffer(name: string): GPUBuffer {

@@ -1,15 +1,26 @@
-// Measurements of the fast path on this GPU, from which Python chooses how to step.
-import type { Row } from "../../generated/ports";
-import type { FixedEngine } from "./fixed";
-import type { Way } from "./messages";
+// Runs our kernels on this GPU so that Python can judge them: whether they are right, and which layouts are quickest.
+import { MAX_SLOTS, REFERENCE_TOKENS, type Reference, type Row } from "../../generated/engine";
+import type { KernelEngine } from "./kernel-engine";
 
+/** The slot that trials have to themselves. */
+const SLOT = MAX_SLOTS;
 /** Many to a submission, whose own cost would otherwise swamp a small part of a step. */
 const PROFILE_REPEATS = 16;
+/** A shorter timing is mostly the wait for the GPU's answer. */
+const LEAST_SECONDS = 0.015;
 
-async function secondsOf(gpu: GPUDevice, repeats: number, work: () => unknown): Promise<number> {
+const rowAt = (position: number): Row => ({
+  slot: SLOT,
+  position,
+  token: position,
+  draw: { temperature: 0, topK: 0, topP: 1, random: 0 },
+});
+const counting = (count: number) => [...Array(count).keys()];
+
+async function secondsOf(gpu: GPUDevice, repeats: number, encode: () => GPUCommandEncoder): Promise<number> {
   await gpu.queue.onSubmittedWorkDone();
   const started = performance.now();
-  for (let count = 0; count < repeats; count++) await work();
+  for (let count = 0; count < repeats; count++) gpu.queue.submit([encode().finish()]);
   await gpu.queue.onSubmittedWorkDone();
   return (performance.now() - started) / repeats / 1000;
 }
@@ -24,43 +35,92 @@ function distance(values: Float32Array, reference: Float32Array): number {
   return Math.sqrt(apart / whole);
 }
 
-/** Computes `rows` each way: the seconds that a step takes, and how far its worst row is from the first way's. */
-export async function trial(engine: FixedEngine, rows: Row[], ways: Way[], repeats: number) {
-  const { gpu } = engine;
+/**
+ * The residual stream that the plan's reference gives too, computed in each way: by a chunk in small tiles, by one in
+ * large tiles, and by a step after a chunk. Rejects if a kernel does not compile.
+ */
+export async function streams(engine: KernelEngine): Promise<number[][]> {
+  const { gpu, passes, kernels, chunkKind } = engine;
+  const { plan, places } = kernels.reference as Reference;
+  const [last, width] = [REFERENCE_TOKENS - 1, plan.vocabulary];
+  const upTo = (kind: string) => kernels.passes[kind].slice(0, places[kind]?.launches);
+  const chunk = async (count: number, asRows: number) => {
+    await engine.compile(chunkKind, asRows);
+    gpu.queue.submit([
+      passes.encode(upTo(chunkKind), { ...engine.setChunk(SLOT, counting(count), 0), asRows }).finish(),
+    ]);
+  };
+  const found: number[][] = [];
+  for (const asRows of places[chunkKind] ? [1, engine.plan.maxChunk] : []) {
+    await chunk(REFERENCE_TOKENS, asRows);
+    found.push([...(await engine.take(places[chunkKind].buffer, REFERENCE_TOKENS, width))[last]]);
+  }
+  await Promise.all([chunk(last, 1), engine.compile("step", 1)]);
+  gpu.queue.submit([engine.encodeStep([rowAt(last)], upTo("step")).finish()]);
+  const [stream] = await engine.take(places.step.buffer, 1, width);
+  const placeOf = (at: number) => (at % 4) + 4 * (((at >> 2) % 8) * (width / 32) + (at >> 5));
+  return [...found, counting(width).map((at) => stream[places.step.interleaved ? placeOf(at) : at])];
+}
+
+/** Steps through a few tokens, so many rows at a time: the seconds of a step, and how far it is from the first way's. */
+export async function compareWidths(engine: KernelEngine, widths: number[]) {
+  const rows = counting(Math.max(...widths)).map(rowAt);
   const results = [];
   let reference: Float32Array[] | undefined;
-  for (const way of ways) {
-    const width = way === "capture" ? 1 : way;
-    const step = (some: Row[]) =>
-      way === "capture" ? engine.replay(some[0]) : gpu.queue.submit([engine.encode(some).finish()]);
+  for (const width of widths) {
     const logits: Float32Array[] = [];
     for (let start = 0; start < rows.length; start += width) {
-      await step(rows.slice(start, start + width));
-      const all = await engine.takeLogits(width);
-      const size = all.length / width;
-      for (let row = 0; row < width; row++) logits.push(all.subarray(row * size, (row + 1) * size));
+      engine.gpu.queue.submit([engine.encodeStep(rows.slice(start, start + width)).finish()]);
+      logits.push(...(await engine.take("logits", width, engine.plan.vocabulary)));
     }
     reference ??= logits;
     results.push({
-      seconds: await secondsOf(gpu, repeats, () => step(rows.slice(0, width))),
+      seconds: await secondsOf(engine.gpu, 3, () => engine.encodeStep(rows.slice(0, width))),
       distance: Math.max(...reference.map((expected, row) => distance(logits[row], expected))),
     });
   }
   return results;
 }
 
-/** The seconds of a step of `rows`, and of each of its parts when run alone. Spoils the cache at those rows. */
-export async function profile(engine: FixedEngine, rows: Row[]): Promise<Record<string, number>> {
-  const { gpu } = engine;
-  const { kernels = [], launches: all = [] } = engine.kernels?.plan ?? {};
+/** The seconds of these launches of a pass, with so many rows. They must write to no cache. */
+export async function time(
+  engine: KernelEngine,
+  kind: string,
+  indices: number[],
+  rows: number,
+): Promise<number> {
+  const launches = indices.map((index) => engine.kernels.passes[kind][index]);
+  const extent = engine.setChunk(SLOT, Array(rows).fill(0), 0);
+  const once = await secondsOf(engine.gpu, 1, () => engine.passes.encode(launches, extent));
+  const repeated = Array(Math.ceil(LEAST_SECONDS / once))
+    .fill(launches)
+    .flat();
+  const timed = () => secondsOf(engine.gpu, 1, () => engine.passes.encode(repeated, extent));
+  return (Math.min(await timed(), await timed(), await timed()) * launches.length) / repeated.length;
+}
+
+/** The seconds of a pass that ends at `position`, and of each of its parts when run alone. Spoils the cache. */
+export async function profile(engine: KernelEngine, kind: string, rows: number, position: number) {
+  const { kernels, passes } = engine.kernels;
+  const [first, isStep] = [position + 1 - rows, kind === "step"];
+  const all = passes[isStep ? kind : engine.chunkKind];
+  await engine.passes.compile(all, rows);
   const seconds: Record<string, number> = {};
   for (const [part, launches] of [
-    ["whole step", all] as const,
+    ["whole pass", all] as const,
     ...Map.groupBy(all, ({ kernel }) => kernels[kernel].part),
   ]) {
-    const repeated = Array.from({ length: PROFILE_REPEATS }, () => launches).flat();
-    const submit = () => gpu.queue.submit([engine.encode(rows, repeated).finish()]);
-    seconds[part] = (await secondsOf(gpu, 3, submit)) / PROFILE_REPEATS;
+    const repeated = Array(isStep ? PROFILE_REPEATS : 1)
+      .fill(launches)
+      .flat();
+    const encode = () =>
+      isStep
+        ? engine.encodeStep(
+            counting(rows).map((row) => ({ ...rowAt(first + row), token: 0 })),
+            repeated,
+          )
+        : engine.passes.encode(repeated, engine.setChunk(SLOT, Array(rows).fill(0), first));
+    seconds[part] = ((await secondsOf(engine.gpu, 3, encode)) * launches.length) / repeated.length;
   }
   return seconds;
 }

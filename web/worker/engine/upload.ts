@@ -1,13 +1,23 @@
 // The weights, from their files into the GPU's buffers.
-import type { Span } from "../../generated/ports";
+import { BLOCK_TYPES, type Conversion, type Plan, type Span } from "../../generated/engine";
 import { fileHandle } from "../opfs";
-import { isAsStored, PIECE, piecesOf, read, sizeOf } from "./weights";
+import { storage, uniform } from "./buffers";
+import { bindByName, type Compiled, compileKernel } from "./compile";
+import { isAsStored, joined, PIECE, piecesOf, sizeOf, sliced } from "./weights";
 
 const READERS = 4;
 
+/** Bytes for one buffer, from `at` on; or for the buffers of a GGUF matrix, which are repacked on the way. */
+interface Job {
+  spans: Span[];
+  name: string;
+  at: number;
+  conversion?: Conversion;
+}
+
 /** Chromium can open a file for reading beside other tabs. Other browsers would lock those out. */
 async function openShared(path: string): Promise<FileSystemSyncAccessHandle | undefined> {
-  if (!("mode" in FileSystemSyncAccessHandle.prototype)) return undefined;
+  if (!path || !("mode" in FileSystemSyncAccessHandle.prototype)) return undefined;
   const handle: { createSyncAccessHandle(options: object): Promise<FileSystemSyncAccessHandle> } =
     await fileHandle(path);
   return handle.createSyncAccessHandle({ mode: "read-only" });
@@ -15,59 +25,124 @@ async function openShared(path: string): Promise<FileSystemSyncAccessHandle | un
 
 const inWords = (bytes: number) => Math.ceil(bytes / 4) * 4;
 
-function padded(bytes: ArrayBuffer): ArrayBuffer {
-  if (bytes.byteLength % 4 === 0) return bytes;
-  const whole = new Uint8Array(inWords(bytes.byteLength));
-  whole.set(new Uint8Array(bytes));
-  return whole.buffer;
+/** The data that goes to the GPU as it is. */
+const unconverted = ({ data, conversions }: Plan) =>
+  Object.entries(data).filter(([name]) => !conversions.some(({ values }) => values === name));
+
+/** Adds a buffer for each weight. quantised.wgsl describes those of a GGUF matrix. */
+export function allocateWeights(gpu: GPUDevice, plan: Plan, buffers: Map<string, GPUBuffer>): void {
+  for (const [name, spans] of unconverted(plan)) buffers.set(name, storage(gpu, sizeOf(spans)));
+  for (const { name, form, inputs, outputs } of plan.conversions) {
+    const { weights, bits, hasMinimum } = BLOCK_TYPES[form.type];
+    const chunks = (inputs / 32) * outputs;
+    buffers.set(name, storage(gpu, chunks * (bits === 8 ? 32 : 16)));
+    buffers.set(`${name}.scales`, storage(gpu, chunks * (weights > 32 ? 2.5 : hasMinimum ? 4 : 2)));
+    buffers.set(`${name}.extra`, storage(gpu, chunks * 4 * (bits % 4)));
+  }
 }
 
-/** Fills each buffer with its spans. All but the last must be whole multiples of four bytes. */
-export async function upload(gpu: GPUDevice, weights: { buffer: GPUBuffer; spans: Span[] }[]): Promise<void> {
-  const jobs = weights.flatMap(({ buffer, spans }) =>
-    spans.flatMap(piecesOf).map((piece, index, all) => ({ buffer, piece, at: sizeOf(all.slice(0, index)) })),
+function jobsOf(name: string, spans: Span[], conversion?: Conversion): Job[] {
+  const size = sizeOf(spans);
+  if (size <= PIECE) return [{ name, spans, at: 0, conversion }];
+  if (!spans.every(isAsStored))
+    return spans
+      .flatMap(piecesOf)
+      .map((piece, index, all) => ({ name, spans: [piece], at: sizeOf(all.slice(0, index)) }));
+  // Two records fill whole words, and share no word of scales with others.
+  const step = PIECE - (conversion ? PIECE % (2 * BLOCK_TYPES[conversion.form.type].size) : 0);
+  return Array.from({ length: Math.ceil(size / step) }, (_, index) => ({
+    name,
+    spans: sliced(spans, index * step, (index + 1) * step),
+    at: index * step,
+    conversion,
+  }));
+}
+
+function compileRepack(gpu: GPUDevice, type: string): Promise<Compiled> {
+  const { weights, size, bits, hasMinimum } = BLOCK_TYPES[type];
+  const sizes = { BITS: bits, RECORD_BYTES: size, RECORD_CHUNKS: weights / 32, MINIMUM: Number(hasMinimum) };
+  const constants = Object.fromEntries(Object.entries(sizes).map(([name, value]) => [name, `${value}u`]));
+  return compileKernel(gpu, ["repack"], "repack", constants);
+}
+
+export async function upload(gpu: GPUDevice, plan: Plan, buffers: Map<string, GPUBuffer>): Promise<void> {
+  const jobs = [
+    ...unconverted(plan).flatMap(([name, spans]) => jobsOf(name, spans)),
+    ...plan.conversions.flatMap((each) => jobsOf(each.name, plan.data[each.values], each)),
+  ];
+  const types = new Set(plan.conversions.map(({ form }) => form.type));
+  const repackers = new Map(
+    await Promise.all([...types].map(async (type) => [type, await compileRepack(gpu, type)] as const)),
   );
-  const queue = jobs.values();
+  const buffer = (name: string) => buffers.get(name) as GPUBuffer;
+  const largest = inWords(Math.max(...jobs.map(({ spans }) => Math.min(sizeOf(spans), PIECE))));
+  // The queue runs in order, so all readers can share these.
+  const [stored, piece] = [storage(gpu, types.size && largest), uniform(gpu, 16)];
   const files = new Map<string, FileSystemSyncAccessHandle | undefined>();
+  const queue = jobs.values();
   let unsettled = 0;
+
+  function repack(encoder: GPUCommandEncoder, { name, spans, at }: Job, type: string): void {
+    const { weights, size } = BLOCK_TYPES[type];
+    const [first, count] = [at, sizeOf(spans)].map((bytes) => ((bytes / size) * weights) / 32);
+    gpu.queue.writeBuffer(piece, 0, Uint32Array.of(first, count));
+    const compiled = repackers.get(type) as Compiled;
+    const planes = { values: buffer(name), scales: buffer(`${name}.scales`), extra: buffer(`${name}.extra`) };
+    const pass = encoder.beginComputePass();
+    pass.setPipeline(compiled.pipeline);
+    pass.setBindGroup(0, bindByName(gpu, compiled, Object.entries({ piece, stored, ...planes })));
+    pass.dispatchWorkgroups(Math.ceil(count / 64));
+    pass.end();
+  }
+
+  /** Straight into memory that the GPU's process shares, which is three times as fast as through a Blob. */
+  async function fill(staging: GPUBuffer, spans: Span[], size: number): Promise<void> {
+    await staging.mapAsync(GPUMapMode.WRITE, 0, size);
+    const memory = new Uint8Array(staging.getMappedRange(0, size));
+    let filled = 0;
+    for (const { path, offset, length } of spans) {
+      const count = files.get(path)?.read(memory.subarray(filled, filled + length), { at: offset });
+      if (count !== length) throw new Error(`${path} is cut short.`);
+      filled += length;
+    }
+    staging.unmap();
+  }
 
   async function reader(): Promise<void> {
     let staging: GPUBuffer | undefined;
-    for (const { buffer, piece, at } of queue) {
-      const file = isAsStored(piece) && files.get(piece.path);
-      if (file) {
-        // Straight into memory that the GPU's process shares, which is three times as fast as through a Blob.
+    for (const job of queue) {
+      const { spans, conversion } = job;
+      const size = inWords(sizeOf(spans));
+      const [target, at] = conversion ? [stored, 0] : [buffer(job.name), job.at];
+      const encoder = gpu.createCommandEncoder();
+      if (spans.every((span) => isAsStored(span) && files.get(span.path))) {
         staging ??= gpu.createBuffer({
-          size: PIECE,
+          size: largest,
           usage: GPUBufferUsage.MAP_WRITE | GPUBufferUsage.COPY_SRC,
         });
-        const size = inWords(piece.length);
-        await staging.mapAsync(GPUMapMode.WRITE, 0, size);
-        const count = file.read(new Uint8Array(staging.getMappedRange(0, size), 0, piece.length), {
-          at: piece.offset,
-        });
-        if (count < piece.length) throw new Error(`${piece.path} is cut short.`);
-        staging.unmap();
-        const encoder = gpu.createCommandEncoder();
-        encoder.copyBufferToBuffer(staging, 0, buffer, at, size);
-        gpu.queue.submit([encoder.finish()]);
+        await fill(staging, spans, size);
+        encoder.copyBufferToBuffer(staging, 0, target, at, size);
       } else {
-        const bytes = await read(piece);
-        gpu.queue.writeBuffer(buffer, at, padded(bytes));
-        unsettled += bytes.byteLength;
-        if (unsettled >= PIECE) {
-          unsettled = 0;
-          await gpu.queue.onSubmittedWorkDone();
-        }
+        const padding = new Uint8Array(size - sizeOf(spans));
+        gpu.queue.writeBuffer(target, at, await new Blob([await joined(spans), padding]).arrayBuffer());
+        unsettled += size;
+      }
+      if (conversion) repack(encoder, job, conversion.form.type);
+      gpu.queue.submit([encoder.finish()]);
+      if (unsettled >= PIECE) {
+        unsettled = 0;
+        await gpu.queue.onSubmittedWorkDone();
       }
     }
     staging?.destroy();
   }
 
   try {
-    for (const path of new Set(jobs.map(({ piece }) => piece.path))) files.set(path, await openShared(path));
+    for (const path of new Set(jobs.flatMap(({ spans }) => spans.map(({ path }) => path))))
+      files.set(path, await openShared(path));
     await Promise.all(Array.from({ length: READERS }, reader));
   } finally {
+    stored.destroy();
     for (const file of files.values()) file?.close();
   }
 }

@@ -1,8 +1,8 @@
 // Reads the weights from the downloaded files, a piece at a time.
-import type { Plan, Span } from "../../generated/ports";
+import type { Angles, Plan, Span } from "../../generated/engine";
 import { openFile } from "../opfs";
 import { convert } from "./convert";
-import { widen } from "./half";
+import { widen, widenBrain } from "./half";
 
 interface ExternalFile {
   path: string;
@@ -19,12 +19,30 @@ async function blobOf({ path, offset, length }: Span): Promise<Blob> {
 }
 
 export function piecesOf(span: Span): Span[] {
-  if (span.runs) return [span];
+  if (span.runs || span.angles) return [span];
   return Array.from({ length: Math.ceil(span.length / PIECE) }, (_, index) => ({
     ...span,
     offset: span.offset + index * PIECE,
     length: Math.min(PIECE, span.length - index * PIECE),
   }));
+}
+
+/** The bytes from `start` to `stop` of spans that are read as they are stored. */
+export function sliced(spans: Span[], start: number, stop: number): Span[] {
+  let first = 0;
+  return spans.flatMap((span) => {
+    const [skipped, end] = [Math.max(start - first, 0), Math.min(stop - first, span.length)];
+    first += span.length;
+    return skipped < end ? [{ ...span, offset: span.offset + skipped, length: end - skipped }] : [];
+  });
+}
+
+/** Angles are rounded to float32, as they were when the model was trained. */
+function tableOf({ function: name, frequencies, scale }: Angles, bytes: number): ArrayBuffer {
+  const [table, rounded, turn] = [new Float32Array(bytes / 4), Float32Array.from(frequencies), Math[name]];
+  for (let at = 0, position = 0; at < table.length; position++)
+    for (const frequency of rounded) table[at++] = turn(Math.fround(position * frequency)) * scale;
+  return table.buffer;
 }
 
 /** Reads a few whole runs at a time, and writes them as columns. */
@@ -44,19 +62,28 @@ async function transposed(span: Span): Promise<ArrayBuffer> {
   return result.buffer;
 }
 
-export const isAsStored = (span: Span) => !(span.widen || span.signed || span.runs);
+export const isAsStored = (span: Span) =>
+  Boolean(span.path) && !(span.widen || span.plus || span.signed || span.runs);
 
-export async function read(span: Span): Promise<ArrayBuffer> {
-  const bytes = await (span.runs ? transposed(span) : (await blobOf(span)).arrayBuffer());
-  if (span.signed) return new Uint8Array(bytes).map((pair) => pair ^ 0x88).buffer;
-  return span.widen ? widen(new Uint16Array(bytes)).buffer : bytes;
+async function storedBytes(span: Span): Promise<ArrayBuffer> {
+  if (span.angles) return tableOf(span.angles, span.length);
+  if (!span.path) return new ArrayBuffer(span.length);
+  return span.runs ? transposed(span) : (await blobOf(span)).arrayBuffer();
+}
+
+async function read(span: Span): Promise<ArrayBuffer> {
+  const { signed, widen: type, plus } = span;
+  let bytes = await storedBytes(span);
+  if (signed) return new Uint8Array(bytes).map((pair) => pair ^ 0x88).buffer;
+  if (type) bytes = (type === "F16" ? widen : widenBrain)(new Uint16Array(bytes)).buffer;
+  return plus ? new Float32Array(bytes).map((value) => value + plus).buffer : bytes;
 }
 
 export const sizeOf = (spans: Span[]) =>
   spans.reduce((sum, span) => sum + span.length * (span.widen ? 2 : 1), 0);
 
 /** The spans as one Blob, which stays on disk unless it is changed as it is read. */
-async function joined(spans: Span[]): Promise<Blob> {
+export async function joined(spans: Span[]): Promise<Blob> {
   const parts = [];
   for (const span of spans) {
     if (isAsStored(span)) parts.push(await blobOf(span));

@@ -19,9 +19,10 @@ function withAllNumerals(step: Splitter): object {
   };
 }
 
-/** Opens a tokenizer.json without its added tokens, which Python handles. */
-export async function open(path: string) {
-  const definition = JSON.parse(await (await openFile(path)).text());
+/** Opens a tokenizer.json, by its path or its contents, without its added tokens, which Python handles. */
+export async function open(source: string | Uint8Array<ArrayBuffer>) {
+  const file = typeof source === "string" ? await openFile(source) : new Blob([source]);
+  const definition = JSON.parse(await file.text());
   const tokenizer = new Tokenizer(
     {
       ...definition,

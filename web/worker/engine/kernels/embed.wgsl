@@ -1,26 +1,20 @@
-// Starts each row's residual stream from its token's embedding, if that is in this part of the table.
-// Follows quantised.wgsl or dense.wgsl. Constants: INPUTS, the stream's width; FIRST and OUTPUTS, the part's tokens.
+// Each row's token's embedding times SCALE, if the token is in this part of the table. Follows rows.wgsl, finish.wgsl,
+// and quantised.wgsl or dense.wgsl. Constants: FIRST and MATRIX_OUTPUTS, the part's tokens.
 
-@group(0) @binding(3) var<uniform> rows: Rows;
-@group(0) @binding(4) var<storage, read> picked: array<i32>;           // [slots]
-@group(0) @binding(5) var<storage, read> norm: array<vec4<Stored>>;    // [INPUTS]
-// The stream in the three forms that matrix.wgsl describes.
-@group(0) @binding(6) var<storage, read_write> stream: array<vec4f>;
-@group(0) @binding(7) var<storage, read_write> scaled: array<vec4f>;
-@group(0) @binding(8) var<storage, read_write> squares: array<f32>;
+// In a step, the token that was last picked for each slot. In a chunk, each row's token.
+@group(0) @binding(7) var<storage, read> tokens: array<i32>;
 
-// A workgroup for each row and each chunk of 32 values.
-@compute @workgroup_size(8)
+// A thread for each quad.
+@compute @workgroup_size(32)
 fn embed(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
-  let row = rows[group.x];
-  let output = u32(select(row.token, picked[row.slot], row.token < 0)) - FIRST;
-  if (output < OUTPUTS) {
-    let chunk = load_chunk(output, group.y);
-    let values = unpack_quad(chunk, thread) * scale_of(chunk, thread);
-    let start = group.x * (INPUTS / 4u);
-    let quad = place_of(group.y, thread);
-    stream[start + quad] = values;
-    scaled[start + interleaved(quad, INPUTS)] = values * vec4f(norm[quad]);
-    squares[start + quad] = dot(values, values);
+  let row = row_at(group.x);
+  let token = select(select(row.token, tokens[row.slot], row.token < 0), tokens[group.x], CHUNKED == 1u);
+  let output = u32(token) - FIRST;
+  let index = 4u * group.y + thread / 8u;
+  if (output < MATRIX_OUTPUTS && index < INPUTS / 32u) {
+    let chunk = load_chunk(output, index);
+    let quad = thread % 8u;
+    let weights = unpack_quad(chunk, quad) * scale_of(chunk, quad) - minimum_of(chunk);
+    finish(group.x, place_of(index, quad), weights * SCALE);
   }
 }

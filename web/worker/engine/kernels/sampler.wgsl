@@ -3,7 +3,7 @@
 // A token's depth is (peak - logit) / temperature, and its weight is exp(-depth). Its key is its depth in
 // 20 bits. A histogram of the upper ten, then one of the lower ten within a single bin, finds the deepest key
 // that top-k or top-p keeps. Sums are integers, or are taken in a fixed order, so a seed repeats exactly.
-// Constants: VOCABULARY; and HALF, which is true if the logits are float16.
+// Constants: VOCABULARY; STRIDE, the length of a row of logits; and HALF, which is true if the logits are float16.
 
 struct Block { peak: f32, token: u32, broken: u32, mass: f32 }
 // `rest` is what is left of the goal on reaching `index`.
@@ -26,7 +26,7 @@ const FINE_K = 2u * BINS;
 const FINE_P = 3u * BINS;
 
 @group(0) @binding(0) var<uniform> rows: Rows;
-@group(0) @binding(1) var<storage, read> logits: array<u32>;                      // [rows, VOCABULARY]
+@group(0) @binding(1) var<storage, read> logits: array<u32>;                      // [rows, STRIDE]
 @group(0) @binding(2) var<storage, read_write> blocks: array<Block>;              // [rows, BLOCKS]
 @group(0) @binding(3) var<storage, read_write> histograms: array<array<atomic<u32>, 4096>>;
 // For each slot, the token to feed next. For each row, the token to report, which is -1 if the logits were not finite.
@@ -49,7 +49,7 @@ fn is_masked_out(row: u32, token: u32) -> bool {
 // The logit, and 1 if it is NaN or +infinity. WGSL may assume that neither exists, so bits are compared.
 fn logit_of(row: u32, token: u32) -> vec2f {
   if (token >= VOCABULARY || is_masked_out(row, token)) { return vec2f(LOWEST, 0); }
-  let at = row * VOCABULARY + token;
+  let at = row * STRIDE + token;
   if (HALF) {
     let bits = (logits[at / 2u] >> (16u * (at % 2u))) & 0xffffu;
     if ((bits & 0x7c00u) == 0x7c00u) { return vec2f(LOWEST, f32(bits != 0xfc00u)); }

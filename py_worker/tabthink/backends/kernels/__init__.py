@@ -1,0 +1,1 @@
+"""A decoder as launches of the WGSL kernels in web/worker/engine/kernels."""

@@ -1,0 +1,195 @@
+// A model in our own WebGPU kernels. The caches are updated in place, and the sampler writes the next input itself, so
+// a step never waits for the CPU.
+import { type KernelPlan, type Launch, MAX_ROWS, PICKED, type Plan, type Row } from "../../generated/engine";
+import { download, storage, watchingMemory } from "./buffers";
+import { hasPackedProducts } from "./device";
+import type { GpuSampler } from "./gpu-sampler";
+import { type Engine, type Pending, type Pick, tokenOf } from "./messages";
+import { type Extent, Passes } from "./passes";
+import { Pool } from "./pool";
+import { packChunk } from "./rows";
+import { States } from "./states";
+import { allocateWeights, upload } from "./upload";
+
+/** Scratch buffers have room for a multiple of so many rows, which is a multiple of every tile's. */
+const ROWS_UNIT = 128;
+/**
+ * A chunk is submitted in sections of about so many milliseconds. A GPU cannot drop what it has been given, draws no
+ * frame meanwhile, and is reset by its watchdog if that takes seconds.
+ */
+const SECTION_MS = 12;
+/** With fewer sections in flight, the GPU would idle between them. */
+const IN_FLIGHT = 2;
+/** The launches in a section until a chunk has been timed. */
+const FIRST_SECTION = 8;
+
+export class KernelEngine implements Engine {
+  readonly passes: Passes;
+  readonly states: States;
+  /** The kind of pass that reads prompts. */
+  chunkKind: string;
+  private readonly pool: Pool;
+  private readonly buffers = new Map<string, GPUBuffer>();
+  private scratchRows = 0;
+  /** Of the latest chunk: the time of one launch, for each row. */
+  private msPerRow?: number;
+  /** The logits are already those of the position after this row, fed with its pick. */
+  private continued?: { row: Row; picks: Pending<Pick[]>["result"] };
+
+  private constructor(
+    readonly gpu: GPUDevice,
+    readonly plan: Plan,
+    readonly kernels: KernelPlan,
+    private readonly sampler: GpuSampler,
+  ) {
+    const { buffers } = this;
+    buffers.set("rows", sampler.rows).set("picked", sampler.picked);
+    buffers.set("tokens", storage(gpu, 4 * plan.maxChunk));
+    for (const name of ["unread", "unwritten"]) buffers.set(name, storage(gpu, 16));
+    for (const [name, bytes] of Object.entries(kernels.stepScratch))
+      buffers.set(name, storage(gpu, bytes * MAX_ROWS));
+    allocateWeights(gpu, plan, buffers);
+    this.passes = new Passes(gpu, kernels, buffers);
+    this.pool = new Pool(gpu, kernels.pools, plan.context, buffers, () => this.passes.unbind());
+    this.states = new States(gpu, kernels.states, buffers, () => this.passes.unbind());
+    this.chunkKind = "rounded chunk" in kernels.passes && hasPackedProducts(gpu) ? "rounded chunk" : "chunk";
+    this.provideRows(MAX_ROWS);
+  }
+
+  /** `chunkKind` is the one that this device has been found to be quicker with, if any. */
+  static async open(
+    gpu: GPUDevice,
+    plan: Plan,
+    sampler: GpuSampler,
+    chunkKind?: string,
+  ): Promise<KernelEngine> {
+    const made = await watchingMemory(gpu, async () => ({
+      result: new KernelEngine(gpu, plan, plan.kernels as KernelPlan, sampler),
+    }));
+    const engine = await made.result;
+    engine.chunkKind = chunkKind ?? engine.chunkKind;
+    // The kernels compile while the weights come in. Whoever needs one first hears if it fails.
+    for (const [kind, rows] of [
+      ["step", 1],
+      [engine.chunkKind, 1],
+      [engine.chunkKind, plan.maxChunk],
+    ] as const)
+      engine.compile(kind, rows).catch(() => {});
+    await Promise.all([sampler.pipelines(plan.vocabulary), upload(gpu, plan, engine.buffers)]);
+    return engine;
+  }
+
+  /** Rejects if the device refuses a kernel. */
+  compile(kind: string, rows: number): Promise<void> {
+    return this.passes.compile(this.kernels.passes[kind], rows);
+  }
+
+  grow(pages: number): Promise<boolean> {
+    return this.pool.grow(pages);
+  }
+
+  arrange(slot: number, pages: number[], source: number, length: number): void {
+    this.continued = undefined;
+    this.pool.arrange(slot, pages, source, length);
+    this.states.provide(slot);
+  }
+
+  save(slot: number, checkpoint: number): void {
+    this.states.save(slot, checkpoint);
+  }
+
+  restore(slot: number, checkpoint: number): void {
+    this.states.restore(slot, checkpoint);
+  }
+
+  async prefill(slot: number, ids: number[], position: number, signal: AbortSignal): Promise<Pending> {
+    const { queue } = this.gpu;
+    await this.compile(this.chunkKind, ids.length);
+    const extent = this.setChunk(slot, ids, position);
+    const launches = this.kernels.passes[this.chunkKind];
+    const section = this.msPerRow ? Math.ceil(SECTION_MS / (this.msPerRow * ids.length)) : FIRST_SECTION;
+    const [started, done] = [performance.now(), [] as Promise<unknown>[]];
+    for (let first = 0; first < launches.length; first += section) {
+      await done.at(-IN_FLIGHT);
+      if (signal.aborted) return { result: null };
+      queue.submit([this.passes.encode(launches.slice(first, first + section), extent).finish()]);
+      done.push(queue.onSubmittedWorkDone());
+    }
+    const timed = () => {
+      this.msPerRow = (performance.now() - started) / launches.length / ids.length;
+    };
+    return { result: done.at(-1)?.then(timed) };
+  }
+
+  async step(rows: Row[]): Promise<Pending<Pick[]>> {
+    const [row] = rows;
+    let encoder: GPUCommandEncoder | undefined;
+    if (rows.length === 1 && (await this.hasLogitsOf(row))) this.sampler.setRows(rows);
+    else encoder = this.encodeStep(rows);
+    const picks = await this.sampler.sample(this.buffer("logits"), this.plan.vocabulary, rows, encoder);
+    if (row.continues) {
+      this.gpu.queue.submit([
+        this.encodeStep([{ ...row, position: row.position + 1, token: PICKED }]).finish(),
+      ]);
+      this.continued = { row, picks: picks.result };
+    }
+    return picks;
+  }
+
+  /** A step, or only the given launches of it, yet to be submitted. */
+  encodeStep(rows: Row[], launches: Launch[] = this.kernels.passes.step): GPUCommandEncoder {
+    this.continued = undefined;
+    this.sampler.setRows(rows);
+    return this.passes.encode(launches, {
+      rows: rows.length,
+      position: Math.max(...rows.map(({ position }) => position)),
+    });
+  }
+
+  /** Writes what the launches of a chunk read. */
+  setChunk(slot: number, ids: number[], position: number): Extent {
+    this.continued = undefined;
+    this.provideRows(ids.length);
+    this.gpu.queue.writeBuffer(this.buffer("tokens"), 0, Int32Array.from(ids));
+    this.gpu.queue.writeBuffer(this.sampler.rows, 0, packChunk(slot, position, ids.length));
+    return { rows: ids.length, position: position + ids.length - 1 };
+  }
+
+  async takeLogits(): Promise<Float32Array> {
+    return (await this.take("logits", 1, this.plan.vocabulary))[0];
+  }
+
+  /** A buffer's first rows. They are then wiped, so that they cannot pass for the next pass's. */
+  async take(name: string, rows: number, width: number): Promise<Float32Array[]> {
+    const { gpu } = this;
+    const stride = Math.ceil(width / 4) * 4;
+    const bytes = download(gpu, this.buffer(name), 4 * rows * stride);
+    const encoder = gpu.createCommandEncoder();
+    encoder.clearBuffer(this.buffer(name));
+    gpu.queue.submit([encoder.finish()]);
+    const floats = new Float32Array(await bytes);
+    return Array.from({ length: rows }, (_, row) => floats.subarray(row * stride, row * stride + width));
+  }
+
+  private async hasLogitsOf({ slot, position, token }: Row): Promise<boolean> {
+    const { row, picks = [] } = this.continued ?? {};
+    this.continued = undefined;
+    if (row?.slot !== slot || row.position + 1 !== position) return false;
+    return token === tokenOf((await picks)[0]);
+  }
+
+  /** The scratch buffers grow with the longest chunk, so a device that reads short ones keeps them small. */
+  private provideRows(rows: number): void {
+    if (rows <= this.scratchRows) return;
+    this.scratchRows = Math.ceil(rows / ROWS_UNIT) * ROWS_UNIT;
+    for (const [name, bytes] of Object.entries(this.kernels.scratch)) {
+      this.buffers.get(name)?.destroy();
+      this.buffers.set(name, storage(this.gpu, bytes * this.scratchRows));
+    }
+    this.passes.unbind();
+  }
+
+  private buffer(name: string): GPUBuffer {
+    return this.buffers.get(name) as GPUBuffer;
+  }
+}

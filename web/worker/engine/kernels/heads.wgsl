@@ -1,0 +1,62 @@
+// Reads the heads of queries, keys and values, each after its norm and its rotation. Follows parameters.wgsl and
+// cache.wgsl.
+//
+// They are in the views QUERIES, KEYS and VALUES. NORMED, NORMS_AT and EPSILONS have an entry for each. The first
+// ROTATED quads of a query or key head are turned in pairs, which are neighbours if INTERLEAVED is 1.
+
+const QUERY = 0u;
+const KEY = 1u;
+const VALUE = 2u;
+
+@group(0) @binding(4) var<storage, read> queries: array<vec4f>;
+@group(0) @binding(5) var<storage, read> keys: array<vec4f>;
+@group(0) @binding(6) var<storage, read> values: array<vec4f>;
+// The cosines [CONTEXT, ROTATED / 2], then the sines.
+@group(0) @binding(7) var<storage, read> angles: array<vec4f>;
+
+fn projected(kind: u32, row: u32, quad: u32) -> vec4f {
+  if (kind == QUERY) { return queries[place_in(QUERIES, row, quad)]; }
+  if (kind == KEY) { return keys[place_in(KEYS, row, quad)]; }
+  return values[place_in(VALUES, row, quad)];
+}
+
+fn inverse_rms(kind: u32, row: u32, head: u32) -> f32 {
+  if (NORMED[kind] == 0u) { return 1; }
+  var squares = vec4f();
+  for (var vector = 0u; vector < VECTORS; vector++) {
+    let quad = projected(kind, row, head * VECTORS + vector);
+    squares += quad * quad;
+  }
+  return inverseSqrt(dot(squares, vec4f(1)) / f32(SIZE) + EPSILONS[kind]);
+}
+
+fn weighted(kind: u32, row: u32, head: u32, vector: u32) -> vec4f {
+  let quad = projected(kind, row, head * VECTORS + vector);
+  if (NORMS_AT[kind] == NOWHERE) { return quad; }
+  return quad * parameter_quad(NORMS_AT[kind], vector);
+}
+
+fn head_quad(kind: u32, row: u32, head: u32, vector: u32, position: u32) -> vec4f {
+  let norm = inverse_rms(kind, row, head);
+  let own = weighted(kind, row, head, vector) * norm;
+  if (kind == VALUE || vector >= ROTATED) { return own; }
+  let half = max(ROTATED / 2u, 1u);
+  let at = position * half + select(vector % half, vector / 2u, INTERLEAVED == 1u);
+  let c = angles[at];
+  let s = angles[CONTEXT * half + at];
+  if (INTERLEAVED == 1u) {
+    let later = vector % 2u == 1u;
+    return own * select(c.xxyy, c.zzww, later) + own.yxwz * vec4f(-1, 1, -1, 1) * select(s.xxyy, s.zzww, later);
+  }
+  return own * c + weighted(kind, row, head, (vector + half) % (2u * half)) * norm * select(s, -s, vector < half);
+}
+
+// Stores one quad of a row's key head; or, for a `quad` past that head, of its value head.
+fn store_fresh(row: u32, slot: u32, position: u32, kv_head: u32, quad: u32) {
+  let at = page_start(slot, position / PAGE, kv_head) + position % PAGE * VECTORS + quad % VECTORS;
+  if (quad < VECTORS) {
+    store(at, head_quad(KEY, row, kv_head, quad, position));
+  } else {
+    store(at + TO_VALUE, head_quad(VALUE, row, kv_head, quad - VECTORS, position));
+  }
+}

@@ -1,0 +1,97 @@
+// Compiles and launches our own kernels, as backends/kernels in Python lays them out.
+import { type Kernel, type KernelPlan, type Launch, type Layout, PAGE } from "../../generated/engine";
+import { bindByName, type Compiled, compileKernel } from "./compile";
+
+interface Ready extends Compiled {
+  groups: Map<Launch, GPUBindGroup>;
+}
+
+/** The rows of a pass, and the highest position among them. */
+export interface Extent {
+  rows: number;
+  position: number;
+  /** Takes the layouts that so many rows would. */
+  asRows?: number;
+}
+
+export class Passes {
+  private readonly compiling = new Map<Layout, Promise<void>>();
+  private readonly ready = new Map<Layout, Ready>();
+  /** For each kernel, the layouts in use, from the fewest rows to the most. */
+  private readonly chosen: Layout[][];
+
+  constructor(
+    private readonly gpu: GPUDevice,
+    readonly plan: KernelPlan,
+    private readonly buffers: Map<string, GPUBuffer>,
+  ) {
+    this.chosen = plan.kernels.map(({ layouts }) =>
+      [...Map.groupBy(layouts, ({ mostRows }) => mostRows).values()].map(([first]) => first),
+    );
+  }
+
+  /** Uses a layout, which must have been compiled, in place of the one for the same rows. */
+  choose(kernel: number, index: number): void {
+    const layout = this.plan.kernels[kernel].layouts[index];
+    this.chosen[kernel] = this.chosen[kernel].map((each) =>
+      each.mostRows === layout.mostRows ? layout : each,
+    );
+  }
+
+  /** Gets ready for passes of `launches` with so many rows. Rejects if the device cannot run a kernel. */
+  async compile(launches: Launch[], rows: number): Promise<void> {
+    const kernels = [...new Set(launches.map(({ kernel }) => kernel))];
+    await Promise.all(
+      kernels.map((kernel) => this.compileLayout(this.plan.kernels[kernel], this.layoutFor(kernel, rows))),
+    );
+  }
+
+  compileLayout({ sources, entry, constants }: Kernel, layout: Layout): Promise<void> {
+    const compile = async () => {
+      const compiled = await compileKernel(this.gpu, sources, entry, { ...constants, ...layout.constants });
+      this.ready.set(layout, { ...compiled, groups: new Map() });
+    };
+    if (!this.compiling.has(layout)) this.compiling.set(layout, compile());
+    return this.compiling.get(layout) as Promise<void>;
+  }
+
+  /** Call this when buffers have been replaced. */
+  unbind(): void {
+    for (const { groups } of this.ready.values()) groups.clear();
+  }
+
+  encode(launches: Launch[], { rows, position, asRows = rows }: Extent): GPUCommandEncoder {
+    const pages = Math.floor(position / PAGE) + 1;
+    const encoder = this.gpu.createCommandEncoder();
+    const pass = encoder.beginComputePass();
+    for (const launch of launches) {
+      const { down, perPage } = this.plan.kernels[launch.kernel];
+      const layout = this.layoutFor(launch.kernel, asRows);
+      const ready = this.ready.get(layout) as Ready;
+      pass.setPipeline(ready.pipeline);
+      pass.setBindGroup(0, ready.groups.get(launch) ?? this.bind(ready, launch));
+      pass.dispatchWorkgroups(
+        Math.ceil(rows / layout.rows),
+        layout.across,
+        perPage ? Math.min(down, pages) : down,
+      );
+    }
+    pass.end();
+    return encoder;
+  }
+
+  private layoutFor(kernel: number, rows: number): Layout {
+    return this.chosen[kernel].find(({ mostRows }) => !mostRows || rows <= mostRows) as Layout;
+  }
+
+  private bind(ready: Ready, launch: Launch): GPUBindGroup {
+    const named = Object.entries(launch.buffers);
+    const group = bindByName(
+      this.gpu,
+      ready,
+      named.map(([variable, name]) => [variable, this.buffers.get(name) as GPUBuffer]),
+    );
+    ready.groups.set(launch, group);
+    return group;
+  }
+}
