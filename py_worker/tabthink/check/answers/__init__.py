@@ -7,7 +7,6 @@ There is a verdict only if all the likely readings give the same one.
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
@@ -133,7 +132,7 @@ def _compare(task: Task, reading: Reading, result: results.Result, claims: tuple
     if len({it.verdict for it in verdicts}) == 1:
         return verdicts[-1]
     unsure = "The reply gives several answers, and Python cannot tell which one is meant."
-    return replace(verdicts[-1], verdict="unchecked", detail=unsure, code="no_answer", params={})
+    return Verdict("unchecked", unsure, "no_answer", worked=verdicts[-1].worked)
 
 
 def _sides(claim: str, task: Task) -> list[str]:

@@ -13,6 +13,11 @@ from tabthink.check.verdict import Unclear
 
 MAX_QUESTION = 600
 _SUMS = ("plus", "subtracted", "sum", "difference", "gap")
+#: Statements with no mark between them. "a=2 b=3" is not a = 2b = 3, and "2x+1 x=3" is not 2x + 1x = 3.
+_RUN_TOGETHER = (
+    r"=[^,;]*=|[=<>≤≥≠][^=<>≤≥≠,;]*[^-+*/÷^=<>≤≥≠,; ] +[-+]?[\w(|\\][^=<>≤≥≠,;]*[=<>≤≥≠]"
+    rf"|^(?=.*[=<>≤≥]).*(?:[0-9]|(?<!\([0-9])\)|(?<![a-z])[a-z]) +(?!{spelling.FUNCTIONS}|x [0-9(]|e\^)[a-z]"
+)
 _NOT_UNDERSTOOD = "The question is not one that Python understands in full, so the answer was not checked."
 
 
@@ -111,6 +116,9 @@ def _refuse_doubtful(task: Task, question: str) -> None:
         # "Round 44 + 44" may round each number first.
         task.kind == "rounded"
         and (not form.rounded or re.search("[0-9] ?[-+*x] ?[0-9]+(?! ?\\^|[0-9])", formulas)),
+        not task.typeset and any(re.search(_RUN_TOGETHER, it) for it in task.formulas),
+        re.search(r"[=<>][^,;]*= *[?_]*\W*$", question)
+        and re.search("[=<>≤≥]", "".join(task.formulas[-1:])),  # x=4 2x=?
         form.figures == 0 or (form.figures and form.places is not None),
         not task.typeset and len(set(map(str.lower, letters))) < len(letters),  # A phone types X for x.
         # A vector that is given no entries would be taken for a number.

@@ -91,7 +91,10 @@ FORMS = [
 _N = r"[0-9]+(?:\.[0-9]+)?"
 #: Notation that is refused outright, with the reason.
 AMBIGUITIES = [
-    (r"^[^!]*[-+*/=][^!]*(?:[0-9]|(?<![A-Za-z])[a-z])!$", "The final ! may or may not be a factorial."),
+    (
+        r"^[^!]*(?:[-+*/=]|[0-9][^0-9!]|\bof\b)[^!]*(?:[0-9]|(?<![A-Za-z])[a-z])!$",
+        "The final ! may or may not be a factorial.",
+    ),
     (r"[0-9](?:\.\.\.|…)", "It is not clear what the dots stand for."),
     (r"(?:^|[-+*]|is) ?[\[{][-0-9./]+[\]}]", "The brackets may mean the whole or the fractional part."),
     ("正负", "It is not clear which signs are meant."),
