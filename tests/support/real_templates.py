@@ -52,7 +52,7 @@ MODELS = {
 class Bytes:
     def __init__(self, markers):
         self.added = [AddedToken(256 + at, text, "think>" not in text) for at, text in enumerate(markers)]
-        self.open_grammars = None
+        self.open_grammars, self.spaces_first = None, False
 
     def encode(self, text):
         return [*text.encode()]

@@ -22,6 +22,7 @@ class BrowserTokenizer:
 
     def __init__(self, tokenizer: Any) -> None:
         self.added = decode(list[AddedToken], json.loads(tokenizer.added), "added_tokens", code="bad_model")
+        self.spaces_first = bool(tokenizer.spacesFirst)
         self._open_grammars = tokenizer.openGrammars
         self._encode = tokenizer.encode
         self._decode = tokenizer.decode

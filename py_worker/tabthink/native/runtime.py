@@ -30,6 +30,13 @@ class NativeTokenizer:
         self._source = source
         definition = json.loads(self._read())
         self.added = decode(list[AddedToken], definition.get("added_tokens", []), "added_tokens")
+        splitter = definition.get("pre_tokenizer") or {}
+        first = [
+            it for it in splitter.get("pretokenizers", [splitter]) if it.get("prepend_scheme") == "first"
+        ]
+        for step in first:
+            step["prepend_scheme"] = "never"
+        self.spaces_first = bool(first)
         bare: dict[str, object] = {
             "added_tokens": [],
             "post_processor": None,

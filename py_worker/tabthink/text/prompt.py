@@ -88,7 +88,7 @@ class Prompter:
         thinking = self.open_id is not None and text.rstrip().endswith(
             (self.tags.open + self.tags.after_open).rstrip()
         )
-        return Prompt(self.vocabulary.encode(text, guard), "thinking" if thinking else "answering")
+        return Prompt(self.vocabulary.encode_prompt(text, guard), "thinking" if thinking else "answering")
 
     def fit(
         self,

@@ -35,6 +35,9 @@ class Tokenizer(Protocol):
     """A tokenizer with its added tokens set aside, so that no text can turn into one by accident."""
 
     added: list[AddedToken]
+    #: A prompt that starts with text takes a space before it, as Metaspace's scheme "first" says. `encode` adds none,
+    #: since it is given the texts between markers one by one.
+    spaces_first: bool
 
     def encode(self, text: str) -> list[int]: ...
 

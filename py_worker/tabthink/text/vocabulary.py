@@ -48,6 +48,11 @@ class Vocabulary:
                 ids += self._encode(part.replace(guard, "").encode(errors="replace").decode())
         return ids
 
+    def encode_prompt(self, marked: str, guard: str) -> list[int]:
+        """As `encode`, for a text that stands at the very start."""
+        spaced = self._tokenizer.spaces_first and self._split(marked, 1)[0][:1] not in ("", " ")
+        return self.encode(" " * spaced + marked, guard)
+
     def encode_text(self, text: str) -> list[int]:
         guard = unused_character(text)
         return self.encode(self.shield(text, guard), guard)

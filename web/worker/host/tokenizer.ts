@@ -6,6 +6,7 @@ interface Splitter {
   type: string;
   pretokenizers?: Splitter[];
   individual_digits?: boolean;
+  prepend_scheme?: string;
 }
 
 /** Tokenizers.js takes only ASCII for digits, where `tokenizers` takes every numeral, such as ² and ٣. */
@@ -23,6 +24,10 @@ function withAllNumerals(step: Splitter): object {
 export async function open(source: string | Uint8Array<ArrayBuffer>) {
   const file = typeof source === "string" ? await openFile(source) : new Blob([source]);
   const definition = JSON.parse(await file.text());
+  const splitter: Splitter = definition.pre_tokenizer ?? {};
+  // Python adds the space before a prompt's first text, as only it knows which text that is.
+  const first = (splitter.pretokenizers ?? [splitter]).filter((step) => step.prepend_scheme === "first");
+  for (const step of first) step.prepend_scheme = "never";
   const tokenizer = new Tokenizer(
     {
       ...definition,
@@ -33,6 +38,7 @@ export async function open(source: string | Uint8Array<ArrayBuffer>) {
   );
   return {
     added: JSON.stringify(definition.added_tokens ?? []),
+    spacesFirst: first.length > 0,
     encode: (text: string) => JSON.stringify(tokenizer.encode(text, { add_special_tokens: false }).ids),
     decode(ids: string): string {
       const known = (JSON.parse(ids) as number[]).filter((id) => tokenizer.id_to_token(id) !== undefined);

@@ -30,7 +30,7 @@ _SPLITS: dict[str, tuple[list[str], bool, bool]] = {
         "llama3 llama-v3 llama-bpe smaug-bpe falcon3 lfm2": ([_words("{1,3}")], True, False),
         "dbrx": ([_words("{1,3}")], False, False),
         "qwen2 deepseek-r1-qwen": ([_words("")], False, True),
-        "qwen35": ([_words("", r"\p{L}\p{M}")], False, True),
+        "qwen35": ([_words("", r"\p{L}\p{M}")], False, False),
         "minicpm5": ([r"\p{N}{1,3}", _words("+")], True, False),
         "smollm starcoder": ([r"\p{N}", _GPT2], False, False),
         "gpt-2": ([_GPT2], False, False),
@@ -41,7 +41,7 @@ _SPLITS: dict[str, tuple[list[str], bool, bool]] = {
 #: A header names one end token. These end a turn too, in any vocabulary that has them as control tokens.
 _ENDS = {
     *("<|im_end|>", "<|endoftext|>", "<|eot_id|>", "<|eom_id|>", "<|end_of_text|>", "<|end|>"),
-    *("<eos>", "<end_of_turn>", "<turn|>", "<｜end▁of▁sentence｜>"),
+    *("<eos>", "<end_of_turn>", "<turn|>", "<|tool_response>", "<｜end▁of▁sentence｜>"),
 }
 
 
