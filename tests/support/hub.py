@@ -81,6 +81,11 @@ class _Handler(StaticHandler):
 
     def _weights(self, data):
         hub = self.server.hub
+        if end := self.seen.headers.get("range", "").partition("-")[2]:
+            # A header is being read, which is no request for weights.
+            hub.requests.remove(self.seen)
+            part = data[self.seen.start : int(end) + 1]
+            return self._answer(206, part, {"Content-Range": f"bytes {self.seen.start}-{end}/{len(data)}"})
         fault = hub.faults.pop(0) if hub.faults else Fault()
         if fault.status:
             return self._answer(fault.status, b"Not now", {"Retry-After": "1"})
@@ -110,7 +115,7 @@ class _Handler(StaticHandler):
 
 
 def _is_large(file):
-    return ".onnx" in file.name
+    return ".onnx" in file.name or file.suffix in (".gguf", ".safetensors")
 
 
 class FaultyHub(ExitStack):

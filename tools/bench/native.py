@@ -26,7 +26,7 @@ sys.path.insert(1, str(ROOT / "py_worker"))
 import numpy as np
 import psutil
 
-from tabthink.library.selection import GRAPHS
+from tabthink.library.variants import GRAPHS
 from tabthink.model.model import Model
 from tabthink.native.source import Source
 from tabthink.protocol.generation import Options

@@ -8,7 +8,7 @@ import { fetchThrough } from "./fetch";
 import type { Engine, EngineOptions, Progress } from "./types";
 
 export async function startEngine(createWorker: () => Worker, options: EngineOptions): Promise<Engine> {
-  const { model, hub, device, dtype, context, onProgress, signal } = options;
+  const { model, hub, file, device, dtype, context, onProgress, signal } = options;
   signal?.throwIfAborted();
   const connection = new Connection(createWorker);
   let wake = () => {};
@@ -19,7 +19,7 @@ export async function startEngine(createWorker: () => Worker, options: EngineOpt
 
   async function load(): Promise<Ready> {
     const answer = await connection.ask(
-      { type: "load", data: { model, hub, device, dtype, context } },
+      { type: "load", data: { model, hub, file, device, dtype, context } },
       "ready",
     );
     if (answer.status === "error") throw errorOf(answer);

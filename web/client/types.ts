@@ -1,12 +1,18 @@
 /** The package's types. Requests and replies have the shapes of OpenAI's chat completions. */
 
 export interface EngineOptions {
-  /** `owner/name` on the hub. The default is DeepSeek-R1-Distill-Qwen-1.5B, a download of 1.4 GB. */
+  /**
+   * `owner/name` on the hub, or `owner/name:Q4_K_M` for a GGUF file by its type. The default is
+   * DeepSeek-R1-Distill-Qwen-1.5B, a download of 1.4 GB.
+   */
   model?: string;
   /** The base URL of the hub, which may be relative to the page. The default is Hugging Face. */
   hub?: string;
+  /** One GGUF file's path in the repository, for a hub that lists nothing. */
+  file?: string;
   device?: "webgpu" | "wasm";
-  dtype?: "q4f16" | "q4" | "fp16" | "fp32";
+  /** The precision of an ONNX file, or the form in which safetensors are kept. */
+  dtype?: "q4f16" | "q4" | "q8" | "fp16" | "fp32";
   /** Room for a prompt and its reply, in tokens. */
   context?: number;
   onProgress?: (progress: Progress) => void;

@@ -27,10 +27,13 @@ class Target:
     #: On wasm, the bytes that the weights may grow to, in forms that are faster there.
     memory: int = 0
 
+    def cache_bytes(self, values: int) -> int:
+        """The memory that so many cached values take."""
+        # ONNX Runtime in a browser makes the cache anew in each pass, and so holds it twice.
+        return values * (2 if self.kernels else 4 if self.device == "cpu" else 8)
+
     def context_for(self, weights: int, cached: int) -> int:
         """For a model whose weights take so many bytes, and that caches so many values for each token."""
-        per_token = cached * (2 if self.kernels else 4)
-        # ONNX Runtime in a browser makes the cache anew in each pass, and so holds it twice.
-        per_token *= 1 if self.kernels or self.device == "cpu" else 2
+        per_token = self.cache_bytes(cached)
         fitting = (each for each in DEFAULT_CONTEXTS if weights + each * per_token <= self.spare)
         return self.context or max(next(fitting, 0), self.least_context)

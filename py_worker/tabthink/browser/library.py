@@ -12,9 +12,10 @@ from pyodide.ffi import JsException, to_js
 from tabthink.errors import TabthinkError
 from tabthink.handlers.loading import Loader
 from tabthink.library.library import Library
-from tabthink.library.ports import DiskFull, Head, Response, Sink, Unreachable
+from tabthink.library.ports import CHECKPOINT, DiskFull, Head, Response, Sink, Unreachable
+from tabthink.library.recipe import Recipe
 from tabthink.model.runtime import Runtime
-from tabthink.protocol.codec import decode
+from tabthink.protocol.codec import decode, encode
 from tabthink.protocol.loading import Checked
 from tabthink.worker import Worker
 
@@ -63,9 +64,14 @@ class _Response:
 class FetchNetwork:
     @asynccontextmanager
     async def request(
-        self, url: str, *, method: Literal["GET", "HEAD"] = "GET", start: int | None = None
+        self,
+        url: str,
+        *,
+        method: Literal["GET", "HEAD"] = "GET",
+        start: int | None = None,
+        length: int | None = None,
     ) -> AsyncIterator[Response]:
-        transfer = host.network.request(url, method, start)
+        transfer = host.network.request(url, method, start, length)
         try:
             yield _Response(transfer, Head(**json.loads(await _call(transfer.head()))))
         finally:
@@ -90,8 +96,13 @@ class OpfsDisk:
         await _acquire(host.disk.remove(path), lambda _: None)
 
     @asynccontextmanager
-    async def append(self, path: str, *, hashed: bool) -> AsyncIterator[Sink]:
-        sink = await _acquire(host.disk.append(path, hashed), lambda sink: sink.close())
+    async def append(self, path: str, *, hashed: bool, recipe: Recipe | None = None) -> AsyncIterator[Sink]:
+        opening = (
+            host.disk.convert(path, path + CHECKPOINT, hashed, json.dumps(encode(recipe)))
+            if recipe
+            else host.disk.append(path, hashed)
+        )
+        sink = await _acquire(opening, lambda sink: sink.close())
         try:
             while await _call(sink.catchUp()):
                 await asyncio.sleep(0)

@@ -39,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def _sources(chosen: Source) -> list[Source]:
     """The chosen model, and then the others in its folder. The default model counts only if it is there."""
-    names, name = chosen._listed(), chosen.name
+    names, name = chosen.listed(), chosen.name
     others = [replace(chosen, model=other) for other in names if other != name]
     return [chosen, *others] if chosen.model or name in names or not names else others
 
@@ -62,8 +62,8 @@ def run(arguments: argparse.Namespace) -> int:
     lines = [f"Tabthink is at {url}", f"Its API, for {served}, is at {url}v1"]
     if site is None:
         lines.append("The site is not built, so only the API is served. Run `python build.py` to build it.")
-    elif source.models and (source.models / source.name).is_dir():
-        page += "?" + urlencode({"model": source.name, "hub": url + "hub"}, safe="/:")
+    elif choice := source.in_the_page():
+        page += "?" + urlencode({"model": choice.pop("model"), "hub": url + "hub", **choice}, safe="/:")
         lines.append(f"To run that model in the page, open {page}")
     print("\n".join(lines), flush=True)
     if site is not None and not arguments.no_open:

@@ -4,18 +4,23 @@ import argparse
 from pathlib import Path
 
 from tabthink.library.catalog import DEFAULT_MODEL
-from tabthink.library.device import dtypes_for
-from tabthink.native.source import CPU, Source
+from tabthink.native.source import DTYPES, Source
 
 
 def add_model_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "--model", metavar="ID", help=f"owner/name, or a model's folder (default: {DEFAULT_MODEL})"
+        "--model",
+        metavar="ID",
+        help=f"owner/name, owner/name:Q4_K_M, a model's folder, or a GGUF file (default: {DEFAULT_MODEL})",
     )
     parser.add_argument(
         "--models", type=Path, metavar="DIR", help="take models from DIR/owner/name, and not from the hub"
     )
-    parser.add_argument("--dtype", choices=dtypes_for(CPU), help="precision (default: the first that exists)")
+    parser.add_argument(
+        "--dtype",
+        choices=DTYPES,
+        help="precision (default: for ONNX, the first that exists; for safetensors, q8 if it fits)",
+    )
     parser.add_argument(
         "--context",
         type=int,

@@ -25,7 +25,9 @@ def family_of(kind: object, *, gguf: bool = False) -> Family:
             return family
     known = ", ".join(sorted(family.title for family in families()))
     raise unsupported(
-        f"its architecture is `{str(kind)[:60]}`", f"Choose a model of one of these families: {known}."
+        f"its architecture is `{str(kind)[:60]}`",
+        f"Choose a model of one of these families: {known}.",
+        {"reason": "architecture", "name": str(kind)[:60], "known": known},
     )
 
 

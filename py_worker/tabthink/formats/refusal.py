@@ -1,12 +1,17 @@
 """Why a model's files cannot run."""
 
-from tabthink.errors import TabthinkError
+from tabthink.errors import Params, TabthinkError
 
 
-def unsupported(cause: str, advice: str = "Choose another model.") -> TabthinkError:
+def unsupported(
+    cause: str, advice: str = "Choose another model.", params: Params | None = None
+) -> TabthinkError:
     """The files are sound, and hold something that Tabthink lacks."""
     return TabthinkError(
-        "unsupported_model", f"Tabthink cannot run this model: {cause}.", advice, params={"cause": cause}
+        "unsupported_model",
+        f"Tabthink cannot run this model: {cause}.",
+        advice,
+        params=params or {"reason": "cause", "cause": cause},
     )
 
 
@@ -15,4 +20,5 @@ def damaged(path: str, format: str, cause: str) -> TabthinkError:
         "bad_model",
         f"{path} cannot be read as {format}: {cause}.",
         "Download the file again, or choose another.",
+        params={"reason": "damaged", "file": path, "format": format, "cause": cause},
     )

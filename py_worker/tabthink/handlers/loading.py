@@ -75,7 +75,7 @@ class Loader:
             self._survey.cancel()
         self._survey = asyncio.current_task()
         wanted = self._library.resolve(command, await self._probe())
-        self._worker.post(answer(await self._library.offer(wanted)))
+        self._worker.post(answer(await self._library.offer(wanted, browse=bool(command.browse))))
 
     async def _load_model(self, command: Load) -> None:
         previous, self._load, self._load_id = self._load, asyncio.current_task(), None
@@ -85,7 +85,7 @@ class Loader:
             wanted = self._library.resolve(command, await self._probe())
             manifest = await self._library.obtain(wanted, post, self._note_id)
             self._note_id(manifest.id)
-            setup = setup_of(manifest.model, manifest.graph, wanted.target)
+            setup = setup_of(manifest.model, manifest.weights, wanted.target)
             if active.turn.locked():
                 post(Loading("Waiting for the model in use to finish", "queued"))
             async with active.turn:
@@ -132,7 +132,7 @@ class Loader:
         ready = Ready(
             model=manifest.model,
             device=wanted.device,
-            dtype=manifest.dtype,
+            dtype=manifest.label,
             path=status.path,
             reason=status.reason,
             context=status.context,

@@ -1,32 +1,60 @@
 """A model's name and its hub, as people type or paste them."""
 
 import re
-from urllib.parse import urljoin, urlsplit
+from dataclasses import dataclass
+from urllib.parse import parse_qsl, unquote, urljoin, urlsplit
 
 from tabthink.errors import TabthinkError
+from tabthink.formats import format_of
 from tabthink.hosts import is_nearby, with_scheme
 from tabthink.library.catalog import DEFAULT_HUB, DEFAULT_MODEL
 from tabthink.library.manifest import FOLDER
 
 _PART = r"\w[\w.-]{0,95}"
 _NAME = re.compile(
-    rf"(?:(?:https?://)?(?:huggingface|hf)\.co/)?({_PART}(?:/{_PART})?)(?:/(?:tree|blob)/main\b.*|/)?(?:[?#].*)?"
+    rf"(?:(?:https?://)?(?:www\.)?(?:huggingface|hf)\.co/)?(?P<model>{_PART}(?:/{_PART})?)"
+    rf"(?::(?P<tag>{_PART})|/(?:tree|blob|resolve)/main(?:/(?P<path>[^?#]*))?|/)?(?:\?(?P<query>[^#]*))?(?:#.*)?"
 )
 _HOST = re.compile(r"[\w-]+(\.[\w-]+)*\.[a-z]{2,}(:\d+)?(/|$)", re.IGNORECASE)
 
 
-def model_name(text: str | None) -> str:
-    """`owner/name`, from that or from the address of the model's page."""
+@dataclass(slots=True, frozen=True)
+class Address:
+    #: As `owner/name`.
+    model: str
+    #: A GGUF file of it, by its type or by its path.
+    type: str | None = None
+    file: str | None = None
+
+
+def address_of(text: str | None) -> Address:
+    """From `owner/name`, `owner/name:Q4_K_M`, or the address of the model's page or of one of its GGUF files."""
     if not (text := (text or "").strip()):
-        return DEFAULT_MODEL
-    if match := _NAME.fullmatch(text):
-        return match[1]
-    raise TabthinkError(
-        "bad_model_name",
-        f"“{text[:120]}” is not a model's name.",
-        "Write it as owner/name.",
-        params={"reason": "typed", "name": text[:120]},
-    )
+        return Address(DEFAULT_MODEL)
+    if not (match := _NAME.fullmatch(text)):
+        raise TabthinkError(
+            "bad_model_name",
+            f"“{text[:120]}” is not a model's name.",
+            "Write it as owner/name.",
+            params={"reason": "typed", "name": text[:120]},
+        )
+    shown = dict(parse_qsl(match["query"] or "")).get("show_file_info")
+    tag, path = match["tag"], match["tag"] or shown or unquote(match["path"] or "")
+    if format_of(path) == "gguf":
+        return Address(match["model"], file=file_path(path))
+    # Ollama calls the default `latest`.
+    return Address(match["model"], tag.upper() if tag and tag != "latest" else None)
+
+
+def file_path(text: str) -> str:
+    """A path that stays inside its repository."""
+    if "\\" in text or len(text) > 500 or {"", ".", ".."} & {*text.split("/")}:
+        raise TabthinkError(
+            "bad_option",
+            f"`file` must be a path in the repository, not “{text[:120]}”.",
+            params={"reason": "field", "field": "file"},
+        )
+    return text
 
 
 def hub_url(text: str | None, site: str) -> str:

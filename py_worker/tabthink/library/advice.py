@@ -1,9 +1,9 @@
 """The catalog as it stands for one device: what each model would take there, and which to recommend."""
 
-from tabthink.backends.target import Target
 from tabthink.library.catalog import CATALOG, R1, SMALL_QWEN3, SMOLLM2, Entry
-from tabthink.library.device import SMALL, dtypes_for, spare_memory, target_of
-from tabthink.protocol.loading import CatalogModel, Checked
+from tabthink.library.device import SMALL, onnx_order, room_of, target_of
+from tabthink.library.variants import Ask
+from tabthink.protocol.loading import BrowserDevice, CatalogModel, Checked
 
 
 def catalog_for(browser: Checked) -> list[CatalogModel]:
@@ -21,9 +21,10 @@ def recommend(browser: Checked) -> str:
 
 
 def _listed(entry: Entry, browser: Checked) -> CatalogModel:
-    target = target_of(browser, "webgpu" if browser.webgpu else "wasm")
-    size = next(entry.sizes[dtype] for dtype in dtypes_for(target) if dtype in entry.sizes)
-    memory = _memory(entry, target)
+    device: BrowserDevice = "webgpu" if browser.webgpu else "wasm"
+    target = target_of(browser, device)
+    variant = Ask(onnx_order(target)).among(entry.sizes)[0]
+    size, footprint = entry.sizes[variant], entry.footprint(variant)
     return CatalogModel(
         entry.model,
         entry.title,
@@ -33,16 +34,8 @@ def _listed(entry: Entry, browser: Checked) -> CatalogModel:
         size <= SMALL,
         entry.tested,
         good_for=entry.good_for,
-        memory=memory,
-        fits=memory <= spare_memory(browser),
+        context=footprint.context(target),
+        memory=footprint.memory(target),
+        fits=room_of(browser, device, target).fits(footprint),
         fast=entry.fast,
     )
-
-
-def _memory(entry: Entry, target: Target) -> int:
-    """The weights, and the cache of one full context."""
-    counts, width = entry.counts, 2 if target.kernels else 4
-    weights = entry.sizes["q4f16"] + counts.embedding * (width - 2)
-    if entry.fast:
-        weights = max(weights, min(target.memory, counts.weights + 4 * counts.embedding))
-    return weights + counts.cache * width * target.least_context

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
-from tabthink.library.catalog import CPU_MODEL, entry_of
-from tabthink.library.sizes import in_words
+from tabthink.library.catalog import entry_of
+from tabthink.library.footprint import HOW_TO_GET_WEBGPU, OVERHEAD, Room
 from tabthink.model.setup import Setup
 from tabthink.protocol.loading import BrowserDevice, Checked, Dtype
 
@@ -14,20 +14,17 @@ SMALL = 800_000_000
 #: WebAssembly has 4 GiB, and the runtime holds the weights twice while it starts.
 WASM_LIMIT = 2_100_000_000
 #: What is assumed where a browser does not say.
-_PHONE_MEMORY, _COMPUTER_MEMORY = 4 << 30, 8 << 30
+_PHONE_MEMORY, _COMPUTER_MEMORY = 3 << 30, 8 << 30
+#: Browsers report at most one of these, however much a computer has.
+_REPORTED_CAPS = (8 << 30, 32 << 30)
 #: The most that weights may grow to on wasm. The rest of its 4 GiB is for the cache, and for repacking.
 _WASM_WEIGHTS = 2 << 30
 
 #: A default context is no shorter than these, even where memory is short.
 _PHONE_CONTEXT, _COMPUTER_CONTEXT = 2048, 8192
 
-_HOW_TO_GET_WEBGPU = (
-    "Use a current Chrome, Edge, Safari or Firefox with hardware acceleration on, "
-    f"or load a small model such as {CPU_MODEL} on the CPU."
-)
 
-
-def dtypes_for(target: Target) -> list[Dtype]:
+def onnx_order(target: Target) -> list[Dtype]:
     """The precisions of ONNX files to look for, best first."""
     if target.device != "webgpu":
         return ["q4", "q4f16", "fp32", "fp16"]
@@ -44,7 +41,7 @@ def setup_of(model: str, weights: str, target: Target) -> Setup:
 def require_webgpu(browser: Checked) -> None:
     _require_secure(browser)
     if not browser.webgpu:
-        raise TabthinkError("no_webgpu", "This browser does not offer WebGPU.", _HOW_TO_GET_WEBGPU)
+        raise TabthinkError("no_webgpu", "This browser does not offer WebGPU.", HOW_TO_GET_WEBGPU)
 
 
 def _require_secure(browser: Checked) -> None:
@@ -72,7 +69,9 @@ def spare_memory(browser: Checked) -> int:
 
 def target_of(browser: Checked, device: BrowserDevice) -> Target:
     spare = spare_memory(browser)
-    target = Target(device, spare=spare, least_context=_PHONE_CONTEXT if browser.phone else _COMPUTER_CONTEXT)
+    target = Target(
+        device, spare=spare - OVERHEAD, least_context=_PHONE_CONTEXT if browser.phone else _COMPUTER_CONTEXT
+    )
     if device == "webgpu":
         return replace(
             target, kernels=True, widen=not browser.f16, max_buffer=browser.max_buffer or target.max_buffer
@@ -82,18 +81,21 @@ def target_of(browser: Checked, device: BrowserDevice) -> Target:
     return replace(target, widen=True, memory=memory, spare=memory)
 
 
-def require_fit(model: str, size: int, browser: Checked, asked: BrowserDevice | None) -> None:
-    """Refuses a model of `size` bytes that would end on a CPU that it is too large for."""
-    if asked is None and not browser.webgpu and size > SMALL:
-        message = f"This browser does not offer WebGPU, and {model} ({in_words(size)}) is slow without it."
-        raise TabthinkError("no_webgpu", message, _HOW_TO_GET_WEBGPU)
-    if asked == "wasm" and size > WASM_LIMIT:
-        raise TabthinkError(
-            "too_large",
-            f"{model} takes {in_words(size)}, and a tab's CPU can hold {in_words(WASM_LIMIT)}.",
-            "Use WebGPU, or a smaller model.",
-            params={"reason": "cpu", "model": model, "size": in_words(size), "limit": in_words(WASM_LIMIT)},
-        )
+def room_of(browser: Checked, asked: BrowserDevice | None, target: Target) -> Room:
+    spare = spare_memory(browser)
+    if target.device == "wasm":
+        return Room(target, spare, WASM_LIMIT, "wasm") if asked else Room(target, spare, SMALL, "speed")
+    return Room(target, spare, _most_memory(browser))
+
+
+def _most_memory(browser: Checked) -> int:
+    """Weights beyond this cannot fit. It errs on the high side, since no browser tells a GPU's own memory."""
+    if browser.phone:
+        return browser.memory or _PHONE_MEMORY
+    if not browser.memory or browser.memory in _REPORTED_CAPS:
+        return 4 * (browser.memory or _COMPUTER_MEMORY)
+    # The figure is rounded to a power of two.
+    return browser.memory * 3 // 2
 
 
 def explain_choice(asked: BrowserDevice | None, device: BrowserDevice) -> dict[str, str]:

@@ -1,15 +1,16 @@
 """Brings a manifest's files to the disk: resumed, retried and verified."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
 
 from tabthink.errors import TabthinkError
 from tabthink.library.backoff import Backoff, raise_if_transient
 from tabthink.library.contents import fault_in
-from tabthink.library.hub import refusal
 from tabthink.library.manifest import Manifest, RemoteFile
 from tabthink.library.meter import Meter
-from tabthink.library.ports import DiskFull, Head, Network, Sink, Transient
+from tabthink.library.ports import CHECKPOINT, DiskFull, Head, Network, Sink, Transient
+from tabthink.library.recipe import Recipe
+from tabthink.library.remote import refusal
 from tabthink.library.sizes import in_words
 from tabthink.library.store import MAKE_ROOM, Store
 
@@ -31,27 +32,31 @@ class Download:
         self._backoff = backoff
         self._on_flow = on_flow
 
-    async def run(self, manifest: Manifest) -> None:
+    async def run(self, manifest: Manifest, recipes: Mapping[str, Recipe]) -> None:
         try:
             stored = await self._store.begin(manifest)
             self._on_flow()
-            self._meter.start(manifest, stored.sizes)
+            self._meter.start(manifest, stored.arrived)
             for file in manifest.files:
                 if not file.verified:
-                    await self._fetch(manifest, file)
+                    await self._fetch(manifest, file, recipes.get(file.path))
                     file.verified = True
                     await self._store.save(manifest)
+                    if file.kept:
+                        await self._store.disk.remove(
+                            self._store.files(manifest).locate(file.path) + CHECKPOINT
+                        )
                 self._meter.done(file.path)
         except DiskFull:
-            size = in_words(manifest.total)
+            size = in_words(manifest.stored_size)
             message = f"Storage ran out before all {size} of {manifest.model} had arrived."
             raise TabthinkError("no_space", message, MAKE_ROOM) from None
 
-    async def _fetch(self, manifest: Manifest, file: RemoteFile) -> None:
+    async def _fetch(self, manifest: Manifest, file: RemoteFile, recipe: Recipe | None) -> None:
         files, disk = self._store.files(manifest), self._store.disk
         place = files.locate(file.path)
         try:
-            async with disk.append(place, hashed=bool(file.sha256)) as sink:
+            async with disk.append(place, hashed=bool(file.sha256), recipe=recipe) as sink:
                 while sink.size() < file.size:
                     try:
                         await self._transfer(file, sink)
@@ -59,12 +64,13 @@ class Download:
                         await self._backoff.wait(failure, "What has arrived is kept: load again to go on.")
                 if sink.size() > file.size:
                     raise _Spoiled("is longer than it was listed")
-                if file.sha256 and await sink.sha256() != file.sha256.lower():
+                digest = await sink.finish()
+                if file.sha256 and digest != file.sha256.lower():
                     raise _Spoiled("does not have the SHA-256 that was listed")
-            if fault := await fault_in(file.path, file.size, partial(files.read, file.path)):
+            if fault := await fault_in(file.path, file.stored_size, partial(files.read, file.path)):
                 raise _Spoiled(fault)
         except _Spoiled as fault:
-            await disk.remove(place)
+            await self._store.discard(manifest, file.path)
             message = f"{file.path} from {self._backoff.host} {fault}, so it was not kept."
             raise TabthinkError(
                 "bad_download", message, "Try again.", params={"reason": "spoiled", "file": file.path}

@@ -2,32 +2,38 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
 from tabthink.library import backoff
-from tabthink.library.address import host_of, hub_url, model_name
+from tabthink.library.address import Address, address_of, file_path, host_of, hub_url
 from tabthink.library.advice import catalog_for, recommend
 from tabthink.library.backoff import Backoff
 from tabthink.library.catalog import DEFAULT_HUB, entry_of
-from tabthink.library.device import choose_device, dtypes_for, require_fit, target_of
+from tabthink.library.device import choose_device, onnx_order, room_of, target_of
 from tabthink.library.download import Download
 from tabthink.library.folders import named_apart
-from tabthink.library.hub import Repository, Require
+from tabthink.library.footprint import Footprint, Room
+from tabthink.library.hub import Repository
 from tabthink.library.manifest import FOLDER, Manifest, id_of
 from tabthink.library.meter import Meter
-from tabthink.library.ports import Disk, Locks, Network
+from tabthink.library.offers import offered_files
+from tabthink.library.ports import Disk, DiskFull, Locks, Network, Transient
+from tabthink.library.recipe import Recipe
+from tabthink.library.selection import Require, select
 from tabthink.library.store import ROOT, Store, Stored
+from tabthink.library.variants import Ask
 from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT
 from tabthink.protocol.loading import (
     BrowserDevice,
     Checked,
     Choice,
-    Dtype,
     Loading,
     Models,
     Offer,
+    OfferedFile,
     StoredModel,
 )
 from tabthink.protocol.message import Event
@@ -44,11 +50,19 @@ class Wanted:
     model: str
     hub: str
     device: BrowserDevice
-    target: Target
-    dtypes: list[Dtype]
+    ask: Ask
+    room: Room
 
-    def require_fit(self, size: int) -> None:
-        require_fit(self.model, size, self.browser, self.choice.device)
+    @property
+    def target(self) -> Target:
+        return self.room.target
+
+
+@dataclass(slots=True)
+class _Listed:
+    manifest: Manifest
+    recipes: dict[str, Recipe]
+    files: list[OfferedFile] | None
 
 
 class Library:
@@ -80,43 +94,70 @@ class Library:
                 params={"reason": "context", "field": "context", "least": MIN_CONTEXT, "most": MAX_CONTEXT},
             )
         hub = FOLDER if choice.files is not None else hub_url(choice.hub, self._site)
-        model = (
-            (choice.model or "Model")[: 100 if choice.files else None]
-            if hub == FOLDER
-            else model_name(choice.model)
-        )
+        if hub == FOLDER:
+            address = Address((choice.model or "Model")[: 100 if choice.files else None])
+        else:
+            address = address_of(choice.model)
         device = choose_device(browser, choice.device)
         target = replace(target_of(browser, device), context=context or 0, plain=choice.path == "plain")
-        dtypes = [choice.dtype] if choice.dtype else dtypes_for(target)
-        return Wanted(choice, browser, model, hub, device, target, dtypes)
+        file = file_path(choice.file) if choice.file else address.file
+        ask = Ask(onnx_order(target), choice.dtype, address.type, file)
+        return Wanted(
+            choice, browser, address.model, hub, device, ask, room_of(browser, choice.device, target)
+        )
 
-    async def offer(self, wanted: Wanted) -> Offer:
-        """Asks the hub only about a model that is neither stored, wholly or in part, nor in the catalog."""
-        model, entry, dtype = wanted.model, entry_of(wanted.model), wanted.dtypes[0]
-        if stored := await self._find(wanted):
-            manifest = stored.manifest
-            dtype, total = manifest.dtype, manifest.total
-        elif entry and wanted.hub == DEFAULT_HUB and dtype in entry.sizes:
-            total = entry.sizes[dtype]
+    async def offer(self, wanted: Wanted, *, browse: bool = False) -> Offer:
+        """Unless it is to `browse`, it asks the hub only about a model that is neither begun nor in the catalog."""
+        stored, entry, ticket = await self._find(wanted), entry_of(wanted.model), wanted.choice.ticket
+        if (
+            entry
+            and wanted.hub == DEFAULT_HUB
+            and not (stored or browse)
+            and (known := entry.known(wanted.ask))
+        ):
+            variant, size, footprint = known
+            wanted.room.require(wanted.model, footprint)
+            id, kept = (
+                id_of(wanted.hub, wanted.model, variant),
+                footprint.stored if footprint.stored != size else None,
+            )
+            return Offer(id, wanted.model, wanted.hub, wanted.device, size, 0, False, ticket, kept)
+        files = None
+        if stored is None:
+            listed = await self._list(wanted, backoff.LISTING, lambda _: None, with_files=True)
+            manifest, files, stored = listed.manifest, listed.files, await self.store.get(listed.manifest.id)
         else:
-            manifest = await self._list(wanted, lambda _: None)
-            model, dtype, total = manifest.model, manifest.dtype, manifest.total
-            stored = await self.store.get(manifest.id)
+            manifest = stored.manifest
+            wanted.room.require(wanted.model, Footprint(manifest.stored_size))
+            if browse:
+                # What is stored is still on offer when the hub is out of reach.
+                with suppress(TabthinkError):
+                    same = replace(wanted, ask=Ask.exactly(wanted.ask.onnx_order, manifest.variant))
+                    files = (await self._list(same, (), lambda _: None, with_files=True)).files
         loaded, complete = (stored.loaded, stored.complete) if stored else (0, False)
-        wanted.require_fit(total)
-        id = id_of(wanted.hub, model, dtype)
-        return Offer(id, model, wanted.hub, wanted.device, total, loaded, complete, wanted.choice.ticket)
+        kept = manifest.stored_size if manifest.stored_size != manifest.total else None
+        model, total = manifest.model, manifest.total
+        return Offer(
+            manifest.id, model, wanted.hub, wanted.device, total, loaded, complete, ticket, kept, files
+        )
 
     async def obtain(self, wanted: Wanted, post: Post, on_listed: Callable[[str], None]) -> Manifest:
         """The stored model, downloaded first if need be. `on_listed` is told the id before any write."""
         stored = await self._find(wanted)
         if stored and stored.complete:
-            wanted.require_fit(stored.manifest.total)
-            return stored.manifest
-        host = host_of(wanted.hub)
-        post(Loading(f"Looking up {wanted.model} in {host}", "listing"))
-        manifest = await self._list(wanted, post)
-        wanted.require_fit(manifest.total)
+            wanted.room.require(wanted.model, Footprint(stored.manifest.stored_size))
+            return await self._labelled(stored.manifest)
+        if stored and stored.manifest.variant.format != "onnx":
+            # Go on with the download that was begun, and was offered.
+            wanted = replace(wanted, ask=Ask.exactly(wanted.ask.onnx_order, stored.manifest.variant))
+        post(Loading(f"Looking up {wanted.model} in {host_of(wanted.hub)}", "listing"))
+        listed = await self._list(wanted, backoff.LISTING, post)
+        return await self._labelled(await self._download(wanted, listed, post, on_listed))
+
+    async def _download(
+        self, wanted: Wanted, listed: _Listed, post: Post, on_listed: Callable[[str], None]
+    ) -> Manifest:
+        manifest = listed.manifest
         on_listed(manifest.id)
         meter = Meter(post)
         release = await self._wait_for_lock(manifest, meter, post)
@@ -125,12 +166,13 @@ class Library:
             if stored and stored.complete and wanted.choice.files is None:
                 meter.finish()
                 return stored.manifest
-            flowing = Loading(f"Fetching {wanted.model} from {host}", "downloading")
+            flowing = Loading(f"Fetching {wanted.model} from {host_of(wanted.hub)}", "downloading")
             retries = self._backoff(wanted, backoff.DOWNLOAD, post)
             if self._require:
                 # The rewriter is needed next. If it cannot be had, that is reported then.
                 self._preparing = asyncio.gather(self._require("graph"), return_exceptions=True)
-            await Download(self._network, self.store, meter, retries, lambda: post(flowing)).run(manifest)
+            download = Download(self._network, self.store, meter, retries, lambda: post(flowing))
+            await download.run(manifest, listed.recipes)
             return manifest
         finally:
             release()
@@ -150,29 +192,74 @@ class Library:
         event = Models(DEFAULT_HUB, free, catalog_for(browser), recommended=recommend(browser))
         for stored in await self.store.all():
             it = stored.manifest
-            event.stored.append(
-                StoredModel(it.id, it.model, it.hub, it.dtype, it.total, stored.loaded, stored.complete)
-            )
+            sizes, on_disk = (it.total, stored.loaded, stored.complete), sum(stored.sizes.values())
+            event.stored.append(StoredModel(it.id, it.model, it.hub, it.label, *sizes, it.weights, on_disk))
         return event
 
     async def _find(self, wanted: Wanted) -> Stored | None:
-        """The best precision that is complete, or else the best that was begun."""
-        begun = None
-        for dtype in wanted.dtypes if wanted.choice.files is None else ():
-            stored = await self.store.get(id_of(wanted.hub, wanted.model, dtype))
-            if stored and stored.complete:
-                return stored
-            begun = begun or stored
-        return begun
+        """The best variant that is complete, or else the best that was begun."""
+        if wanted.choice.files is not None:
+            return None
+        ask, found = wanted.ask, []
+        for stored in await self.store.all(wanted.hub, wanted.model):
+            variant = stored.manifest.variant
+            if ask.takes(variant) or ask.takes(replace(variant, dtype=stored.manifest.label)):
+                found.append(stored)
+        return min(found, key=lambda each: (not each.complete, ask.rank(each.manifest.variant)), default=None)
 
-    async def _list(self, wanted: Wanted, post: Post) -> Manifest:
+    async def _list(
+        self, wanted: Wanted, delays: tuple[float, ...], post: Post, *, with_files: bool = False
+    ) -> _Listed:
         if entry := entry_of(wanted.model):
-            wanted.require_fit(min(entry.sizes.values()))
-        repository = Repository(self._network, wanted.hub, wanted.model, wanted.dtypes, self._require)
-        manifest = await repository.manifest(
-            self._backoff(wanted, backoff.LISTING, post), wanted.choice.files
+            wanted.room.require(wanted.model, entry.smallest)
+        retries = self._backoff(wanted, delays, post)
+        while True:
+            try:
+                return await self._try_listing(wanted, with_files=with_files)
+            except Transient as failure:
+                advice = "Check the connection."
+                if wanted.hub != DEFAULT_HUB:
+                    advice += " Check the model's name too; a mirror on another host must send CORS headers."
+                await retries.wait(failure, advice)
+
+    async def _try_listing(self, wanted: Wanted, *, with_files: bool) -> _Listed:
+        model, ask, room = wanted.model, wanted.ask, wanted.room
+        repository = Repository(self._network, wanted.hub, model)
+        await repository.look(ask, wanted.choice.files)
+        selection = await select(model, repository, ask, room, self._require)
+        variant, recipes = selection.variant, selection.recipes
+        files = [
+            replace(repository.files[path], kept=recipes[path].size if path in recipes else None)
+            for path in selection.small + selection.large
+        ]
+        manifest = Manifest(
+            model, wanted.hub, variant.dtype, variant.weights, files, repository.commit, selection.holds
         )
-        return await named_apart(manifest, self.store, self._network) if wanted.hub == FOLDER else manifest
+        if wanted.hub == FOLDER:
+            manifest = await named_apart(manifest, repository, self.store)
+        return _Listed(
+            manifest, recipes, await offered_files(repository, selection, ask, room) if with_files else None
+        )
+
+    async def _labelled(self, manifest: Manifest) -> Manifest:
+        """Notes what a `model.onnx` holds, if that could not be seen before it was stored."""
+        if manifest.holds or not manifest.variant.is_unnamed:
+            return manifest
+        if self._require:
+            await self._require("graph")
+        from tabthink.formats.onnx.preview import precision_of
+        from tabthink.formats.onnx.scan import scan
+
+        # Opening the model will say what is wrong with it.
+        with suppress(TabthinkError, DiskFull):
+            manifest.holds = precision_of((await scan(self.store.files(manifest), manifest.weights)).model)
+            if release := await self._locks.take(f"{ROOT}/{manifest.id}"):
+                try:
+                    if await self.store.get(manifest.id):
+                        await self.store.save(manifest)
+                finally:
+                    release()
+        return manifest
 
     def _backoff(self, wanted: Wanted, delays: tuple[float, ...], post: Post) -> Backoff:
         return Backoff(host_of(wanted.hub), delays, lambda text: post(Loading(text, "retrying")), self._sleep)
@@ -185,6 +272,6 @@ class Library:
                 waiting = True
                 post(Loading("Another tab is downloading this model", "other_tab"))
             if stored := await self.store.get(manifest.id):
-                meter.start(stored.manifest, stored.sizes)
+                meter.start(stored.manifest, stored.arrived)
             await self._sleep(0.4)
         return release

@@ -8,6 +8,10 @@ from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from tabthink.library.recipe import Recipe
+
+CHECKPOINT = ".checkpoint"
+
 
 class Transient(Exception):
     """A failure that may pass, in words. `wait` is how many seconds the other side asked for."""
@@ -43,14 +47,15 @@ class Head:
 
 
 class Sink(Protocol):
-    """A file that grows at its end."""
+    """A file that grows at its end. With a recipe, it holds what that makes of the bytes."""
 
-    def size(self) -> int: ...
+    def size(self) -> int:
+        """Of the bytes that it has taken in."""
 
     def clear(self) -> None: ...
 
-    async def sha256(self) -> str:
-        """Of the whole file, if it was opened as `hashed`. Ask once, at the end."""
+    async def finish(self) -> str | None:
+        """Waits until all is written. Gives the SHA-256 of the bytes taken in, if it was opened as `hashed`."""
 
 
 class Response(Protocol):
@@ -68,9 +73,17 @@ class Response(Protocol):
 
 class Network(Protocol):
     def request(
-        self, url: str, *, method: Literal["GET", "HEAD"] = "GET", start: int | None = None
+        self,
+        url: str,
+        *,
+        method: Literal["GET", "HEAD"] = "GET",
+        start: int | None = None,
+        length: int | None = None,
     ) -> AbstractAsyncContextManager[Response]:
-        """Follows redirects. A connection that fails or falls silent raises Unreachable."""
+        """Asks for the bytes from `start` on, or for `length` of them, and follows redirects.
+
+        A connection that fails or falls silent raises Unreachable.
+        """
 
 
 class Disk(Protocol):
@@ -88,7 +101,10 @@ class Disk(Protocol):
     async def remove(self, path: str) -> None:
         """Removes a file or a folder, if it is there."""
 
-    def append(self, path: str, *, hashed: bool) -> AbstractAsyncContextManager[Sink]: ...
+    def append(
+        self, path: str, *, hashed: bool, recipe: Recipe | None = None
+    ) -> AbstractAsyncContextManager[Sink]:
+        """With a recipe, the file at `path` + CHECKPOINT notes where to go on from."""
 
     async def free(self) -> int:
         """The browser's estimate, which may be too high."""

@@ -1,97 +1,169 @@
-"""Which of a repository's files to use, and whether they make a chat model. For any kind of host."""
+"""Which of a repository's files to use, and whether they make a chat model that can run. For any kind of host."""
 
-import re
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Awaitable, Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any, Protocol
 
 from tabthink.errors import Params, TabthinkError
+from tabthink.files import Readable
+from tabthink.library.footprint import Footprint, Room
+from tabthink.library.recipe import Recipe
+from tabthink.library.variants import GRAPHS, Ask, Variant, files_of, variants_in
 from tabthink.nesting import parse_json
-from tabthink.protocol.loading import Dtype
 
-#: A model needs one of these. onnxruntime-genai's builder writes only the second.
+#: Unless it is a GGUF file, a model needs one of these. onnxruntime-genai's builder writes only the second.
 CONFIGS = ("config.json", "genai_config.json")
 TOKENIZER = "tokenizer.json"
 OPTIONAL = ("generation_config.json", "tokenizer_config.json", "chat_template.jinja")
-#: Those that `check_chat_model` reads.
-CHECKED = (*CONFIGS, "tokenizer_config.json", "chat_template.jinja")
-GRAPHS: dict[Dtype, str] = {
-    "q4f16": "model_q4f16.onnx",
-    "q4": "model_q4.onnx",
-    "fp16": "model_fp16.onnx",
-    "fp32": "model.onnx",
-}
+#: The most that is read into memory: a listing, a configuration file, or a graph without its weights.
+SMALL_FILE = 16_000_000
+
+#: Installs a group of packages, where they load on demand.
+Require = Callable[[str], Awaitable[None]]
+
+
+class Listing(Readable, Protocol):
+    """A repository or a folder. Nothing of it need be on this device."""
+
+    @property
+    def paths(self) -> Collection[str]: ...
+
+    async def measure(self, paths: Iterable[str]) -> None:
+        """Finds these files' sizes, which a hub may have left out. Call it before `size`."""
 
 
 @dataclass(slots=True)
 class Selection:
-    dtype: Dtype
-    graph: str
-    #: Every file to fetch: the small ones, then the graph and its external data.
-    paths: list[str]
-
-    @property
-    def small(self) -> list[str]:
-        return self.paths[: self.paths.index(self.graph)]
-
-    @property
-    def has_external_data(self) -> bool:
-        return self.paths[-1] != self.graph
+    variant: Variant
+    #: The files to fetch: those that describe the model, and those with its weights.
+    small: list[str]
+    large: list[str]
+    footprint: Footprint
+    #: For the files that are not kept as they are.
+    recipes: dict[str, Recipe] = field(default_factory=dict)
+    #: What the weights are, where a file's name does not say.
+    holds: str | None = None
 
 
-def select_files(model: str, paths: Collection[str], dtypes: Sequence[Dtype]) -> Selection:
-    """Takes the first of `dtypes` that the repository has. Raises `not_a_model` if files are lacking."""
+async def select(
+    model: str, files: Listing, ask: Ask, room: Room, require: Require | None = None
+) -> Selection:
+    """Refuses what cannot run, as far as that can be told without the weights."""
+    offered = variants_in(files.paths, ask.file)
+    if not (wanted := ask.among(offered)):
+        raise _none_wanted(model, files.paths, ask, offered)
+    variant = wanted[0]
+    small = [] if variant.format == "gguf" else _small_files(model, files.paths)
+    large = files_of(variant, files.paths)
+    await files.measure([*small, *filter(files.has, large)])
+    selection = Selection(variant, small, large, Footprint(sum(map(files.size, filter(files.has, large)))))
+    if small:
+        config = await _object(model, files, small[0])
+        await _check_chat_model(model, files, config, variant)
+        selection.footprint = replace(selection.footprint, cached=_cached(config))
+    # An ONNX graph can be read only if it is a small file apart from its weights.
+    if variant.format != "onnx" or (len(large) > 1 and files.size(variant.weights) <= SMALL_FILE):
+        if require:
+            await require("graph")
+        from tabthink.library.preview import preview
+
+        selection = await preview(model, files, selection, room, may_shrink=not ask.dtype)
+    room.require(model, selection.footprint)
+    return selection
+
+
+def _small_files(model: str, paths: Collection[str]) -> list[str]:
     config = next((name for name in CONFIGS if name in paths), CONFIGS[0])
     for name in (config, TOKENIZER):
         if name not in paths:
-            raise _lacking(model, name)
-    small = [name for name in (config, TOKENIZER, *OPTIONAL) if name in paths]
-    for dtype in dtypes:
-        for graph in (f"onnx/{GRAPHS[dtype]}", GRAPHS[dtype]):
-            if graph in paths:
-                external = re.compile(re.escape(graph) + r"[._]data(_\d+)?")
-                return Selection(dtype, graph, [*small, graph, *sorted(filter(external.fullmatch, paths))])
-    if any(path.startswith("onnx/decoder_model") for path in paths):
-        raise _refusal(model, "it is exported as several graphs, and only a single one can run")
-    raise _lacking(model, " or ".join(f"onnx/{GRAPHS[dtype]}" for dtype in dtypes))
+            raise lacking(model, name)
+    return [name for name in (config, TOKENIZER, *OPTIONAL) if name in paths]
 
 
-def check_chat_model(model: str, contents: Mapping[str, bytes]) -> None:
-    """Raises `not_a_model` unless the CHECKED files, of those that it has, describe a decoder with a chat template."""
-    config = next(name for name in CONFIGS if name in contents)
-    settings = _object(model, config, contents[config])
-    kinds = settings.get("architectures")
-    if isinstance(kinds, list) and kinds and not str(kinds[0]).endswith(("ForCausalLM", "LMHeadModel")):
-        raise _refusal(model, f"it is a {str(kinds[0])[:80]}, not a decoder that writes text")
-    if settings.get("is_encoder_decoder"):
-        raise _refusal(model, "it has an encoder")
-    if "chat_template.jinja" in contents:
+async def _check_chat_model(model: str, files: Listing, config: dict[str, Any], variant: Variant) -> None:
+    writers: tuple[str, ...] = ("ForCausalLM", "LMHeadModel")
+    if variant.format == "safetensors":
+        # The text model can be taken out of one that also sees.
+        writers += ("ForConditionalGeneration",)
+    kinds = config.get("architectures")
+    if isinstance(kinds, list) and kinds and not str(kinds[0]).endswith(writers):
+        raise not_a_model(model, f"it is a {str(kinds[0])[:80]}, not a decoder that writes text")
+    if config.get("is_encoder_decoder"):
+        raise not_a_model(model, "it has an encoder")
+    if variant.format == "safetensors":
+        from tabthink.families import family_of
+        from tabthink.formats.safetensors import text_config
+
+        family_of(text_config(await files.read(next(filter(files.has, CONFIGS)))).get("model_type"))
+    if files.has("chat_template.jinja"):
         return
-    tokenizer = _object(model, "tokenizer_config.json", contents.get("tokenizer_config.json", b"{}"))
-    if not tokenizer.get("chat_template"):
-        raise _refusal(model, "it has no chat template")
+    settings = "tokenizer_config.json"
+    if not (files.has(settings) and (await _object(model, files, settings)).get("chat_template")):
+        raise no_template(model)
 
 
-def _object(model: str, name: str, data: bytes) -> dict[str, Any]:
+def _cached(config: dict[str, Any]) -> int:
+    """The values that a Llama-like model of this config caches for each token; 0 if it does not say."""
     try:
-        value = parse_json(data)
+        config = config["model"]["decoder"] if "model" in config else config
+        heads = int(config["num_attention_heads"])
+        size = config.get("head_dim") or config.get("head_size") or config["hidden_size"] // heads
+        kinds = config.get("layer_types")
+        layers = sum("attention" in kind for kind in kinds) if kinds else int(config["num_hidden_layers"])
+        return 2 * layers * int(config.get("num_key_value_heads") or heads) * int(size)
+    except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
+        return 0
+
+
+async def _object(model: str, files: Readable, name: str) -> dict[str, Any]:
+    try:
+        value = parse_json(await files.read(name))
     except ValueError as error:
-        raise _refusal(model, f"its {name} is not JSON ({error})") from None
+        raise not_a_model(model, f"its {name} is not JSON ({error})") from None
     if not isinstance(value, dict):
-        raise _refusal(model, f"its {name} is not a JSON object")
+        raise not_a_model(model, f"its {name} is not a JSON object")
     return value
 
 
-def _lacking(model: str, file: str) -> TabthinkError:
-    return _refusal(
-        model, f"it has no {file}", {"reason": "lacking", "model": model, "file": file.replace(" or ", ", ")}
+def _none_wanted(model: str, paths: Collection[str], ask: Ask, offered: list[Variant]) -> TabthinkError:
+    if ask.file or ask.type or (ask.dtype and offered):
+        wanted = ask.file or (f"GGUF file of the type {ask.type}" if ask.type else f"weights in {ask.dtype}")
+        names = dict.fromkeys(each.weights if ask.file else each.dtype for each in offered if each.may_run)
+        others = ", ".join([*names][:12])
+        return TabthinkError(
+            "model_not_found",
+            f"{model} has no {wanted}.",
+            f"Choose one of: {others}." if others else "Check the name.",
+            params={"reason": "variant", "model": model, "wanted": ask.file or ask.type or str(ask.dtype)},
+        )
+    if "adapter_config.json" in paths:
+        return not_a_model(model, "it is an adapter, which must first be merged into its base model")
+    if any(path.startswith("onnx/decoder_model") for path in paths):
+        return not_a_model(model, "it is exported as several graphs, and only a single one can run")
+    if any(path.startswith(("pytorch_model", "consolidated")) for path in paths):
+        return not_a_model(model, "its weights are not in transformers' safetensors, but in an older format")
+    graph = GRAPHS.get(ask.dtype or ask.onnx_order[0], GRAPHS["fp32"])
+    return lacking(model, f"onnx/{graph} or model.safetensors or *.gguf")
+
+
+def lacking(model: str, file: str) -> TabthinkError:
+    params: Params = {"reason": "lacking", "model": model, "file": file.replace(" or ", ", ")}
+    return not_a_model(model, f"it has no {file}", params)
+
+
+def no_template(model: str) -> TabthinkError:
+    return TabthinkError(
+        "not_a_model",
+        f"{model} is not a chat model: it has no chat template.",
+        "Choose its version that was trained to chat, often named Instruct.",
+        params={"reason": "template", "model": model},
     )
 
 
-def _refusal(model: str, why: str, params: Params | None = None) -> TabthinkError:
+def not_a_model(model: str, why: str, params: Params | None = None) -> TabthinkError:
     return TabthinkError(
         "not_a_model",
-        f"{model} is not an ONNX chat model: {why}.",
-        "Choose a text-generation model that was exported for Transformers.js.",
-        params=params,
+        f"{model} is not a chat model that Tabthink can open: {why}.",
+        "Choose a text-generation model in GGUF, safetensors or ONNX.",
+        params=params or {"reason": "cause", "model": model, "cause": why},
     )

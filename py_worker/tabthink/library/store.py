@@ -1,7 +1,7 @@
 """Models on the browser's disk.
 
-tabthink/models-v1/ID/ holds manifest.json, files/ (as in the repository; a file that is not yet
-verified may be partial) and derived/ (a cache). A format that older code cannot read takes a new folder.
+tabthink/models-v1/ID/ holds manifest.json, files/ (named as in the repository; a file that is not yet
+verified may be partial) and derived/ (a cache). A manifest of a later version than this code's is passed over.
 """
 
 import json
@@ -10,10 +10,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from tabthink.errors import TabthinkError
-from tabthink.library.manifest import Manifest
-from tabthink.library.ports import Disk, DiskFull
+from tabthink.library.manifest import VERSION, Manifest, read_manifest
+from tabthink.library.ports import CHECKPOINT, Disk, DiskFull
 from tabthink.library.sizes import in_words
-from tabthink.protocol.codec import decode, encode
+from tabthink.protocol.codec import encode
 
 MAKE_ROOM = "Delete a stored model or free some disk space. A private window has little storage or none."
 ROOT = "tabthink/models-v1"
@@ -28,8 +28,14 @@ class Stored:
     sizes: dict[str, int]
 
     @property
+    def arrived(self) -> dict[str, int]:
+        """The bytes that have been downloaded, by path. For a file that is being quantised, it is an estimate."""
+        files = self.manifest.files
+        return {file.path: self.sizes[file.path] * file.size // (file.stored_size or 1) for file in files}
+
+    @property
     def loaded(self) -> int:
-        return sum(self.sizes.values())
+        return sum(self.arrived.values())
 
     @property
     def complete(self) -> bool:
@@ -42,7 +48,7 @@ class StoredFiles:
     def __init__(self, disk: Disk, manifest: Manifest) -> None:
         self._disk = disk
         self._folder = f"{ROOT}/{manifest.id}"
-        self._sizes = {file.path: file.size for file in manifest.files}
+        self._sizes = {file.path: file.stored_size for file in manifest.files}
 
     def has(self, path: str) -> bool:
         return path in self._sizes
@@ -86,40 +92,51 @@ class Store:
 
     async def get(self, id: str) -> Stored | None:
         """The model as it is on disk now: a file that has lost bytes no longer counts as verified."""
-        if (manifest := await self._manifest(id)) is None:
-            return None
+        manifest = await self._manifest(id)
+        return await self._measured(manifest) if manifest else None
+
+    async def _measured(self, manifest: Manifest) -> Stored:
         files, sizes = self.files(manifest), {}
         for file in manifest.files:
             size = await self.disk.size(files.locate(file.path))
-            file.verified &= size == file.size
-            sizes[file.path] = min(size or 0, file.size)
+            file.verified &= size == file.stored_size
+            sizes[file.path] = min(size or 0, file.stored_size)
         return Stored(manifest, sizes)
 
-    async def all(self) -> list[Stored]:
-        found = [await self.get(id) for id in await self.disk.names(ROOT)]
-        return sorted(filter(None, found), key=lambda stored: stored.manifest.model.lower())
+    async def all(self, *hub_and_model: str) -> list[Stored]:
+        """Every stored model, or the variants of one."""
+        found = []
+        for id in await self.disk.names(ROOT):
+            manifest = await self._manifest(id)
+            if manifest and hub_and_model in ((), (manifest.hub, manifest.model)):
+                found.append(await self._measured(manifest))
+        return sorted(found, key=lambda stored: stored.manifest.model.lower())
 
     async def begin(self, manifest: Manifest) -> Stored:
         """Makes room for a download, keeping the bytes of every file that the hub has not changed."""
         old = await self.get(manifest.id)
-        same = {file.identity(): file for file in old.manifest.files} if old else {}
+        same = {(file.identity(), file.kept): file for file in old.manifest.files} if old else {}
         sizes = {}
         for file in manifest.files:
-            kept = same.pop(file.identity(), None)
+            kept = same.pop((file.identity(), file.kept), None)
             file.verified = kept is not None and kept.verified
             sizes[file.path] = old.sizes[file.path] if old and kept else 0
         if old is None:
             await self.delete(manifest.id)
         for changed in same.values():
-            await self.disk.remove(self.files(manifest).locate(changed.path))
+            await self.discard(manifest, changed.path)
         await self.disk.remove(f"{ROOT}/{manifest.id}/derived")
-        await self._require_room(manifest, manifest.total - sum(sizes.values()))
+        await self._require_room(manifest, manifest.stored_size - sum(sizes.values()))
         await self.save(manifest)
         return Stored(manifest, sizes)
 
     async def save(self, manifest: Manifest) -> None:
         for name in _MANIFESTS:
             await self.disk.write(f"{ROOT}/{manifest.id}/{name}", json.dumps(encode(manifest)).encode())
+
+    async def discard(self, manifest: Manifest, path: str) -> None:
+        for ending in (CHECKPOINT, ""):
+            await self.disk.remove(self.files(manifest).locate(path) + ending)
 
     async def delete(self, id: str) -> None:
         if re.fullmatch(r"[0-9a-f]{20}", id):
@@ -128,12 +145,13 @@ class Store:
     async def _manifest(self, id: str) -> Manifest | None:
         for name in _MANIFESTS:
             with suppress(ValueError, TabthinkError):
-                return decode(Manifest, json.loads(await self.disk.read(f"{ROOT}/{id}/{name}") or b""))
+                manifest = read_manifest(json.loads(await self.disk.read(f"{ROOT}/{id}/{name}") or b""))
+                return manifest if manifest.version <= VERSION else None
         return None
 
     async def _require_room(self, manifest: Manifest, missing: int) -> None:
         # The margin is for the rewritten graph, and so that chats can still be saved.
-        needed = missing + manifest.total // 50
+        needed = missing + manifest.stored_size // 50
         # Among the derived files, so that the next download clears what a closed tab left of it.
         scratch = f"{ROOT}/{manifest.id}/derived/scratch"
         free = await self.disk.free()

@@ -10,6 +10,11 @@ class FolderFiles:
 
     folder: Path
 
+    @property
+    def paths(self) -> list[str]:
+        found = (file for pattern in ("*", "onnx/*", "*/*.gguf") for file in self.folder.glob(pattern))
+        return [file.relative_to(self.folder).as_posix() for file in found if file.is_file()]
+
     def has(self, path: str) -> bool:
         return (self.folder / path).is_file()
 

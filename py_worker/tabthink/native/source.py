@@ -1,21 +1,26 @@
-"""Which model to run natively, and where its files are: in a folder, or on the hub."""
+"""Which model to run natively, and where its files are: in a folder, in one GGUF file, or on the hub."""
 
 import asyncio
-import sys
-import tempfile
+import re
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import get_args
+
+import psutil
 
 from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
-from tabthink.library.address import model_name
+from tabthink.formats import format_of, parts_of
+from tabthink.library.address import Address, address_of
 from tabthink.library.catalog import DEFAULT_MODEL
-from tabthink.library.device import dtypes_for, setup_of
-from tabthink.library.selection import CHECKED, CONFIGS, TOKENIZER, Selection, check_chat_model, select_files
+from tabthink.library.device import onnx_order, setup_of
+from tabthink.library.footprint import OVERHEAD, Room
+from tabthink.library.selection import CONFIGS, Selection, select
+from tabthink.library.variants import Ask, variants_in
 from tabthink.model.model import Model
 from tabthink.model.runtime import Runtime
 from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT
@@ -23,11 +28,13 @@ from tabthink.native.files import FolderFiles
 from tabthink.protocol.loading import Dtype
 
 CPU = Target("cpu", widen=True)
+DTYPES: tuple[Dtype, ...] = get_args(Dtype)
 
 
 @dataclass(slots=True)
 class Source:
-    """`model` is `owner/name`, looked for in `models` if that is given and on the hub if not; or a folder."""
+    """`model` is `owner/name`, looked for in `models` if that is given and on the hub if not; or a folder; or a GGUF
+    file. A name or a folder may end in the type of a GGUF file, as in `:Q4_K_M`."""
 
     model: str | None = None
     models: Path | None = None
@@ -38,25 +45,39 @@ class Source:
         """Refuses at once what can be told without the network or the weights."""
         if self.models is not None and not self.models.is_dir():
             raise TabthinkError("model_not_found", f"There is no folder {self.models}.")
-        if self.dtype is not None and self.dtype not in dtypes_for(CPU):
-            raise TabthinkError("bad_option", f"`dtype` must be one of {', '.join(dtypes_for(CPU))}.")
+        if self.dtype is not None and self.dtype not in DTYPES:
+            raise TabthinkError("bad_option", f"`dtype` must be one of {', '.join(DTYPES)}.")
         if self.context is not None and not MIN_CONTEXT <= self.context <= MAX_CONTEXT:
             raise TabthinkError("bad_option", f"`context` must be between {MIN_CONTEXT} and {MAX_CONTEXT}.")
         if self.model:
-            self._folder()
+            self._place()
 
     @property
     def name(self) -> str:
-        if self._is_path():
-            return Path(self.model or "").resolve().name
-        names = self._listed()
-        if self.model in names or (not self.model and len(names) == 1):
-            return self.model or names[0]
-        return model_name(self.model)
+        address = self._address()[0]
+        return f"{address.model}:{address.type}" if address.type else address.model
+
+    def listed(self) -> list[str]:
+        """The names of the models in `models`."""
+        if (root := self.models) is None:
+            return []
+        signs = (*CONFIGS, "*.gguf")
+        found = (path for depth in ("*", "*/*") for name in signs for path in root.glob(f"{depth}/{name}"))
+        folders = {path.parent.relative_to(root).as_posix() for path in found}
+        return sorted(folders | {parts_of(path.name)[0] for path in root.glob("*.gguf")})
+
+    def in_the_page(self) -> dict[str, str] | None:
+        """The fields by which a page takes this model from `models`, served as a hub that lists nothing."""
+        address, folder = self._address()
+        if not self.models or folder != self.models / address.model:
+            return None
+        found = self._ask(address).among(variants_in(FolderFiles(folder).paths))
+        is_gguf = found and found[0].format == "gguf"
+        return {"model": address.model} | ({"file": found[0].weights} if is_gguf else {})
 
     async def open(self, on_stage: Callable[[str], None] = lambda _: None) -> Model:
         """Downloads what is missing, with a progress bar on standard error, and loads the model."""
-        ready: Future[tuple[Path, Selection, Runtime]] = Future()
+        ready: Future[tuple[Path, str, Runtime]] = Future()
         ready.set_running_or_notify_cancel()
 
         def prepare() -> None:
@@ -64,100 +85,98 @@ class Source:
                 # Imported here, so that a server starts at once and stays responsive.
                 from tabthink.native.runtime import NativeRuntime
 
-                ready.set_result((*self._locate(), NativeRuntime()))
+                ready.set_result((*self.locate(), NativeRuntime()))
             except Exception as error:
                 ready.set_exception(error)
 
         # Not the loop's executor, which would keep Ctrl-C waiting for the download.
         threading.Thread(target=prepare, daemon=True).start()
-        folder, selection, runtime = await asyncio.wrap_future(ready)
-        setup = setup_of(self.name, selection.graph, replace(CPU, context=self.context or 0))
+        folder, weights, runtime = await asyncio.wrap_future(ready)
+        setup = replace(setup_of(self._address()[0].model, weights, self._room().target), name=self.name)
         return await Model.open(FolderFiles(folder), runtime, setup, on_stage)
 
-    def _is_path(self) -> bool:
-        if not self.model or self.model in self._listed():
-            return False
-        return any(Path(self.model, name).is_file() for name in CONFIGS)
+    def locate(self) -> tuple[Path, str]:
+        """The folder that the model runs from, and its weights there. It blocks while they are fetched or quantised."""
+        from tabthink.native.copies import find_copy, make_copy
+        from tabthink.native.listings import FolderListing, HubListing, cached_folder, hub_errors
 
-    def _listed(self) -> list[str]:
-        if (root := self.models) is None:
-            return []
-        found = (path for depth in ("*", "*/*") for name in CONFIGS for path in root.glob(f"{depth}/{name}"))
-        return sorted({path.parent.relative_to(root).as_posix() for path in found})
+        address, folder = self._place()
+        name, ask = address.model, self._ask(address)
 
-    def _folder(self) -> Path | None:
-        """None for a model that is on the hub."""
-        if self._is_path():
-            return Path(self.model or "")
-        if self.model and (self.model.startswith(".") or Path(self.model).is_absolute()):
-            raise TabthinkError("model_not_found", f"{self.model} is not a folder with a config.json.")
-        name = self.name
-        if self.models is None:
-            return None
-        if name not in (names := self._listed()):
+        def selected(files: FolderListing | HubListing) -> Selection:
+            return asyncio.run(select(name, files, ask, self._room()))
+
+        if folder:
+            selection = selected(local := FolderListing(folder))
+            kept = make_copy(str(folder.resolve()), local, selection) if selection.recipes else folder
+            return kept, selection.variant.weights
+        # What is on this machine needs no network.
+        cached, found = cached_folder(name), None
+        with suppress(TabthinkError):
+            found = selected(FolderListing(cached)) if cached else None
+        if cached and found and not found.recipes:
+            return cached, found.variant.weights
+        if copy := find_copy(name, ask):
+            return copy
+        if cached and found:
+            return make_copy(name, FolderListing(cached), found), found.variant.weights
+        with hub_errors(name):
+            selection = selected(remote := HubListing(name))
+            if selection.recipes:
+                return make_copy(name, remote, selection), selection.variant.weights
+            # A graph comes after its external data, so that a cache which holds it is whole.
+            for path in [*selection.small, *reversed(selection.large)]:
+                remote.fetch(path)
+        assert remote.folder
+        return remote.folder, selection.variant.weights
+
+    def _ask(self, address: Address) -> Ask:
+        return Ask(onnx_order(CPU), self.dtype, address.type, address.file)
+
+    def _room(self) -> Room:
+        memory = psutil.virtual_memory().total
+        return Room(
+            replace(CPU, context=self.context or 0, spare=memory // 2 - OVERHEAD), memory // 2, memory
+        )
+
+    def _address(self) -> tuple[Address, Path | None]:
+        """With its folder, if the model is given by its path or is in `models`."""
+        names, text, type = self.listed(), self.model or "", None
+        if not text and len(names) == 1:
+            text = names[0]
+        if text not in names and not Path(text).exists() and (tagged := re.fullmatch(r"(.+):(\w+)", text)):
+            text, type = tagged[1], tagged[2].upper()
+        path = self.models / text if self.models and text in names else Path(text)
+        if format_of(text) == "gguf" and path.is_file():
+            name = text if text in names else re.sub(r"-\d{5}-of-\d{5}$", "", path.stem)
+            return Address(name, file=path.name), path.parent
+        if text in names:
+            return Address(text, type), path
+        if text and path.is_dir() and (_is_surely_a_path(text) or _holds_a_model(path)):
+            return Address(path.resolve().name, type), path
+        if text and path.is_file():
+            raise TabthinkError(
+                "not_a_model", f"{text} is not a GGUF file.", "For any other format, give the model's folder."
+            )
+        if _is_surely_a_path(text) or (format_of(text) == "gguf" and not re.search(r":|\.co/", text)):
+            raise TabthinkError("model_not_found", f"There is no file or folder {text}.")
+        address = address_of(self.model)
+        return address, self.models / address.model if self.models and address.model in names else None
+
+    def _place(self) -> tuple[Address, Path | None]:
+        """The folder is None for a model that is on the hub."""
+        address, folder = self._address()
+        if self.models and not folder:
+            names, name = self.listed(), address.model
             advice = f"Choose one of: {', '.join(names)}." if names else "Put each model in OWNER/NAME there."
             which = f"the default model, {name}" if name == DEFAULT_MODEL and not self.model else name
             raise TabthinkError("model_not_found", f"{self.models} does not hold {which}.", advice)
-        return self.models / name
-
-    def _locate(self) -> tuple[Path, Selection]:
-        dtypes = [self.dtype] if self.dtype else dtypes_for(CPU)
-        if folder := self._folder():
-            return folder, _select(self.name, folder, dtypes)
-        return _fetch(self.name, dtypes)
+        return address, folder
 
 
-def _select(name: str, folder: Path, dtypes: Sequence[Dtype]) -> Selection:
-    files = [*folder.glob("*"), *folder.glob("onnx/*")]
-    paths = [file.relative_to(folder).as_posix() for file in files if file.is_file()]
-    selection = select_files(name, paths, dtypes)
-    _check(name, folder, selection.small)
-    return selection
+def _is_surely_a_path(text: str) -> bool:
+    return text.startswith(".") or Path(text).is_absolute()
 
 
-def _check(name: str, folder: Path, paths: Sequence[str]) -> None:
-    check_chat_model(name, {path: (folder / path).read_bytes() for path in paths if path in CHECKED})
-
-
-def _preview(selection: Selection, graph: Path, folder: Path) -> None:
-    from tabthink.formats.onnx.preview import preview
-
-    contents = {path: (folder / path).read_bytes() for path in selection.small if path in CONFIGS}
-    contents[selection.graph] = graph.read_bytes()
-    asyncio.run(preview(selection.graph, dict.fromkeys(selection.paths, sys.maxsize), contents))
-
-
-def _fetch(name: str, dtypes: Sequence[Dtype]) -> tuple[Path, Selection]:
-    """A model in huggingface_hub's cache needs no network."""
-    from huggingface_hub import errors, hf_hub_download, list_repo_files, try_to_load_from_cache
-
-    try:
-        if isinstance(cached := try_to_load_from_cache(name, TOKENIZER), str):
-            with suppress(TabthinkError):
-                return Path(cached).parent, _select(name, Path(cached).parent, dtypes)
-        selection = select_files(name, list_repo_files(name), dtypes)
-        folder = Path(hf_hub_download(name, selection.small[0])).parent
-        commit = folder.name
-        for path in selection.small[1:]:
-            hf_hub_download(name, path, revision=commit)
-        _check(name, folder, selection.small)
-        if selection.has_external_data:
-            with tempfile.TemporaryDirectory() as scratch:
-                graph = hf_hub_download(name, selection.graph, revision=commit, local_dir=scratch)
-                _preview(selection, Path(graph), folder)
-        # The graph comes after its external data, so that a cache which holds it is whole.
-        for path in reversed(selection.paths[len(selection.small) :]):
-            hf_hub_download(name, path, revision=commit)
-    except TabthinkError:
-        raise
-    except errors.GatedRepoError as error:
-        advice = "Accept its terms on its page, and sign in with `hf auth login`."
-        raise TabthinkError("forbidden", f"{name} is gated.", advice) from error
-    except (errors.RepositoryNotFoundError, errors.RemoteEntryNotFoundError) as error:
-        message = f"The hub has no public model named {name}."
-        raise TabthinkError("model_not_found", message, "Check the name.") from error
-    except Exception as error:
-        cause = str(error.__cause__ or error).strip().partition("\n")[0].rstrip(".")
-        advice = "Try again, or name a model in a folder."
-        raise TabthinkError("bad_download", f"{name} could not be downloaded ({cause}).", advice) from error
-    return folder, selection
+def _holds_a_model(folder: Path) -> bool:
+    return any(next(folder.glob(name), None) for name in (*CONFIGS, "*.gguf", "*.safetensors"))

@@ -8,7 +8,7 @@ from tabthink.protocol.generation import Options
 from tabthink.protocol.message import Command, Event
 
 BrowserDevice = Literal["webgpu", "wasm"]
-Dtype = Literal["q4f16", "q4", "fp16", "fp32"]
+Dtype = Literal["q4f16", "q4", "q8", "fp16", "fp32"]
 Use = Literal["maths", "general", "chat", "basic"]
 Stage = Literal["listing", "other_tab", "downloading", "retrying", "queued", "opening"]
 
@@ -34,8 +34,11 @@ class LocalFile:
 class Choice:
     """Which model to run, and how. What is left out is chosen for the device."""
 
+    #: `owner/name`, `owner/name:TYPE` for a GGUF file, or an address on the hub.
     model: str | None = None
     hub: str | None = None
+    #: The path in the repository of the file with the weights, or of their index.
+    file: str | None = None
     device: BrowserDevice | None = None
     dtype: Dtype | None = None
     context: int | None = None
@@ -58,6 +61,8 @@ class Survey(Choice, Command):
     """Asks what the same `load` would download. Only the newest is answered, by `offer` or `error`."""
 
     type = "survey"
+    #: List the repository's files even if the model is stored.
+    browse: bool | None = None
 
 
 @dataclass(slots=True)
@@ -110,6 +115,24 @@ class Checked(Event):
 
 
 @dataclass(slots=True)
+class OfferedFile:
+    """One form of a model. A choice with its `file` and its `dtype` takes it."""
+
+    file: str
+    #: Only for safetensors.
+    dtype: Dtype | None
+    format: Literal["onnx", "gguf", "safetensors"]
+    #: Its precision, or its type of GGUF.
+    label: str
+    #: The bytes to download, and about those that it takes in memory at the shortest default context.
+    size: int
+    memory: int
+    #: `tight` may not fit in the device's memory. The last two are refused.
+    fit: Literal["fits", "tight", "too_large", "unsupported"]
+    chosen: bool
+
+
+@dataclass(slots=True)
 class Offer(Event):
     status = "offer"
     id: str
@@ -122,6 +145,10 @@ class Offer(Event):
     #: Loading it needs no network.
     complete: bool
     ticket: int | None = None
+    #: The bytes that are stored in the end, if the weights are quantised as they arrive.
+    kept: int | None = None
+    #: The repository's forms of the model, if it was listed.
+    files: list[OfferedFile] | None = None
 
 
 @dataclass(slots=True)
@@ -173,7 +200,8 @@ class Ready(Event):
     status = "ready"
     model: str
     device: BrowserDevice
-    dtype: Dtype
+    #: What the weights are kept as: a `Dtype`, or a type of GGUF.
+    dtype: str
     path: Literal["fast", "plain"]
     #: Why the path is plain; empty on the fast path.
     reason: str
@@ -211,7 +239,9 @@ class CatalogModel:
     #: This project has run the published file.
     tested: bool
     good_for: Use = "chat"
-    #: About what it takes on this device with the default context, in bytes; and whether the device can spare that.
+    #: The context that it gets on this device, about the bytes that it takes once that is full, and whether the
+    #: device can spare them.
+    context: int = 0
     memory: int = 0
     fits: bool = True
     #: Its layers are of a family that the fast path knows.
@@ -223,10 +253,16 @@ class StoredModel:
     id: str
     model: str
     hub: str
-    dtype: Dtype
+    #: As in `ready`.
+    dtype: str
+    #: The bytes of its download, and those that have arrived.
     total: int
     loaded: int
     complete: bool
+    #: With its model and its hub, and its dtype for safetensors, a choice of this `file` takes it.
+    file: str = ""
+    #: The bytes on disk.
+    size: int = 0
 
 
 @dataclass(slots=True)

@@ -8,7 +8,8 @@ from contextlib import asynccontextmanager
 import pytest
 
 from tabthink.library.library import Library
-from tabthink.library.ports import DiskFull, Head, Unreachable
+from tabthink.library.ports import CHECKPOINT, DiskFull, Head, Unreachable
+from tabthink.native.quantise import converted
 from tabthink.protocol.loading import Checked, Choice
 
 MIRROR = "https://mirror.test/models"
@@ -29,7 +30,7 @@ class Sink:
     def size(self):
         return len(self.data)
 
-    async def sha256(self):
+    async def finish(self):
         return hashlib.sha256(self.data).hexdigest()
 
 
@@ -55,8 +56,14 @@ class Disk:
         }
 
     @asynccontextmanager
-    async def append(self, path, *, hashed):
-        yield Sink(self.files.setdefault(path, bytearray()))
+    async def append(self, path, *, hashed, recipe=None):
+        if recipe is None:
+            yield Sink(self.files.setdefault(path, bytearray()))
+            return
+        published = self.files.setdefault(path + CHECKPOINT, bytearray())
+        yield Sink(published)
+        steps = (converted(published[s.offset :][: s.length], s.type, s.into) for s in recipe.steps)
+        self.files[path] = bytearray(recipe.start + b"".join(steps))
 
     async def free(self):
         return self.claims
@@ -77,7 +84,7 @@ class Response:
             raise DiskFull
         if isinstance(self.fault, float) and self.poured >= self.fault * len(ONNX):
             raise Unreachable("the connection failed")
-        chunk = self.body[self.poured : self.poured + 100]
+        chunk = self.body[self.poured : self.poured + max(100, len(self.body) // 20)]
         self.poured += len(chunk)
         sink.data += chunk
         return bool(chunk)
@@ -88,19 +95,21 @@ class Network:
 
     def __init__(self):
         self.files, self.faults, self.requests = {}, [], []
+        #: The URLs that were fetched to their end; and sizes to claim for files, by name.
+        self.unbounded, self.sizes = [], {}
         self.modified, self.ranges, self.missing = "Monday", True, Head(404, {})
 
     @asynccontextmanager
-    async def request(self, url, *, method="GET", start=None):
+    async def request(self, url, *, method="GET", start=None, length=None):
         self.requests.append((method, url, start))
+        self.unbounded += [url] if method == "GET" and length is None else []
         fault = self.faults.pop(0) if self.faults and method == "GET" and ".onnx" in url else None
         if url not in self.files and self.missing is None:
             raise Unreachable("the connection failed")
         ranged = self.ranges and start is not None
-        body = self.files.get(url, b"")[start if ranged else 0 :]
-        head = Head(
-            206 if ranged else 200, {"content-length": str(len(body)), "last-modified": self.modified}
-        )
+        body = self.files.get(url, b"")[start if ranged else 0 :][: length if ranged else None]
+        size = self.sizes.get(url.rpartition("/")[2], len(body))
+        head = Head(206 if ranged else 200, {"content-length": str(size), "last-modified": self.modified})
         if isinstance(fault, int):
             head = Head(fault, {"retry-after": "7"} if fault == 429 else {})
         yield Response(head if url in self.files else self.missing, body, fault)
@@ -132,6 +141,11 @@ class World:
             siblings = [{"rfilename": path} for path in files]
             listing = json.dumps({"sha": layout.split("/")[1], "siblings": siblings}).encode()
             self.network.files[f"{MIRROR}/api/models/a/b/revision/main?blobs=true"] = listing
+
+    def publish_folder(self, folder, api=True, **more):
+        """Serves a folder's files and `more`, and nothing else."""
+        files = {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*.*")}
+        self.publish(dict.fromkeys(FILES) | files | more, "resolve/one/" if api else "", api)
 
     def wanted(self, **choice):
         return self.library.resolve(Choice(**{"model": "a/b", "hub": MIRROR, **choice}), self.browser)

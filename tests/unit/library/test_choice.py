@@ -3,13 +3,15 @@ import pytest
 from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
 from tabthink.library.catalog import DEFAULT_MODEL
-from tabthink.library.device import dtypes_for, setup_of
-from tabthink.library.selection import select_files
+from tabthink.library.device import onnx_order, setup_of
 from tabthink.library.sizes import in_words
+from tabthink.library.variants import Ask, Variant, files_of, gguf_type, variants_in
 from tabthink.protocol.loading import Checked
 
-SMALL = ["config.json", "tokenizer.json"]
 BOTH = ["onnx/model_q4.onnx", "onnx/model_q4f16.onnx"]
+GGUFS = ["mmproj-Q4_K_M.gguf", "m-IQ4_XS.gguf", "m.q8_0.gguf", "m-Q4_K_M.gguf", "m-UD-Q4_K_XL.gguf"]
+SPLIT = ["BF16/m-BF16-00001-of-00002.gguf", "BF16/m-BF16-00002-of-00002.gguf"]
+SINGLE = "model.safetensors"
 
 
 @pytest.mark.parametrize(
@@ -24,12 +26,54 @@ BOTH = ["onnx/model_q4.onnx", "onnx/model_q4f16.onnx"]
     ],
 )
 def test_the_precision_follows_the_device_and_the_repository(target, graphs, dtype):
-    assert select_files("a/b", SMALL + graphs, dtypes_for(target)).dtype == dtype
+    assert Ask(onnx_order(target)).among(variants_in(graphs))[0].dtype == dtype
+
+
+@pytest.mark.parametrize(
+    ("paths", "choice", "weights", "dtype"),
+    [
+        ([SINGLE, *GGUFS, *BOTH], {}, BOTH[1], "q4f16"),
+        ([SINGLE, *GGUFS, *BOTH], {"dtype": "q8"}, SINGLE, "q8"),
+        ([SINGLE, *BOTH], {"file": SINGLE, "dtype": "q4"}, SINGLE, "q4"),
+        ([SINGLE, *GGUFS], {}, "m-Q4_K_M.gguf", "Q4_K_M"),
+        (GGUFS[:3], {}, "m.q8_0.gguf", "Q8_0"),
+        (GGUFS, {"dtype": "q8"}, "m.q8_0.gguf", "Q8_0"),
+        (GGUFS + BOTH, {"model": "a/b:Q8_0"}, "m.q8_0.gguf", "Q8_0"),
+        (GGUFS, {"model": "hf.co/a/b:ud-q4_k_xl"}, "m-UD-Q4_K_XL.gguf", "Q4_K_XL"),
+        (GGUFS, {"model": "a/b:latest"}, "m-Q4_K_M.gguf", "Q4_K_M"),
+        (GGUFS, {"model": "a/b:m.q8_0.gguf"}, "m.q8_0.gguf", "Q8_0"),
+        (GGUFS, {"model": "https://huggingface.co/a/b?show_file_info=m.q8_0.gguf"}, "m.q8_0.gguf", "Q8_0"),
+        (
+            GGUFS + SPLIT,
+            {"model": f"https://huggingface.co/a/b/resolve/main/{SPLIT[1]}?download=true"},
+            SPLIT[0],
+            "BF16",
+        ),
+        (GGUFS + SPLIT, {"file": SPLIT[0], "dtype": "q4"}, SPLIT[0], "BF16"),
+    ],
+)
+def test_a_choice_finds_its_file(world, paths, choice, weights, dtype):
+    assert world.wanted(**choice).ask.among(variants_in(paths))[0] == Variant(weights, dtype)
+
+
+@pytest.mark.parametrize(
+    ("name", "type"),
+    [
+        ("Qwen3.5-4B-Q4_K_M.gguf", "Q4_K_M"),
+        ("qwen2.5-7b-instruct-fp16-00001-of-00004.gguf", "F16"),
+        ("gemma-4-E2B_q4_0-it.gguf", "Q4_0"),
+        ("Model.i1-IQ3_XXS.gguf", "IQ3_XXS"),
+        ("ggml-model-f32.gguf", "F32"),
+        ("QwQ-32B.gguf", "GGUF"),
+    ],
+)
+def test_a_gguf_files_name_gives_its_type(name, type):
+    assert gguf_type(name) == type
 
 
 def test_only_the_chosen_graphs_data_is_taken():
-    paths = [*SMALL, *BOTH, "onnx/model_q4.onnx_data", "onnx/model_q4f16.onnx_data", "README.md"]
-    assert select_files("a/b", paths, ["q4"]).paths == [*SMALL, BOTH[0], "onnx/model_q4.onnx_data"]
+    paths = [*BOTH, "onnx/model_q4.onnx_data", "onnx/model_q4f16.onnx_data", "README.md"]
+    assert files_of(Variant(BOTH[0], "q4"), paths) == [BOTH[0], "onnx/model_q4.onnx_data"]
 
 
 def test_catalog_models_get_their_sampling_and_the_self_check():
@@ -72,7 +116,8 @@ def test_a_hub_may_be_relative(world, typed, hub):
         ({"hub": "ftp://mirror.test"}, "bad_hub"),
         ({"hub": "https://name:word@mirror.test"}, "bad_hub"),
         ({"hub": "https://mirror.test:port"}, "bad_hub"),
-        ({"context": 32769}, "bad_option"),
+        ({"context": 262_145}, "bad_option"),
+        ({"file": "../c/d.gguf"}, "bad_option"),
         ({"context": 0}, "bad_option"),
     ],
 )
@@ -126,6 +171,6 @@ async def test_one_model_is_recommended_for_the_device(world, browser, title):
 def test_the_cpu_gets_more_for_its_weights_on_a_larger_device(world):
     def memory(**device):
         world.browser = Checked(**device)
-        return world.wanted().target.setup("a/b", "g").memory
+        return world.wanted().target.memory
 
     assert 0 < memory(phone=True) < memory(memory=4 << 30) < memory(memory=64 << 30) < 3 << 30

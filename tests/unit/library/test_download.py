@@ -141,7 +141,7 @@ async def test_a_wrong_file_with_no_hash_is_not_kept(world, onnx, path, data, ca
 async def test_what_is_no_chat_model_is_refused_by_name_before_its_weights(world, changes, cause):
     world.publish(changes)
     error = await refused(world)
-    assert error.message.startswith("a/b is not an ONNX chat model")
+    assert error.message.startswith("a/b is not a chat model")
     assert cause in error.message
     assert (world.starts(), world.disk.files) == ([], {})
 
@@ -158,7 +158,7 @@ def folder_of(world, *roots):
 async def test_a_folder_may_hold_its_model_deeper_and_be_saved_on_windows(world, onnx, root):
     world.publish({"config.json": b'\xef\xbb\xbf{\r\n"architectures": ["LlamaForCausalLM"]\r\n}\r\n'})
     manifest = await world.obtain(model="My model", files=folder_of(world, root))
-    assert (manifest.graph, world.weights()) == (GRAPH, [onnx])
+    assert (manifest.weights, world.weights()) == (GRAPH, [onnx])
     assert await world.obtain(model="My model", hub="folder") == manifest
 
 

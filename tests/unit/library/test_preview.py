@@ -1,11 +1,9 @@
 """A graph that is a small file apart from its weights is read first, and refused before they are fetched."""
 
-import huggingface_hub
 import onnx
 import pytest
 
 from tabthink.errors import TabthinkError
-from tabthink.native.source import Source
 from tests.support.graphs import filled
 
 GRAPH, DATA = "onnx/model_q4f16.onnx", "onnx/model_q4f16.onnx_data"
@@ -59,19 +57,3 @@ async def test_several_graphs_are_refused_as_such(world):
     world.publish({GRAPH: None, "onnx/decoder_model_merged.onnx": b"."}, "resolve/c0ffee/", api=True)
     with pytest.raises(TabthinkError, match="several graphs"):
         await world.obtain()
-
-
-async def test_the_native_download_is_refused_too(tmp_path, monkeypatch):
-    texts = {"config.json": "{}", "tokenizer.json": "{}", "chat_template.jinja": "x"}
-    for name, text in texts.items():
-        (tmp_path / name).write_text(text)
-    paths, fetched = [*texts, *files_of(takes_embeddings, tmp_path)], []
-    monkeypatch.setattr(huggingface_hub, "try_to_load_from_cache", lambda *_: None)
-    monkeypatch.setattr(huggingface_hub, "list_repo_files", lambda *_, **__: paths)
-    monkeypatch.setattr(
-        huggingface_hub, "hf_hub_download", lambda _, path, **__: fetched.append(path) or tmp_path / path
-    )
-    with pytest.raises(TabthinkError, match="`inputs_embeds`"):
-        await Source("a/b").open()
-    assert GRAPH in fetched
-    assert DATA not in fetched

@@ -3,7 +3,7 @@
 import type { Choice } from "../../generated/protocol";
 import { keep, recall, recallJson } from "../preferences";
 
-const PARAMETERS = ["model", "hub", "device", "dtype", "context", "path"] as const;
+const PARAMETERS = ["model", "hub", "file", "device", "dtype", "context", "path"] as const;
 
 /** Values go to the worker as they were typed, and it names a bad one. */
 export function firstChoice(): Choice {

@@ -27,7 +27,8 @@ async function proposeOrStored(choice: Choice, options?: { awaited: boolean }): 
   const isGiven = (hub: string) => hub === whole || hub.endsWith(`://${given}`);
   const stored = state.value.library?.stored.filter(({ complete, hub }) => complete && isGiven(hub)) ?? [];
   const own = stored.find(({ model }) => model === lastModel()) ?? stored[0];
-  await propose({ dtype: own?.dtype, ...choice, model: own?.model }, options);
+  const stays = own && !choice.dtype && !choice.file ? choiceOfStored(own) : {};
+  await propose({ ...stays, ...choice, model: own?.model }, options);
 }
 
 function changeJob(part: (job: Job) => Partial<Job>): void {

@@ -65,7 +65,15 @@ export function currentChoice({ pending, inUse }: State): Choice {
   return pending ?? inUse ?? {};
 }
 
-export function choiceOfStored({ model, hub, dtype }: StoredModel): Choice {
+export function choiceOfStored({ model, hub, file, dtype }: StoredModel): Choice {
   const { device, context } = currentChoice(state.value);
-  return { model, hub, dtype, device, context };
+  // Only safetensors can be kept in several forms.
+  return {
+    model,
+    hub,
+    file,
+    device,
+    context,
+    ...(file.includes(".safetensors") && { dtype: dtype as Choice["dtype"] }),
+  };
 }

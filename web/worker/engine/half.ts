@@ -14,6 +14,18 @@ export function valueOfHalf(bits: number): number {
   return table[bits];
 }
 
+const single = new Float32Array(1);
+const singleBits = new Uint32Array(single.buffer);
+
+/** The bits of the nearest float16 that is finite. */
+export function halfOf(value: number): number {
+  const [sign, size] = [value < 0 ? 0x8000 : 0, Math.min(Math.abs(value), 65504)];
+  if (!(size >= 2 ** -14)) return sign | Math.round(size * 2 ** 24);
+  single[0] = size;
+  const bits = singleBits[0] - (112 << 23);
+  return sign | ((bits + 0xfff + ((bits >> 13) & 1)) >> 13);
+}
+
 /** The bits of float16 values, as float32 values. */
 export function widen(halves: Uint16Array): Float32Array<ArrayBuffer> {
   const values = new Float32Array(halves.length);

@@ -1,5 +1,6 @@
 /** The origin's private file system, by path. Where a browser withholds it, it reads as empty and full. */
 
+import { QuantisingSink } from "./quantising-sink";
 import { Sink } from "./sink";
 
 const root = (): Promise<FileSystemDirectoryHandle | undefined> =>
@@ -85,6 +86,9 @@ export const disk = {
     }),
 
   append: async (path: string, hashed: boolean) => Sink.open(await fileAt(path, true), hashed),
+
+  convert: async (path: string, checkpoint: string, hashed: boolean, recipe: string) =>
+    QuantisingSink.open(await fileAt(path, true), await fileAt(checkpoint, true), JSON.parse(recipe), hashed),
 
   async free(): Promise<number> {
     if (!(await root())) return 0;

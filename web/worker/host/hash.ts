@@ -1,5 +1,6 @@
-/** The SHA-256 that hasher.js computes. */
+/** This side of hasher.js. */
 
+import type { Message } from "../hasher";
 import { startPackaged } from "../packaged";
 import { packaged } from "../site";
 
@@ -10,7 +11,7 @@ export class Hash {
   readonly #worker = packaged
     ? startPackaged(packaged, "hasher.js")
     : new Worker(new URL("../hasher.ts", import.meta.url), { type: "module" });
-  readonly #waiting: PromiseWithResolvers<string>[] = [];
+  readonly #waiting: PromiseWithResolvers<unknown>[] = [];
   readonly #failed = new Promise<never>((_, reject) => {
     this.#worker.onerror = (event) => {
       event.preventDefault();
@@ -24,27 +25,23 @@ export class Hash {
   }
 
   /** Takes the chunk's memory with it. Settles when there is room for another. */
-  async update(chunk: Uint8Array<ArrayBuffer>): Promise<void> {
-    this.#ask(chunk, [chunk.buffer]);
+  async update<T>(chunk: Uint8Array<ArrayBuffer>, onAnswer?: (answer: T) => void): Promise<void> {
+    void this.#send<T>(chunk, [chunk.buffer]).then(onAnswer);
     if (this.#waiting.length > BACKLOG) await Promise.race([this.#waiting[0].promise, this.#failed]);
   }
 
-  restart(): void {
-    this.#ask("restart");
-  }
-
-  digest(): Promise<string> {
-    return Promise.race([this.#ask("digest"), this.#failed]);
+  ask<T>(message: Message): Promise<T> {
+    return Promise.race([this.#send<T>(message), this.#failed]);
   }
 
   close(): void {
     this.#worker.terminate();
   }
 
-  #ask(message: unknown, transfer: Transferable[] = []): Promise<string> {
-    const answer = Promise.withResolvers<string>();
+  #send<T>(message: Message, transfer: Transferable[] = []): Promise<T> {
+    const answer = Promise.withResolvers<unknown>();
     this.#waiting.push(answer);
     this.#worker.postMessage(message, transfer);
-    return answer.promise;
+    return answer.promise as Promise<T>;
   }
 }

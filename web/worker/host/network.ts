@@ -16,13 +16,13 @@ class Transfer {
   #reader?: ReadableStreamDefaultReader<Uint8Array<ArrayBuffer>>;
   #pending?: Promise<Uint8Array<ArrayBuffer> | undefined>;
 
-  constructor(url: string, method: string, start?: number) {
+  constructor(url: string, method: string, start?: number, length?: number) {
     this.#host = new URL(url).host;
     this.#response = fetch(url, {
       method,
       purpose: "model",
       // Any other header would need a preflight, which a hub's CDN may refuse.
-      headers: start === undefined ? {} : { Range: `bytes=${start}-` },
+      headers: start === undefined ? {} : { Range: `bytes=${start}-${length ? start + length - 1 : ""}` },
       cache: "no-store",
       referrerPolicy: "no-referrer",
       signal: this.#abort.signal,
@@ -90,5 +90,6 @@ class Transfer {
 }
 
 export const network = {
-  request: (url: string, method: string, start?: number): Transfer => new Transfer(url, method, start),
+  request: (url: string, method: string, start?: number, length?: number): Transfer =>
+    new Transfer(url, method, start, length),
 };

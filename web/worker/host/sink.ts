@@ -4,7 +4,26 @@ import { Hash } from "./hash";
 
 const CATCH_UP_BYTES = 2 << 20;
 /** The disk takes in so much while the hash works off its backlog. One flush at the end would take a second. */
-const FLUSH_BYTES = 32 << 20;
+export const FLUSH_BYTES = 32 << 20;
+
+export async function access(handle: FileSystemFileHandle): Promise<FileSystemSyncAccessHandle> {
+  // A tab that closes gives up its lock a moment before its files.
+  for (let tries = 20; ; tries--) {
+    try {
+      return await handle.createSyncAccessHandle();
+    } catch (error) {
+      if ((error as Error).name !== "NoModificationAllowedError" || tries === 0) throw error;
+      await new Promise((resolve) => setTimeout(resolve, 250));
+    }
+  }
+}
+
+/** Writes all of `bytes` at `end`, or none. Gives the new end. */
+export function append(file: FileSystemSyncAccessHandle, end: number, bytes: Uint8Array): number {
+  if (file.write(bytes, { at: end }) === bytes.length) return end + bytes.length;
+  file.truncate(end);
+  throw new DOMException("A write was cut short.", "QuotaExceededError");
+}
 
 export class Sink {
   readonly #file: FileSystemSyncAccessHandle;
@@ -20,15 +39,7 @@ export class Sink {
   }
 
   static async open(handle: FileSystemFileHandle, hashed: boolean): Promise<Sink> {
-    // A tab that closes gives up its lock a moment before its files.
-    for (let tries = 20; ; tries--) {
-      try {
-        return new Sink(await handle.createSyncAccessHandle(), hashed);
-      } catch (error) {
-        if ((error as Error).name !== "NoModificationAllowedError" || tries === 0) throw error;
-        await new Promise((resolve) => setTimeout(resolve, 250));
-      }
-    }
+    return new Sink(await access(handle), hashed);
   }
 
   /** Hashes a piece of what an earlier download left. Call until it gives false, before any `write`. */
@@ -43,11 +54,7 @@ export class Sink {
 
   /** The chunk cannot be used again. */
   async write(chunk: Uint8Array<ArrayBuffer>): Promise<void> {
-    if (this.#file.write(chunk, { at: this.#size }) !== chunk.length) {
-      this.#file.truncate(this.#size);
-      throw new DOMException("A write was cut short.", "QuotaExceededError");
-    }
-    this.#size += chunk.length;
+    this.#size = append(this.#file, this.#size, chunk);
     this.#unflushed += chunk.length;
     await this.#hash?.update(chunk);
     if (this.#unflushed < FLUSH_BYTES) return;
@@ -61,12 +68,12 @@ export class Sink {
 
   clear(): void {
     this.#file.truncate(0);
-    this.#hash?.restart();
+    this.#hash?.ask("restart").catch(() => {});
     this.#size = 0;
   }
 
-  async sha256(): Promise<string | undefined> {
-    return this.#hash?.digest();
+  async finish(): Promise<string | undefined> {
+    return this.#hash?.ask<string>("digest");
   }
 
   close(): void {

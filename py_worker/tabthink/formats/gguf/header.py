@@ -1,14 +1,15 @@
 """Reads a GGUF file's header: its settings, and where each tensor lies."""
 
 import math
-import re
 import struct
+from collections import Counter
 from dataclasses import dataclass, field
 from typing import Any
 
 from tabthink.decoder.weights import BLOCK_TYPES, FLOATS, Weight, stored_bytes
 from tabthink.engine.plan import Span
 from tabthink.files import Readable
+from tabthink.formats import parts_of
 from tabthink.formats.refusal import damaged, unsupported
 
 MAX_HEADER = 64 << 20
@@ -19,7 +20,7 @@ _STRING, _ARRAY = 8, 9
 _TYPES = {0: "F32", 1: "F16", 2: "Q4_0", 3: "Q4_1", 6: "Q5_0", 7: "Q5_1", 8: "Q8_0", 10: "Q2_K", 11: "Q3_K"}
 _TYPES |= {12: "Q4_K", 13: "Q5_K", 14: "Q6_K", 16: "IQ2_XXS", 17: "IQ2_XS", 18: "IQ3_XXS", 19: "IQ1_S"}
 _TYPES |= {20: "IQ4_NL", 21: "IQ3_S", 22: "IQ2_S", 23: "IQ4_XS", 29: "IQ1_M", 30: "BF16", 39: "MXFP4"}
-_PART = re.compile(r"(.*)-(\d{5})-of-(\d{5})\.gguf", re.IGNORECASE)
+_MIXTURES = {"14": "Q4_K_S", "15": "Q4_K_M", "16": "Q5_K_S", "17": "Q5_K_M"}
 #: The one tensor that is needed before any weight is: what each rotary frequency is divided by.
 ROTARY_DIVISORS = "rope_freqs.weight"
 
@@ -34,19 +35,20 @@ class Header:
     def architecture(self) -> str:
         return str(self.metadata.get("general.architecture"))
 
+    @property
+    def type(self) -> str:
+        """The file's type as llama.cpp names it: that of most of its bytes, unless it is a known mixture."""
+        sizes = Counter[str]()
+        for weight in self.tensors.values():
+            sizes[weight.type] += weight.length
+        return _MIXTURES.get(str(self.metadata.get("general.file_type"))) or sizes.most_common(1)[0][0]
+
     def __getitem__(self, key: str) -> Any:
         """One of the architecture's own settings, such as `block_count`."""
         return self.metadata[f"{self.architecture}.{key}"]
 
     def get(self, key: str, default: Any = None) -> Any:
         return self.metadata.get(f"{self.architecture}.{key}", default)
-
-
-def parts_of(path: str) -> list[str]:
-    """The files of the model that `path` is, or is a part of."""
-    if not (match := _PART.fullmatch(path)):
-        return [path]
-    return [f"{match[1]}-{part:05}-of-{match[3]}{path[-5:]}" for part in range(1, int(match[3]) + 1)]
 
 
 async def read_header(files: Readable, path: str) -> Header:
@@ -101,7 +103,11 @@ class _Reader:
         kind = _TYPES.get(number, f"number {number}")
         if kind not in FLOATS and kind not in BLOCK_TYPES:
             advice = "Choose a file of the type Q4_K_M, Q5_K_M, Q6_K, Q8_0 or Q4_0."
-            raise unsupported(f"{self._path} has tensors of the type {kind}", advice)
+            raise unsupported(
+                f"{self._path} has tensors of the type {kind}",
+                advice,
+                {"reason": "type", "file": self._path, "name": kind},
+            )
         if not shape or 0 in shape or (kind in BLOCK_TYPES and shape[-1] % BLOCK_TYPES[kind].weights):
             raise self._damaged(f"`{name[:80]}` has an impossible shape")
         length = stored_bytes(kind, math.prod(shape))
