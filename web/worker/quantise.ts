@@ -18,7 +18,7 @@ const inverse = (scale: number) => (scale > 1e-30 ? 1 / scale : 0);
 
 function nearest(value: number, low: number, high: number): number {
   const whole = value + ROUNDER - ROUNDER;
-  return whole < low ? low : whole > high ? high : whole;
+  return Math.max(low, Math.min(whole, high));
 }
 
 function toQ8_0(weights: Float32Array): Uint8Array {

@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from tabthink.library.device import cautions_of, explain_choice, require_webgpu, setup_of
-from tabthink.library.library import Library, Wanted
+from tabthink.library.library import Library, Wanted, longest_context
 from tabthink.library.manifest import Manifest
 from tabthink.model.model import Model
 from tabthink.model.runtime import Runtime
@@ -143,6 +143,7 @@ class Loader:
             ticket=self._ticket,
             sampling=self._open.model.sampling,
             cautions=list(map(ChatFailure.of, cautions)),
+            longest=longest_context(manifest),
         )
         self._worker.post(mark(ready))
 

@@ -1,18 +1,19 @@
 """The catalog as it stands for one device: what each model would take there, and which to recommend."""
 
-from tabthink.library.catalog import CATALOG, R1, SMALL_QWEN3, SMOLLM2, Entry
+from tabthink.library.catalog import CATALOG, CLEARLY_STRONGER, R1, SMOLLM2, Entry
 from tabthink.library.device import SMALL, onnx_order, room_of, target_of
 from tabthink.library.variants import Ask
 from tabthink.protocol.loading import BrowserDevice, CatalogModel, Checked
 
 
 def catalog_for(browser: Checked) -> list[CatalogModel]:
-    return [_listed(entry, browser) for entry in CATALOG]
+    """The default model, and then the others from the strongest down."""
+    return [_listed(entry, browser) for entry in sorted(CATALOG, key=lambda entry: entry is not R1)]
 
 
 def recommend(browser: Checked) -> str:
-    """The default model where it suits; else the largest of the small ones that does; else the smallest."""
-    for entry in (R1, SMALL_QWEN3) if browser.webgpu else ():
+    """The strongest model that fits. Without WebGPU, only the smallest is quick enough."""
+    for entry in CATALOG if browser.webgpu else ():
         listed = _listed(entry, browser)
         # A phone may be on a metered connection, and has little storage.
         if listed.fits and (listed.small or not browser.phone):
@@ -23,8 +24,12 @@ def recommend(browser: Checked) -> str:
 def _listed(entry: Entry, browser: Checked) -> CatalogModel:
     device: BrowserDevice = "webgpu" if browser.webgpu else "wasm"
     target = target_of(browser, device)
-    variant = Ask(onnx_order(target)).among(entry.sizes)[0]
-    size, footprint = entry.sizes[variant], entry.footprint(variant)
+    room, variants = room_of(browser, device, target), Ask(onnx_order(target)).among(entry.sizes)
+    # safetensors take 4 bits if 8 do not fit.
+    variant = (
+        variants[-1] if variants[0].kept_as and not room.fits(entry.footprint(variants[0])) else variants[0]
+    )
+    size, footprint = entry.download(variant), entry.footprint(variant)
     return CatalogModel(
         entry.model,
         entry.title,
@@ -36,6 +41,6 @@ def _listed(entry: Entry, browser: Checked) -> CatalogModel:
         good_for=entry.good_for,
         context=footprint.context(target),
         memory=footprint.memory(target),
-        fits=room_of(browser, device, target).fits(footprint),
-        fast=entry.fast,
+        fits=room.fits(footprint),
+        stronger=entry in CLEARLY_STRONGER,
     )

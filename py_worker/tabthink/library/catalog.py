@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tabthink.library.footprint import Footprint
-from tabthink.library.variants import GRAPHS, Ask, Variant
+from tabthink.library.variants import GRAPHS, SAFETENSORS, Ask, Variant, gguf_type
 from tabthink.protocol.generation import Options
 from tabthink.protocol.loading import Use
 
@@ -17,10 +17,10 @@ class Counts:
     weights: int
     embedding: int
     cache: int
+    #: The longest context that it was trained for.
+    context: int
     #: The bytes of its windows and running states.
     state: int = 0
-    #: The longest context that it was trained for, as far as that is under the longest default one.
-    context: int = 32_768
 
 
 @dataclass(slots=True, frozen=True)
@@ -29,119 +29,223 @@ class Entry:
     model: str
     title: str
     licence: str
-    #: Bytes of weights, for the variants whose size is known. The first is the one that is taken by default.
+    #: The bytes that its weights are stored in, for the variants whose size is known.
     sizes: dict[Variant, int]
     #: The makers' advice.
     sampling: Options
     good_for: Use
     counts: Counts
-    thinks: bool = False
-    #: Its layers are of a family that the fast path knows.
-    fast: bool = True
+    thinks: bool = True
+    #: Other repositories of the same model. They get its sampling and its self-check too.
+    also: tuple[str, ...] = ()
     #: This project has run the published file.
     tested: bool = False
 
+    def download(self, variant: Variant) -> int:
+        """safetensors are published in 16 bits."""
+        return 2 * self.counts.weights if variant.kept_as else self.sizes[variant]
+
     def footprint(self, variant: Variant) -> Footprint:
-        counts, stored = self.counts, self.sizes[variant]
-        # On wasm, matrices take a byte for each weight, and ONNX's embedding is widened to float32.
+        counts = self.counts
+        # On wasm, a matrix is fastest with a byte for each weight, and ONNX's embedding is widened to float32.
         fastest = counts.weights + counts.embedding * (4 if variant.format == "onnx" else 1)
-        return Footprint(stored, counts.cache, counts.state, counts.context, fastest=fastest * self.fast)
+        return Footprint(self.sizes[variant], counts.cache, counts.state, counts.context, fastest=fastest)
 
-    @property
-    def smallest(self) -> Footprint:
-        return self.footprint(min(self.sizes, key=self.sizes.__getitem__))
-
-    def known(self, ask: Ask) -> tuple[Variant, int, Footprint] | None:
-        """The variant that `ask` would get from the hub and its size, if that can be told without the hub."""
-        for variant in ask.among(self.sizes)[:1]:
-            # The hub may have an ONNX file that suits the device better.
-            if variant.format != "onnx" or ask.file or variant.dtype == (ask.dtype or ask.onnx_order[0]):
-                return variant, self.sizes[variant], self.footprint(variant)
-        return None
+    def known(self, ask: Ask) -> Variant | None:
+        """The variant that `ask` would get from the hub, if that can be told without the hub."""
+        best = next(iter(ask.among(self.sizes)), None)
+        if best is None or best.kept_as:
+            return None
+        # The hub may have an ONNX file that suits the device better.
+        return best if best.format == "gguf" or best.dtype == (ask.dtype or ask.onnx_order[0]) else None
 
 
 def _onnx(**sizes: int) -> dict[Variant, int]:
     return {Variant(f"onnx/{name}", dtype): sizes[dtype] for dtype, name in GRAPHS.items() if dtype in sizes}
 
 
-_QWEN3_THINKING = Options(temperature=0.6, top_p=0.95, top_k=20)
+def _gguf(file: str, size: int) -> dict[Variant, int]:
+    return {Variant(file, gguf_type(file)): size}
+
+
+def _safetensors(counts: Counts) -> dict[Variant, int]:
+    """For a model with a tied head. A block of 32 weights takes 34 bytes in 8 bits, and 20 in 4."""
+    sizes = {"q8": 34 * counts.weights, "q4": 20 * counts.weights + 14 * counts.embedding}
+    return {Variant(SAFETENSORS[0], dtype): size // 32 for dtype, size in sizes.items()}
+
+
+def _windows(layers: int, width: int, window: int) -> int:
+    """Keys and values in float16, for the window and for a chunk of the prompt."""
+    return layers * 4 * width * (window + 256)
+
+
+def _delta_states(layers: int, heads: int) -> int:
+    """Of Qwen3.5: a matrix for each value head, and the last three tokens' queries, keys and values."""
+    return layers * 4 * 128 * (heads * 128 + 3 * (heads + 32))
+
+
+_APACHE, _LIQUID = "Apache 2.0", "LFM Open License 1.0"
+_R1_SAMPLING = Options(temperature=0.6, top_p=0.95)
+_QWEN3_5_SAMPLING = Options(temperature=1.0, top_p=0.95, top_k=20, presence_penalty=1.5)
+_GEMMA_SAMPLING = Options(temperature=1.0, top_p=0.95, top_k=64)
+_LFM3 = Counts(1_730_000_000, 128_000 * 2048, 6 * 2 * 512, 262_144, _windows(5, 512, 256) + 13 * 4 * 2048 * 6)
 
 R1 = Entry(
     "onnx-community/DeepSeek-R1-Distill-Qwen-1.5B-ONNX",
     "DeepSeek-R1 Distill Qwen 1.5B",
     "MIT",
     _onnx(q4f16=1_369_397_579),
-    Options(temperature=0.6, top_p=0.95),
+    _R1_SAMPLING,
     "maths",
-    Counts(1_780_000_000, 151_936 * 1536, 28 * 2 * 256),
-    thinks=True,
-)
-SMALL_QWEN3 = Entry(
-    "onnx-community/Qwen3-0.6B-ONNX",
-    "Qwen3 0.6B",
-    "Apache 2.0",
-    _onnx(q4f16=570_000_000),
-    _QWEN3_THINKING,
-    "chat",
-    Counts(600_000_000, 151_936 * 1024, 28 * 2 * 1024),
-    thinks=True,
+    Counts(1_780_000_000, 151_936 * 1536, 28 * 2 * 256, 131_072),
+    also=("deepseek-ai/DeepSeek-R1-Distill-Qwen-1.5B",),
 )
 SMOLLM2 = Entry(
     "HuggingFaceTB/SmolLM2-360M-Instruct",
     "SmolLM2 360M",
-    "Apache 2.0",
+    _APACHE,
     _onnx(q4f16=273_000_000, q4=388_000_000),
     Options(temperature=0.2, top_p=0.9),
     "basic",
-    Counts(360_000_000, 49_152 * 960, 32 * 2 * 320, context=8192),
+    Counts(360_000_000, 49_152 * 960, 32 * 2 * 320, 8192),
+    thinks=False,
 )
+#: The strongest first, by published scores on GPQA.
 CATALOG = (
-    R1,
     Entry(
-        "RASMUS/MiniCPM5-2B-ONNX",
+        "unsloth/Qwen3.5-9B-GGUF",
+        "Qwen3.5 9B",
+        _APACHE,
+        _gguf("Qwen3.5-9B-Q4_K_M.gguf", 5_680_522_464),
+        _QWEN3_5_SAMPLING,
+        "general",
+        Counts(8_950_000_000, 248_320 * 4096, 8 * 2 * 1024, 262_144, _delta_states(24, 32)),
+        also=("Qwen/Qwen3.5-9B",),
+    ),
+    Entry(
+        "unsloth/Qwen3.5-4B-GGUF",
+        "Qwen3.5 4B",
+        _APACHE,
+        _gguf("Qwen3.5-4B-Q4_K_M.gguf", 2_740_937_888),
+        _QWEN3_5_SAMPLING,
+        "general",
+        Counts(4_210_000_000, 248_320 * 2560, 8 * 2 * 1024, 262_144, _delta_states(24, 32)),
+        also=("Qwen/Qwen3.5-4B", "ggml-org/Qwen3.5-4B-GGUF"),
+    ),
+    Entry(
+        "openbmb/MiniCPM5-2B-GGUF",
         "MiniCPM5 2B",
-        "Apache 2.0",
-        _onnx(q4f16=1_830_000_000),
+        _APACHE,
+        _gguf("MiniCPM5-2B-Q4_K_M.gguf", 1_561_318_368),
         Options(temperature=1.0, top_p=0.95),
         "general",
-        Counts(2_520_000_000, 130_560 * 2048, 42 * 2 * 256),
-        thinks=True,
+        Counts(2_520_000_000, 130_560 * 2048, 42 * 2 * 256, 131_072),
+        also=("openbmb/MiniCPM5-2B", "RASMUS/MiniCPM5-2B-ONNX"),
     ),
     Entry(
-        "onnx-community/Qwen3-1.7B-ONNX",
-        "Qwen3 1.7B",
-        "Apache 2.0",
-        _onnx(q4f16=1_426_000_000),
-        _QWEN3_THINKING,
+        "LiquidAI/LFM3-1.7B",
+        "LFM3 1.7B",
+        _LIQUID,
+        _safetensors(_LFM3),
+        Options(temperature=0.1, top_k=50, repetition_penalty=1.1),
         "general",
-        Counts(1_720_000_000, 151_936 * 2048, 28 * 2 * 1024),
-        thinks=True,
+        _LFM3,
     ),
     Entry(
-        "onnx-community/Llama-3.2-1B-Instruct-ONNX",
-        "Llama 3.2 1B",
-        "Llama 3.2 Community License",
-        _onnx(q4f16=1_090_000_000),
-        Options(temperature=0.6, top_p=0.9),
-        "chat",
-        Counts(1_240_000_000, 128_256 * 2048, 16 * 2 * 512),
+        "unsloth/DeepSeek-R1-0528-Qwen3-8B-GGUF",
+        "DeepSeek-R1 0528 Qwen3 8B",
+        "MIT",
+        _gguf("DeepSeek-R1-0528-Qwen3-8B-Q4_K_M.gguf", 5_027_785_216),
+        _R1_SAMPLING,
+        "maths",
+        Counts(8_190_000_000, 151_936 * 4096, 36 * 2 * 1024, 131_072),
+        also=("deepseek-ai/DeepSeek-R1-0528-Qwen3-8B",),
     ),
     Entry(
-        "LiquidAI/LFM2.5-1.2B-Thinking-ONNX",
+        "google/gemma-4-E4B-it-qat-q4_0-gguf",
+        "Gemma 4 E4B",
+        _APACHE,
+        _gguf("gemma-4-E4B_q4_0-it.gguf", 5_154_941_280),
+        _GEMMA_SAMPLING,
+        "general",
+        Counts(7_460_000_000, 262_144 * 2560, 4 * 2 * 1024, 131_072, _windows(20, 512, 512)),
+        also=("google/gemma-4-E4B-it",),
+    ),
+    Entry(
+        "bartowski/DeepSeek-R1-Distill-Qwen-7B-GGUF",
+        "DeepSeek-R1 Distill Qwen 7B",
+        "MIT",
+        _gguf("DeepSeek-R1-Distill-Qwen-7B-Q4_K_M.gguf", 4_683_073_504),
+        _R1_SAMPLING,
+        "maths",
+        Counts(7_620_000_000, 152_064 * 3584, 28 * 2 * 512, 131_072),
+        also=("deepseek-ai/DeepSeek-R1-Distill-Qwen-7B",),
+    ),
+    Entry(
+        "unsloth/Qwen3.5-2B-GGUF",
+        "Qwen3.5 2B",
+        _APACHE,
+        _gguf("Qwen3.5-2B-Q4_K_M.gguf", 1_280_835_840),
+        _QWEN3_5_SAMPLING,
+        "general",
+        Counts(1_880_000_000, 248_320 * 2048, 6 * 2 * 512, 262_144, _delta_states(18, 16)),
+        also=("Qwen/Qwen3.5-2B",),
+    ),
+    Entry(
+        "google/gemma-4-E2B-it-qat-q4_0-gguf",
+        "Gemma 4 E2B",
+        _APACHE,
+        _gguf("gemma-4-E2B_q4_0-it.gguf", 3_349_516_256),
+        _GEMMA_SAMPLING,
+        "general",
+        Counts(4_630_000_000, 262_144 * 1536, 3 * 2 * 512, 131_072, _windows(12, 256, 512)),
+        also=("google/gemma-4-E2B-it",),
+    ),
+    Entry(
+        "ggml-org/SmolLM3-3B-GGUF",
+        "SmolLM3 3B",
+        _APACHE,
+        _gguf("SmolLM3-Q4_K_M.gguf", 1_915_305_312),
+        Options(temperature=0.6, top_p=0.95),
+        "general",
+        Counts(3_080_000_000, 128_256 * 2048, 36 * 2 * 512, 65_536),
+        also=("HuggingFaceTB/SmolLM3-3B",),
+    ),
+    Entry(
+        "LiquidAI/LFM2.5-1.2B-Thinking-GGUF",
         "LFM2.5 1.2B Thinking",
-        "LFM Open License 1.0",
-        _onnx(q4f16=760_000_000, q4=850_000_000),
+        _LIQUID,
+        _gguf("LFM2.5-1.2B-Thinking-Q4_K_M.gguf", 730_895_360),
         Options(temperature=0.05, top_k=50),
         "maths",
-        Counts(1_170_000_000, 65_536 * 2048, 6 * 2 * 512),
-        thinks=True,
-        fast=False,
+        Counts(1_170_000_000, 65_536 * 2048, 6 * 2 * 512, 32_768, 10 * 4 * 2048 * 2),
+        also=("LiquidAI/LFM2.5-1.2B-Thinking", "LiquidAI/LFM2.5-1.2B-Thinking-ONNX"),
     ),
-    SMALL_QWEN3,
+    R1,
+    Entry(
+        "Qwen/Qwen3-0.6B-GGUF",
+        "Qwen3 0.6B",
+        _APACHE,
+        _gguf("Qwen3-0.6B-Q8_0.gguf", 639_446_688),
+        Options(temperature=0.6, top_p=0.95, top_k=20),
+        "chat",
+        Counts(600_000_000, 151_936 * 1024, 28 * 2 * 1024, 40_960),
+        also=("Qwen/Qwen3-0.6B", "onnx-community/Qwen3-0.6B-ONNX"),
+    ),
     SMOLLM2,
 )
+#: These lead the default model by 20 points or more on GPQA.
+CLEARLY_STRONGER = CATALOG[:6]
 DEFAULT_MODEL = R1.model
 
 
 def entry_of(model: str) -> Entry | None:
+    """The entry whose own repository this is."""
     return next((entry for entry in CATALOG if entry.model.lower() == model.lower()), None)
+
+
+def same_model(model: str) -> Entry | None:
+    """The entry of the model that this repository holds, in whatever format."""
+    return entry_of(model) or next(
+        (each for each in CATALOG if model.lower() in map(str.lower, each.also)), None
+    )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
-from tabthink.library.catalog import entry_of
+from tabthink.library.catalog import same_model
 from tabthink.library.footprint import HOW_TO_GET_WEBGPU, OVERHEAD, Room
 from tabthink.model.setup import Setup
 from tabthink.protocol.loading import BrowserDevice, Checked, Dtype
@@ -33,7 +33,7 @@ def onnx_order(target: Target) -> list[Dtype]:
 
 
 def setup_of(model: str, weights: str, target: Target) -> Setup:
-    if entry := entry_of(model):
+    if entry := same_model(model):
         return Setup(model, weights, target, replace(entry.sampling), self_check=True)
     return Setup(model, weights, target)
 

@@ -11,7 +11,7 @@ from tabthink.library import backoff
 from tabthink.library.address import Address, address_of, file_path, host_of, hub_url
 from tabthink.library.advice import catalog_for, recommend
 from tabthink.library.backoff import Backoff
-from tabthink.library.catalog import DEFAULT_HUB, entry_of
+from tabthink.library.catalog import DEFAULT_HUB, entry_of, same_model
 from tabthink.library.device import choose_device, onnx_order, room_of, target_of
 from tabthink.library.download import Download
 from tabthink.library.folders import named_apart
@@ -24,7 +24,7 @@ from tabthink.library.ports import Disk, DiskFull, Locks, Network, Transient
 from tabthink.library.recipe import Recipe
 from tabthink.library.selection import Require, select
 from tabthink.library.store import ROOT, Store, Stored
-from tabthink.library.variants import Ask
+from tabthink.library.variants import Ask, variants_in
 from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT
 from tabthink.protocol.loading import (
     BrowserDevice,
@@ -63,6 +63,12 @@ class _Listed:
     manifest: Manifest
     recipes: dict[str, Recipe]
     files: list[OfferedFile] | None
+
+
+def longest_context(manifest: Manifest) -> int | None:
+    """That the model was trained for, if it is known."""
+    entry = same_model(manifest.model)
+    return manifest.context or (entry.counts.context if entry else None)
 
 
 class Library:
@@ -109,19 +115,12 @@ class Library:
     async def offer(self, wanted: Wanted, *, browse: bool = False) -> Offer:
         """Unless it is to `browse`, it asks the hub only about a model that is neither begun nor in the catalog."""
         stored, entry, ticket = await self._find(wanted), entry_of(wanted.model), wanted.choice.ticket
-        if (
-            entry
-            and wanted.hub == DEFAULT_HUB
-            and not (stored or browse)
-            and (known := entry.known(wanted.ask))
-        ):
-            variant, size, footprint = known
-            wanted.room.require(wanted.model, footprint)
-            id, kept = (
-                id_of(wanted.hub, wanted.model, variant),
-                footprint.stored if footprint.stored != size else None,
-            )
-            return Offer(id, wanted.model, wanted.hub, wanted.device, size, 0, False, ticket, kept)
+        is_catalogued = wanted.hub == DEFAULT_HUB and not (stored or browse)
+        if entry and is_catalogued and (variant := entry.known(wanted.ask)):
+            wanted.room.require(wanted.model, entry.footprint(variant))
+            id, size = id_of(wanted.hub, wanted.model, variant), entry.sizes[variant]
+            longest = entry.counts.context
+            return Offer(id, wanted.model, wanted.hub, wanted.device, size, 0, False, ticket, longest=longest)
         files = None
         if stored is None:
             listed = await self._list(wanted, backoff.LISTING, lambda _: None, with_files=True)
@@ -138,7 +137,17 @@ class Library:
         kept = manifest.stored_size if manifest.stored_size != manifest.total else None
         model, total = manifest.model, manifest.total
         return Offer(
-            manifest.id, model, wanted.hub, wanted.device, total, loaded, complete, ticket, kept, files
+            manifest.id,
+            model,
+            wanted.hub,
+            wanted.device,
+            total,
+            loaded,
+            complete,
+            ticket,
+            kept,
+            files,
+            longest_context(manifest),
         )
 
     async def obtain(self, wanted: Wanted, post: Post, on_listed: Callable[[str], None]) -> Manifest:
@@ -211,7 +220,7 @@ class Library:
         self, wanted: Wanted, delays: tuple[float, ...], post: Post, *, with_files: bool = False
     ) -> _Listed:
         if entry := entry_of(wanted.model):
-            wanted.room.require(wanted.model, entry.smallest)
+            wanted.room.require(wanted.model, Footprint(min(entry.sizes.values())))
         retries = self._backoff(wanted, delays, post)
         while True:
             try:
@@ -226,7 +235,13 @@ class Library:
         model, ask, room = wanted.model, wanted.ask, wanted.room
         repository = Repository(self._network, wanted.hub, model)
         await repository.look(ask, wanted.choice.files)
-        selection = await select(model, repository, ask, room, self._require)
+        try:
+            selection = await select(model, repository, ask, room, self._require)
+        except TabthinkError as error:
+            if any(each.may_run and not ask.takes(each) for each in variants_in(repository.paths)):
+                # The page then offers to show them.
+                error.params |= {"others": model}
+            raise
         variant, recipes = selection.variant, selection.recipes
         files = [
             replace(repository.files[path], kept=recipes[path].size if path in recipes else None)
@@ -235,6 +250,7 @@ class Library:
         manifest = Manifest(
             model, wanted.hub, variant.dtype, variant.weights, files, repository.commit, selection.holds
         )
+        manifest.context = selection.footprint.trained
         if wanted.hub == FOLDER:
             manifest = await named_apart(manifest, repository, self.store)
         return _Listed(

@@ -47,6 +47,8 @@ class Manifest:
     commit: str | None = None
     #: What the weights are, where a file's name does not say.
     holds: str | None = None
+    #: The longest context that the model was trained for.
+    context: int | None = None
     version: int = VERSION
 
     @property

@@ -1,6 +1,7 @@
 """Which of a repository's files to use, and whether they make a chat model that can run. For any kind of host."""
 
 from collections.abc import Awaitable, Callable, Collection, Iterable
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
@@ -60,7 +61,7 @@ async def select(
     if small:
         config = await _object(model, files, small[0])
         await _check_chat_model(model, files, config, variant)
-        selection.footprint = replace(selection.footprint, cached=_cached(config))
+        selection.footprint = _by_config(selection.footprint, config)
     # An ONNX graph can be read only if it is a small file apart from its weights.
     if variant.format != "onnx" or (len(large) > 1 and files.size(variant.weights) <= SMALL_FILE):
         if require:
@@ -102,17 +103,19 @@ async def _check_chat_model(model: str, files: Listing, config: dict[str, Any], 
         raise no_template(model)
 
 
-def _cached(config: dict[str, Any]) -> int:
-    """The values that a Llama-like model of this config caches for each token; 0 if it does not say."""
-    try:
-        config = config["model"]["decoder"] if "model" in config else config
-        heads = int(config["num_attention_heads"])
+def _by_config(footprint: Footprint, config: dict[str, Any]) -> Footprint:
+    """With the cache and the context of a Llama-like model, as far as the config tells them."""
+    with suppress(ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
+        config = config["model"] | config["model"]["decoder"] if "model" in config else config
+        trained = int(config.get("max_position_embeddings") or config["context_length"])
+        footprint, heads = replace(footprint, trained=trained), int(config["num_attention_heads"])
         size = config.get("head_dim") or config.get("head_size") or config["hidden_size"] // heads
         kinds = config.get("layer_types")
         layers = sum("attention" in kind for kind in kinds) if kinds else int(config["num_hidden_layers"])
-        return 2 * layers * int(config.get("num_key_value_heads") or heads) * int(size)
-    except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
-        return 0
+        return replace(
+            footprint, cached=2 * layers * int(config.get("num_key_value_heads") or heads) * int(size)
+        )
+    return footprint
 
 
 async def _object(model: str, files: Readable, name: str) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from tabthink.decoder.weights import FLOATS
 from tabthink.library.recipe import Recipe
 
 Array = NDArray[Any]
-#: Weights are taken so many at a time, which keeps the temporary arrays in the CPU's cache.
-_BATCH = 1 << 17
+#: Weights are taken so many at a time, which keeps the temporary arrays small: four times as many took twice as long.
+_BATCH = 1 << 15
 _BLOCK = 32
 _LARGEST_HALF = 65504
 #: Rounds of least squares. More gain next to nothing.

@@ -149,6 +149,8 @@ class Offer(Event):
     kept: int | None = None
     #: The repository's forms of the model, if it was listed.
     files: list[OfferedFile] | None = None
+    #: The longest context that the model was trained for, if that is known.
+    longest: int | None = None
 
 
 @dataclass(slots=True)
@@ -217,6 +219,8 @@ class Ready(Event):
     sampling: Options | None = None
     #: The `warnings` with their codes, for wording them in another language.
     cautions: list[ChatFailure] | None = None
+    #: As in `offer`.
+    longest: int | None = None
 
 
 @dataclass(slots=True)
@@ -244,8 +248,8 @@ class CatalogModel:
     context: int = 0
     memory: int = 0
     fits: bool = True
-    #: Its layers are of a family that the fast path knows.
-    fast: bool = True
+    #: By published scores, it is clearly stronger than the default model.
+    stronger: bool = False
 
 
 @dataclass(slots=True)
@@ -274,5 +278,5 @@ class Models(Event):
     free: int
     catalog: list[CatalogModel] = field(default_factory=list)
     stored: list[StoredModel] = field(default_factory=list)
-    #: The catalog's model that suits this device best.
+    #: The catalog's strongest model that suits this device.
     recommended: str = ""

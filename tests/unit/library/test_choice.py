@@ -3,7 +3,7 @@ import pytest
 from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
 from tabthink.library.catalog import DEFAULT_MODEL
-from tabthink.library.device import onnx_order, setup_of
+from tabthink.library.device import onnx_order, setup_of, spare_memory
 from tabthink.library.sizes import in_words
 from tabthink.library.variants import Ask, Variant, files_of, gguf_type, variants_in
 from tabthink.protocol.loading import Checked
@@ -152,10 +152,11 @@ def test_sizes_read_as_a_hub_gives_them():
 @pytest.mark.parametrize(
     ("browser", "title"),
     [
-        (Checked(webgpu=True, f16=True), "DeepSeek"),
-        (Checked(webgpu=True, memory=8 << 30), "DeepSeek"),
-        (Checked(webgpu=True, f16=True, memory=2 << 30), "SmolLM2"),
-        (Checked(webgpu=True, f16=True, memory=8 << 30, phone=True), "Qwen3 0.6B"),
+        (Checked(webgpu=True, f16=True), "Qwen3.5 4B"),
+        (Checked(webgpu=True, memory=16 << 30), "Qwen3.5 9B"),
+        (Checked(webgpu=True, memory=4 << 30), "MiniCPM5"),
+        (Checked(webgpu=True, f16=True, memory=2 << 30), "LFM2.5"),
+        (Checked(webgpu=True, f16=True, memory=8 << 30, phone=True), "LFM2.5"),
         (Checked(webgpu=True, f16=True, phone=True), "SmolLM2"),
         (Checked(memory=32 << 30), "SmolLM2"),
     ],
@@ -165,6 +166,7 @@ async def test_one_model_is_recommended_for_the_device(world, browser, title):
     [entry] = [entry for entry in listed.catalog if entry.model == listed.recommended]
     assert entry.title.startswith(title)
     assert entry.fits
+    assert entry.memory <= spare_memory(browser)
     assert listed.catalog[0].model == DEFAULT_MODEL
 
 

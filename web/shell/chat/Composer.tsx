@@ -4,6 +4,7 @@ import { EffortChoice } from "../attempts/EffortChoice";
 import { send } from "../connection";
 import { draftOf } from "../drafts/draft";
 import { canAsk, sendDraft } from "../drafts/sending";
+import { unlessModel } from "../models/dropping";
 import { missing, snapshot, writing } from "../state";
 import { GrowingBox } from "../ui/GrowingBox";
 import { Icon, IconButton } from "../ui/Icon";
@@ -31,7 +32,7 @@ export function Composer({ chat }: { chat: string | null }) {
   const [browsing, setBrowsing] = useState(false);
   const Library = browsing && documentViews()?.Library;
   useLayoutEffect(() => setFileProblems([]), [chat]);
-  useFileDrop(take);
+  useFileDrop(unlessModel(take));
 
   async function take(files: File[], folders?: FileSystemEntry[]) {
     setFileProblems([]);

@@ -33,7 +33,7 @@ export function Catalog({ state, library }: { state: State; library: Models }) {
 }
 
 function Row({ entry, recommended, runs }: { entry: CatalogModel; recommended: boolean; runs: boolean }) {
-  const { model, title, size, memory, licence, thinks, fast, fits, goodFor } = entry;
+  const { model, title, size, memory, licence, context, thinks, fits, goodFor } = entry;
   const line = (...parts: (string | false)[]) => parts.filter(Boolean).join(" · ");
   return (
     <li>
@@ -43,8 +43,8 @@ function Row({ entry, recommended, runs }: { entry: CatalogModel; recommended: b
           {runs && !recommended && !fits && <span class="badge warning">{t.tooLarge}</span>}
         </div>
         <span>{line(t.goodFor[goodFor], thinks && t.thinks)}</span>
-        <small>{line(t.needs(bytes(size), bytes(memory)), fast ? t.fastPath : t.plainPath)}</small>
-        <small>{line(licence, t.exportedBy(ownerOf(model)))}</small>
+        <small>{t.needsAt(bytes(size), bytes(memory), context.toLocaleString("en"))}</small>
+        <small>{line(licence, t.filesBy(ownerOf(model)))}</small>
       </div>
       {runs ? (
         <button
@@ -82,6 +82,21 @@ export function Lighter({ state: { library, offer, browser } }: { state: State }
           {t.useInstead(lighter.title, bytes(lighter.size))}
         </button>
       </div>
+    </div>
+  );
+}
+
+/** Beside the default model on a first visit: names a clearly stronger one, if one fits this device. */
+export function Stronger({ state: { library, offer } }: { state: State }) {
+  const better = library?.catalog.find(({ model }) => model === library.recommended);
+  const isDefault = offer?.model === library?.catalog[0].model && offer?.hub === library?.hub;
+  if (!better?.stronger || !isDefault || library?.stored.length) return null;
+  return (
+    <div class="model-stronger">
+      <p class="muted">{t.stronger(better.title)}</p>
+      <button type="button" class="button small" onClick={() => choose({ model: better.model })}>
+        {t.useInstead(better.title, bytes(better.size))}
+      </button>
     </div>
   );
 }

@@ -4,12 +4,13 @@ import type { Choice } from "../../generated/protocol";
 import { server } from "../server/state";
 import { Icon } from "../ui/Icon";
 import { choose, runWith } from "./actions";
-import { FolderButton } from "./FolderButton";
+import { Picker } from "./Picker";
 import { currentChoice, type State } from "./state";
 import { t } from "./texts";
 
-const DEFAULT_CONTEXT = 8192;
-const CONTEXTS = [2048, 4096, DEFAULT_CONTEXT, 16384, 32768];
+const CONTEXTS = [2048, 4096, 8192, 16384, 32768];
+/** These are offered for a model that was trained for as much. */
+const LONG_CONTEXTS = [65536, 131072, 262144];
 
 function onSubmit(act: () => void) {
   return (event: Event) => {
@@ -30,7 +31,7 @@ export function AnotherModel({ state }: { state: State }) {
   const { model = "", hub = last === "folder" ? "" : (last ?? "") } = typed.value;
   const plain = { class: "input", autocapitalize: "off", spellcheck: false } as const;
   return (
-    <form onSubmit={onSubmit(() => choose({ model, hub }))}>
+    <form onSubmit={onSubmit(() => choose({ model, hub }, { browse: true }))}>
       <h3>{t.another}</h3>
       <div class="model-fields">
         <label class="field">
@@ -59,10 +60,14 @@ export function AnotherModel({ state }: { state: State }) {
         <button type="submit" class="button">
           {t.lookUp}
         </button>
-        <FolderButton look="quiet">
+        <Picker what="folder" look="quiet">
           <Icon name="folder" />
           {t.pickFolder}
-        </FolderButton>
+        </Picker>
+        <Picker what="file" look="quiet">
+          <Icon name="file" />
+          {t.pickFile}
+        </Picker>
       </div>
     </form>
   );
@@ -70,11 +75,14 @@ export function AnotherModel({ state }: { state: State }) {
 
 export function RunSettings({ state }: { state: State }) {
   const choice = currentChoice(state);
-  const asked = typeof choice.context === "number" ? choice.context : DEFAULT_CONTEXT;
+  const asked = typeof choice.context === "number" ? choice.context : 0;
+  const longest = (state.pending ? state.offer : state.ready)?.longest ?? 0;
+  const sizes = new Set([...CONTEXTS, ...LONG_CONTEXTS.filter((size) => size <= longest), asked || 2048]);
   const [context, setContext] = useState(asked);
   const [device, setDevice] = useState<string>(choice.device ?? "");
-  const changed = context !== (choice.context ?? DEFAULT_CONTEXT) || device !== (choice.device ?? "");
-  const apply = () => runWith({ context, device: (device || undefined) as Choice["device"] });
+  const changed = context !== (choice.context ?? 0) || device !== (choice.device ?? "");
+  const apply = () =>
+    runWith({ context: context || undefined, device: (device || undefined) as Choice["device"] });
   return (
     <form onSubmit={onSubmit(apply)}>
       <h3>{t.running}</h3>
@@ -87,7 +95,8 @@ export function RunSettings({ state }: { state: State }) {
             value={context}
             onChange={(event) => setContext(Number(event.currentTarget.value))}
           >
-            {[...new Set([...CONTEXTS, asked])]
+            <option value={0}>{t.automatic}</option>
+            {[...sizes]
               .sort((a, b) => a - b)
               .map((size) => (
                 <option key={size} value={size}>

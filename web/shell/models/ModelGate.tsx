@@ -5,12 +5,13 @@ import { server } from "../server/state";
 import { chatInView } from "../state";
 import { Waiting } from "../Waiting";
 import { choose, dismiss, keepModel, load, pause, propose, remove } from "./actions";
-import { Lighter } from "./Catalog";
+import { Lighter, Stronger } from "./Catalog";
 import { openingCrashed } from "./choice";
 import { Failure } from "./Failure";
-import { FolderButton } from "./FolderButton";
+import { FileChoice } from "./FileChoice";
 import { JobProgress } from "./JobProgress";
 import { NoWebGpu } from "./NoWebGpu";
+import { PickAgain } from "./Picker";
 import { change, choiceOfStored, type State, state } from "./state";
 import { t } from "./texts";
 import { bytes, hostOf, titleOf } from "./words";
@@ -40,6 +41,7 @@ export function ModelGate() {
     <section class={now.awaited ? "card model-gate awaited" : "card model-gate"} aria-label={t.model}>
       {model && <h2>{titleOf(model, library)}</h2>}
       {!job && (refused || lacksGpu) && <NoWebGpu state={now} />}
+      {!job && now.files && <FileChoice files={now.files} choice={pending} />}
       {!job && offer && <OfferText state={now} offer={offer} />}
       {!job && <Lighter state={now} />}
       {!job && !offer && !error && (
@@ -54,6 +56,7 @@ export function ModelGate() {
       {job?.stage === "queued" && <Waiting />}
       {error && !refused && <Failure error={error} />}
       {browser && job?.stage !== "opening" && <Actions state={now} />}
+      {!job && !error && <Stronger state={now} />}
     </section>
   );
 }
@@ -73,6 +76,7 @@ function OfferText({ state: now, offer }: { state: State; offer: Offer }) {
       {!now.library?.stored.length && <p class="muted">{t.welcome}</p>}
       <p>
         {host ? t.download(bytes(offer.total), host) : t.copyFolder(bytes(offer.total))}{" "}
+        {offer.kept && t.kept(bytes(offer.kept))}{" "}
         {offer.loaded > 0 && now.error?.code !== "bad_download" && t.partly(bytes(offer.loaded))}{" "}
         {offer.device === "wasm" && t.onCpu}
       </p>
@@ -80,11 +84,32 @@ function OfferText({ state: now, offer }: { state: State; offer: Offer }) {
   );
 }
 
+const FINAL = [
+  "unsupported_model",
+  "not_a_model",
+  "bad_model",
+  "too_large",
+  "forbidden",
+  "bad_model_name",
+  "bad_hub",
+];
+
+/** Trying again would fail in the same way. */
+function isFinal({ error }: State): boolean {
+  return FINAL.includes(error?.code ?? "") || error?.params?.reason === "variant";
+}
+
 /** The first button stays one element through its roles, so that it keeps the keyboard's focus. */
 function mainAction(now: State): [string, () => void] | undefined {
   const { job, offer, error, pending = {} } = now;
   if (job) return [job.stage === "other_tab" || job.stage === "queued" ? t.leaveOff : t.pause, pause];
   if (error?.code === "no_webgpu" || lacksFolder(now)) return undefined;
+  if (error && isFinal(now)) {
+    const { hub, files } = pending;
+    const model = error.params?.others;
+    if (now.files || !model) return [t.others, () => change({ dialog: "models" })];
+    return [t.otherFiles, () => choose({ model: String(model), hub, files }, { browse: true })];
+  }
   const loadNow = () => {
     change({ awaited: true });
     void load();
@@ -108,7 +133,7 @@ function Actions({ state: now }: { state: State }) {
           {main[0]}
         </button>
       )}
-      {lacksFolder(now) && <FolderButton look="primary">{t.folderAgain}</FolderButton>}
+      {lacksFolder(now) && <PickAgain look="primary" model={offer?.model} file={now.pending?.file} />}
       {instead.map((model) => (
         <button key={model.id} type="button" class="button" onClick={() => choose(choiceOfStored(model))}>
           {t.useStored(titleOf(model.model, library))}
@@ -119,7 +144,7 @@ function Actions({ state: now }: { state: State }) {
           {t.cancel}
         </button>
       )}
-      {!job && (
+      {!job && main?.[0] !== t.others && (
         <button type="button" class="button quiet" onClick={() => change({ dialog: "models" })}>
           {t.others}
         </button>

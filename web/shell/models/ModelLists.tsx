@@ -4,7 +4,7 @@ import { Icon } from "../ui/Icon";
 import { Waiting } from "../Waiting";
 import { choose, keepModel, remove } from "./actions";
 import { current, results, showBenchmark, withUnit } from "./benchmark";
-import { FolderButton } from "./FolderButton";
+import { PickAgain } from "./Picker";
 import { choiceOfStored, type State } from "./state";
 import { t } from "./texts";
 import { bytes, hostOf, ownerOf, titleOf } from "./words";
@@ -15,7 +15,7 @@ interface Props {
 }
 
 export function StoredModels({ state, library }: Props) {
-  const used = library.stored.reduce((sum, model) => sum + model.loaded, 0);
+  const used = library.stored.reduce((sum, model) => sum + model.size, 0);
   return (
     <section>
       <div class="model-heading">
@@ -47,7 +47,7 @@ interface RowProps {
 function StoredRow({ model, title, inUse, deleting }: RowProps) {
   const [asking, setAsking] = useState(false);
   const { id, hub, dtype, complete } = model;
-  const size = complete ? bytes(model.total) : t.of(bytes(model.loaded), bytes(model.total));
+  const size = complete ? bytes(model.size) : t.of(bytes(model.loaded), bytes(model.total));
   const verb = complete ? t.use : t.resume;
   const keeps = asking || deleting;
   const speed = results.value[id]?.figures.find(({ unit }) => unit === "tokens/s");
@@ -57,12 +57,13 @@ function StoredRow({ model, title, inUse, deleting }: RowProps) {
     if (asking || deleting) {
       return (
         <button type="button" class="button small danger" disabled={deleting} onClick={() => remove(id)}>
-          {t.really(bytes(model.loaded))}
+          {t.really(bytes(model.size))}
         </button>
       );
     }
     if (inUse) return <span class="badge">{t.inUse}</span>;
-    if (hub === "folder" && !complete) return <FolderButton look="small">{t.folderAgain}</FolderButton>;
+    if (hub === "folder" && !complete)
+      return <PickAgain look="small" model={model.model} file={model.file} />;
     return (
       <button
         type="button"

@@ -1,34 +1,51 @@
 /** Choosing, loading and deleting models. */
 
-import type { Choice, WorkerError } from "../../generated/protocol";
+import type { Choice, OfferedFile, WorkerError } from "../../generated/protocol";
 import { ask, send } from "../connection";
 import { server } from "../server/state";
 import { forgetBenchmark } from "./benchmark";
 import { clearAddress, noteDownload, openingCrashed, remember, setOpening } from "./choice";
 import { change, choiceOfStored, currentChoice, NOTHING_PENDING, state } from "./state";
 
+interface Proposal {
+  eager?: boolean;
+  awaited?: boolean;
+  /** List the repository's files, even if the model is stored or in the catalog. */
+  browse?: boolean;
+  files?: OfferedFile[];
+}
+
 /** Finds out what `choice` would download. A stored model then loads by itself if `eager`; any other, on a click. */
-export async function propose(choice: Choice, { eager = true, awaited = false } = {}): Promise<void> {
+export async function propose(choice: Choice, options: Proposal = {}): Promise<void> {
+  const { eager = true, awaited = false, browse, files } = options;
   if (state.value.job) pause();
   const pending = { ...choice };
-  change({ ...NOTHING_PENDING, pending, awaited });
-  const answer = await ask({ type: "survey", data: pending }, "offer");
+  change({ ...NOTHING_PENDING, pending, awaited, files });
+  const answer = await ask({ type: "survey", data: { ...pending, browse } }, "offer");
   const { job, error } = state.value;
   if (state.value.pending !== pending) return;
   if (answer.status === "error" && !job && !error) fail(answer);
   if (answer.status !== "offer") return;
-  change({ offer: answer });
-  if (eager && answer.complete && !job && !error && !openingCrashed()) void load();
+  const forms = answer.files && answer.files.length > 1 ? answer.files : files;
+  change({ offer: answer, files: forms });
+  if (eager && answer.complete && !(browse && forms) && !job && !error && !openingCrashed()) void load();
 }
 
 /** Proposes another model, or other settings, in place of what the address asked for. */
-export function choose(choice: Choice, { download = false } = {}): void {
+export function choose(choice: Choice, { download = false, browse = false } = {}): void {
   clearAddress();
   setOpening(false);
   const { device, context } = currentChoice(state.value);
-  void propose({ device, context, ...choice }, { awaited: true });
+  void propose({ device, context, ...choice }, { awaited: true, browse });
   change({ dialog: undefined });
   if (download) void load();
+}
+
+/** Proposes another form of the pending model. */
+export function takeFile({ file, dtype }: OfferedFile): void {
+  const { pending, files, awaited } = state.value;
+  clearAddress();
+  void propose({ ...pending, file, dtype }, { eager: false, awaited, files });
 }
 
 /** While a server is in use, the settings wait for the next local model. */

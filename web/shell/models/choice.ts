@@ -52,16 +52,27 @@ export const openingCrashed = (): boolean => recall("opening", "tab") !== null;
 
 addEventListener("pagehide", () => setOpening(false));
 
-/** The files of a picked folder, as URLs that the worker can read. */
-export function choiceOfFolder(picked: File[]): Choice {
+/** The files of a folder, by their paths in it, as URLs that the worker can read. */
+export function choiceOfFolder(model: string, files: [string, File][]): Choice {
   return {
-    model: picked[0]?.webkitRelativePath.split("/")[0],
+    model,
     hub: "folder",
-    files: picked.map((file) => ({
-      path: file.webkitRelativePath.replace(/^[^/]*\//, ""),
+    files: files.map(([path, file]) => ({
+      path,
       url: URL.createObjectURL(file),
       size: file.size,
       modified: String(file.lastModified),
     })),
   };
+}
+
+export const isGguf = (name: string): boolean => /\.gguf$/i.test(name);
+
+export const nameOfFile = (name: string): string => name.replace(/(-\d{5}-of-\d{5})?\.gguf$/i, "");
+
+/** A GGUF file, or the parts of one, as a folder that is named after it. A vision tower may come along. */
+export function choiceOfFiles(files: File[]): Choice {
+  const { name } = files.find((file) => !/mmproj/i.test(file.name)) ?? files[0];
+  const paths = files.map((file): [string, File] => [file.name, file]);
+  return { ...choiceOfFolder(nameOfFile(name), paths), file: name };
 }

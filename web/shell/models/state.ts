@@ -7,6 +7,7 @@ import type {
   Loading,
   Models,
   Offer,
+  OfferedFile,
   Progress,
   Ready,
   StoredModel,
@@ -32,6 +33,8 @@ export interface State {
   /** The user made that choice just now, and is waiting to see what comes of it. */
   awaited?: boolean;
   offer?: Offer;
+  /** The forms of the pending model. They stay in view while another of them is looked up. */
+  files?: OfferedFile[];
   job?: Job;
   error?: WorkerError;
   /** The ids of the models that are being deleted, or will be when their replies have ended. */
@@ -47,6 +50,7 @@ export const NOTHING_PENDING = {
   pending: undefined,
   awaited: false,
   offer: undefined,
+  files: undefined,
   job: undefined,
   error: undefined,
 };
