@@ -25,9 +25,12 @@ def shape_of(text: str) -> tuple[int, int]:
     return skeleton.count(b",") + len(steps) // 2, max(accumulate(array("b", steps)), default=0)
 
 
-def parse_json(data: bytes) -> Any:
-    """As `json.loads`, with a ValueError for nesting past the limit."""
+def parse_json(data: bytes, most_values: int | None = None) -> Any:
+    """As `json.loads`, with a ValueError for nesting past the limit, or for too many values."""
     text = data.decode(json.detect_encoding(data))
-    if shape_of(text)[1] > DEPTH_LIMIT:
+    values, depth = shape_of(text)
+    if most_values and values > most_values:
+        raise ValueError(f"it has over {most_values:,} values")
+    if depth > DEPTH_LIMIT:
         raise ValueError(f"it nests more than {DEPTH_LIMIT} levels deep")
     return json.loads(text)

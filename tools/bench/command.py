@@ -36,6 +36,7 @@ QUESTIONS = [
 
 #: Benchmarks that need no GPU, each a module beside this one.
 SUITES = (
+    "arrival",
     "shell",
     "drawing",
     "marks",

@@ -76,7 +76,7 @@ class Host(StaticServer):
             with path.open("rb") as file:
                 lfs = {"sha256": hashlib.file_digest(file, "sha256").hexdigest(), "size": file.tell()}
             entry = {"rfilename": path.relative_to(folder).as_posix(), "size": lfs["size"]}
-            siblings.append(entry | {"lfs": lfs} if "onnx" in path.suffix else entry)
+            siblings.append(entry | {"lfs": lfs} if re.search("onnx|gguf|tensors", path.suffix) else entry)
         listing = self.mounts[f"/hub/api/models/{name}/revision/main"] = Path(self._scratch.name, "listing")
         listing.write_text(json.dumps({"sha": commit, "siblings": siblings}))
         self.mounts[f"/hub/{name}/resolve/{commit}/"] = folder

@@ -8,6 +8,8 @@ from typing import Any
 from tabthink.decoder.weights import Weight
 from tabthink.engine.plan import Angles, Span
 
+_WIDEST = 4096
+
 
 @dataclass(slots=True)
 class Rotary:
@@ -27,6 +29,8 @@ def rotary_of(settings: Mapping[str, Any], head_size: int, positions: int, *, in
     """`settings` are transformers' `rope_parameters`. GGUF gives `divisors` of the frequencies for some types."""
     kind, share = settings.get("rope_type") or "default", settings.get("partial_rotary_factor") or 1
     width = head_size if kind == "proportional" else int(head_size * share)
+    if not 0 < width <= _WIDEST:
+        raise ValueError(f"it rotates {width} values of a head")
     theta, factor, scale = settings["rope_theta"], settings.get("factor") or 1, 1.0
     frequencies = [theta ** (-index / width) for index in range(0, width, 2)]
     match kind:

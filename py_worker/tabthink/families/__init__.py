@@ -3,6 +3,7 @@
 import importlib
 import pkgutil
 from functools import cache
+from typing import Any
 
 from tabthink.decoder.operations import Decoder
 from tabthink.decoder.tensors import Tensors
@@ -55,7 +56,10 @@ def decoder_of(tensors: Tensors) -> Decoder:
             f"it was quantised by {str(method)[:40]}", "Choose the original model, or a GGUF file of it."
         )
     try:
+        _check_ranges(tensors.config)
         decoder = family.build(tensors)
+        if len({(cache.heads, cache.size) for cache in decoder.caches if not cache.window}) > 1:
+            raise ValueError("its layers of full attention have heads of different shapes")
     except KeyError as error:
         raise unsupported(f"it lacks {error}") from None
     except (ArithmeticError, AttributeError, IndexError, TypeError, ValueError) as error:
@@ -64,3 +68,14 @@ def decoder_of(tensors: Tensors) -> Decoder:
     if unused := sorted(tensors.named.keys() - tensors.used):
         raise unsupported(f"it has the tensor `{unused[0]}`, which {family.title} has no place for")
     return decoder
+
+
+def _check_ranges(config: dict[str, Any]) -> None:
+    """Of the settings that a family passes on without computing with them."""
+    for name, value in config.items():
+        if name in ("max_position_embeddings", "num_hidden_layers", "sliding_window"):
+            sound = type(value) is int and (name != "sliding_window") <= value < 1 << 31
+        else:
+            sound = not name.endswith(("_eps", "_scalar")) or (type(value) in (int, float) and 0 <= value < 1 << 31)
+        if not sound:
+            raise ValueError(f"its `{name}` is {str(value)[:40]}")

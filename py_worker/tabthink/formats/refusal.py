@@ -7,6 +7,7 @@ def unsupported(
     cause: str, advice: str = "Choose another model.", params: Params | None = None
 ) -> TabthinkError:
     """The files are sound, and hold something that Tabthink lacks."""
+    cause = cause[:300]
     return TabthinkError(
         "unsupported_model",
         f"Tabthink cannot run this model: {cause}.",

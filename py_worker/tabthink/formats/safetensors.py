@@ -15,6 +15,8 @@ from tabthink.nesting import parse_json
 
 SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
 MAX_HEADER = 16 << 20
+#: A tensor takes about eight.
+_MOST_VALUES = 500_000
 #: In the metadata of a file that Tabthink has quantised: this key holds the format's version, and each quantised
 #: tensor's name holds its block type. Such a tensor is listed as bytes, a row for each of the matrix's.
 VERSION_KEY, VERSION = "tabthink", "1"
@@ -46,10 +48,13 @@ def short_name(name: str) -> str | None:
 def shards_of(index: bytes) -> list[str]:
     """The files that an index lists, less those that hold nothing of the text model."""
     try:
-        places = parse_json(index)["weight_map"].items()
-        return sorted({str(path) for name, path in places if short_name(name)})
+        places = parse_json(index, _MOST_VALUES)["weight_map"].items()
+        shards = sorted({str(path) for name, path in places if short_name(name)})
     except (AttributeError, KeyError, TypeError, ValueError) as error:
         raise damaged(INDEX, "an index of shards", f"it has no `weight_map` ({error})") from None
+    if odd := next((shard for shard in shards if not re.fullmatch(r"[^/\\]+\.safetensors", shard)), None):
+        raise damaged(INDEX, "an index of shards", f"{odd[:200]} is no safetensors file beside it")
+    return shards
 
 
 async def read_entries(files: Readable, path: str) -> list[Entry]:
@@ -58,13 +63,15 @@ async def read_entries(files: Readable, path: str) -> list[Entry]:
     size = struct.unpack("<Q", start)[0] if len(start) == 8 else math.inf
     if size > MAX_HEADER:
         raise damaged(path, "safetensors", "it is in another format")
+    if 8 + size > files.size(path):
+        raise damaged(path, "safetensors", "it is cut short")
     try:
-        listed = parse_json(await files.read(path, 8, int(size)))
+        listed = parse_json(await files.read(path, 8, int(size)), _MOST_VALUES)
         metadata = listed.pop("__metadata__", None) or {}
         own = metadata if metadata.get(VERSION_KEY) == VERSION else {}
         entries = [_entry(name, fields, own.get(name), 8 + int(size)) for name, fields in listed.items()]
-    except (AttributeError, KeyError, TypeError, ValueError) as error:
-        raise damaged(path, "safetensors", f"its header is broken ({error})") from None
+    except (ArithmeticError, AttributeError, LookupError, TypeError, ValueError) as error:
+        raise damaged(path, "safetensors", f"its header is broken ({str(error)[:120]})") from None
     entries.sort(key=lambda entry: (entry.offset, entry.length))
     end = 8 + size
     for entry in entries:
@@ -82,8 +89,9 @@ def _entry(name: str, fields: dict[str, Any], block_type: str | None, start: int
         block = BLOCK_TYPES[block_type]
         shape = (shape[0], shape[1] // block.size * block.weights)
     entry = Entry(name, block_type or str(fields["dtype"]), shape or (1,), start + first, end - first)
-    known = entry.type in FLOATS or block_type
-    if entry.length < 0 or (known and entry.length != stored_bytes(entry.type, math.prod(entry.shape))):
+    fits = 0 < min(entry.shape) and len(shape) <= 8 and _is_known(entry.type)
+    fits = fits and entry.length == stored_bytes(entry.type, math.prod(entry.shape))
+    if entry.length < 0 or (_is_known(entry.type) and short_name(name) and not fits):
         raise ValueError(f"`{name[:80]}` has the wrong size")
     return entry
 
@@ -103,7 +111,7 @@ async def read_tensors(files: Readable, path: str) -> Tensors:
     odd = next(
         (w.type for w in tensors.named.values() if isinstance(w, Weight) and not _is_known(w.type)), None
     )
-    if odd and not config.get("quantization_config"):
+    if odd is not None and not config.get("quantization_config"):
         raise unsupported(
             f"it has tensors of the type {odd[:20]}", "Choose the original model, or a GGUF file of it."
         )

@@ -60,7 +60,7 @@ def test_a_handheld_is_offered_a_smaller_model_before_the_download(new_context, 
     page.add_init_script("Object.defineProperty(navigator, 'maxTouchPoints', { value: 5 })")
     chat = ChatPage(page, site.url)
     chat.button("instead").click()
-    expect(page.get_by_role("heading", name=re.compile("Qwen3 0.6B|SmolLM2"))).to_be_visible()
+    expect(page.get_by_role("heading", name=re.compile("LFM2.5|SmolLM2"))).to_be_visible()
     expect(chat.button("instead")).to_have_count(0)
 
 

@@ -190,14 +190,14 @@ def test_models_are_added_switched_and_deleted(page, site, hub, address, models,
     menu, dialog = page.get_by_role("button", name="Models:"), page.get_by_role("dialog")
 
     menu.click()
-    expect(dialog.get_by_role("listitem").nth(1)).to_contain_text("Qwen 1.5B Recommended for this device")
-    expect(dialog.get_by_role("listitem").nth(1)).to_contain_text("1.4 GB to download, about")
+    expect(dialog.get_by_role("listitem").nth(1)).to_contain_text("Recommended for this device")
+    expect(dialog.get_by_role("listitem").nth(1)).to_contain_text("GB to download, about")
     assert chat.violations() == []
     page.get_by_label("Repository").fill(" local/encoder/ ")
     page.get_by_label("Hub or mirror").fill("mirror/")
     chat.button("Look up").click()
     expect(page.get_by_role("alert")).to_contain_text(
-        "local/encoder is not an ONNX chat model: it is a BertModel"
+        "local/encoder is not a chat model that Tabthink can open: it is a BertModel"
     )
     chat.button("Not now").click()
     chat.ask("The first model still answers")

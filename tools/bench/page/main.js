@@ -1,6 +1,7 @@
 // Runs the scenario that the host names in the address.
 import { scenarios as accuracy } from "./accuracy.js";
 import { scenarios as app } from "./app.js";
+import { scenarios as arrival } from "./arrival.js";
 import { scenarios as bare } from "./bare.js";
 import { report } from "./driver.js";
 import { scenarios as engine } from "./engine.js";
@@ -20,7 +21,7 @@ async function requireStockFeatures() {
 
 try {
   await requireStockFeatures();
-  const ours = { ...accuracy, ...app, ...bare, ...engine, ...recognition, ...soak, ...together };
+  const ours = { ...accuracy, ...app, ...arrival, ...bare, ...engine, ...recognition, ...soak, ...together };
   const scenarios = settings.peer === "llama" ? (await import("./llama.js")).scenarios : ours;
   await scenarios[settings.scenario](settings);
 } catch (error) {

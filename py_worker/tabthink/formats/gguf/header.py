@@ -13,6 +13,9 @@ from tabthink.formats import parts_of
 from tabthink.formats.refusal import damaged, unsupported
 
 MAX_HEADER = 64 << 20
+#: Of the values in all its lists, and of its settings and tensors. Gemma's vocabulary has 1.3 million values.
+_MOST_VALUES, _MOST_ENTRIES = 3 << 20, 1 << 15
+_MOST_DIMENSIONS = 4
 _FIRST_READ = 1 << 20
 _NUMBERS = dict(enumerate("BbHhIif?")) | {10: "Q", 11: "q", 12: "d"}
 _STRING, _ARRAY = 8, 9
@@ -60,12 +63,14 @@ async def read_header(files: Readable, path: str) -> Header:
         metadata, tensors = await _Reader(files, part).read()
         header.metadata = metadata | header.metadata
         header.tensors |= tensors
-    if len(header.tensors) < header.metadata.get("split.tensors.count", 0):
+    if isinstance(count := header.metadata.get("split.tensors.count"), int) and len(header.tensors) < count:
         raise damaged(
             path, "GGUF", "it is one part of a split model, without the others under their own names"
         )
     if (divisors := header.tensors.pop(ROTARY_DIVISORS, None)) and divisors.type == "F32":
         (span,) = divisors.spans
+        if span.length > _FIRST_READ:
+            raise damaged(path, "GGUF", f"`{ROTARY_DIVISORS}` has an impossible shape")
         data = await files.read(span.path, span.offset, span.length)
         header.rotary_divisors = [number for (number,) in struct.iter_unpack("<f", data)]
     return header
@@ -74,7 +79,7 @@ async def read_header(files: Readable, path: str) -> Header:
 class _Reader:
     def __init__(self, files: Readable, path: str) -> None:
         self._files, self._path, self._size = files, path, files.size(path)
-        self._data, self._at = b"", 0
+        self._data, self._at, self._values = b"", 0, 0
 
     async def read(self) -> tuple[dict[str, Any], dict[str, Weight]]:
         if await self._bytes(min(4, self._size)) != b"GGUF":
@@ -82,6 +87,8 @@ class _Reader:
         version, tensor_count, entry_count = await self._numbers("IQQ")
         if version not in (2, 3):
             raise self._damaged("it is big-endian" if version > 0xFFFF else f"it is of version {version}")
+        if max(tensor_count, entry_count) > _MOST_ENTRIES:
+            raise self._damaged("it claims an impossible number of tensors or settings")
         metadata = {}
         for _ in range(entry_count):
             key = await self._text()
@@ -89,6 +96,8 @@ class _Reader:
         listed = []
         for _ in range(tensor_count):
             name, (rank,) = await self._text(), await self._numbers("I")
+            if rank > _MOST_DIMENSIONS:
+                raise self._damaged(f"`{name[:80]}` has an impossible shape")
             *sizes, kind, offset = await self._numbers(f"{rank}QIQ")
             listed.append((name, tuple(reversed(sizes)), kind, offset))
         alignment = metadata.get("general.alignment", 32)
@@ -121,7 +130,8 @@ class _Reader:
         if kind != _ARRAY:
             return (await self._numbers(self._format(kind)))[0]
         kind, count = await self._numbers("IQ")
-        if count > MAX_HEADER:
+        self._values += count
+        if self._values > _MOST_VALUES:
             raise self._damaged("it has a list of an impossible length")
         if kind != _STRING:
             return await self._numbers(f"{count}{self._format(kind)}")

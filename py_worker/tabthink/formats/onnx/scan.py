@@ -97,7 +97,12 @@ async def scan(files: Readable, path: str) -> Outline:
                     outline.model.graph.MergeFromString(await reader.whole(field))
         if not outline.model.graph.node:
             raise DecodeError("it holds no graph")
-    except DecodeError as error:
+        # Protobuf gives a string that is not UTF-8 as bytes.
+        graph = outline.model.graph
+        names = [each.name for each in (*graph.input, *graph.output, *graph.initializer)]
+        if any(isinstance(name, bytes) for name in names + [node.op_type for node in graph.node]):
+            raise DecodeError("it has a name that is no text")
+    except (DecodeError, TypeError, ValueError) as error:
         raise TabthinkError("bad_model", f"{path} cannot be read as an ONNX model: {error}.") from None
     return outline
 
