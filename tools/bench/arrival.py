@@ -10,6 +10,8 @@ import tempfile
 from pathlib import Path
 
 from tools.bench.host import Figures, Host
+from tools.bench.pack import packed
+from tools.environment import chromium
 
 
 def main() -> None:
@@ -20,18 +22,11 @@ def main() -> None:
     parser.add_argument("--browser", help="the path of Chromium")
     parser.add_argument("--vulkan", action="store_true", help="the flags that headless Linux needs for a GPU")
     parser.add_argument("--timeout", type=float, default=800, metavar="SECONDS")
-    options, root, figures = parser.parse_args(), Path(__file__).resolve().parents[2], Figures()
-    with tempfile.TemporaryDirectory() as scratch:
-        place, browser = Path(scratch), options.browser
-        # A packed folder has the site, and none of the tools that would find a browser.
-        if not (is_packed := (root / "site").exists()):
-            from tools.environment import chromium
-
-            browser = browser or chromium()
-        (place / "site").symlink_to(root / ("site" if is_packed else "dist"))
-        (place / "page").symlink_to(root / ("page" if is_packed else "tools/bench/page"))
-        (place / "model").symlink_to(options.folder.resolve())
-        with Host(place, place, browser or "chromium", vulkan=options.vulkan, timeout=options.timeout) as host:
+    options, figures, folder = parser.parse_args(), Figures(), packed()
+    browser = options.browser or chromium()
+    with tempfile.TemporaryDirectory() as hub:
+        Path(hub, "model").symlink_to(options.folder.resolve())
+        with Host(folder, Path(hub), browser, vulkan=options.vulkan, timeout=options.timeout) as host:
             host.list_model("model")
             choice = {"model": "model", "hub": f"{host.url}/hub", "dtype": options.dtype}
             peak = host.run({"scenario": "arrival", "choice": choice, "open": options.open}, figures)

@@ -76,6 +76,8 @@ def _check_ranges(config: dict[str, Any]) -> None:
         if name in ("max_position_embeddings", "num_hidden_layers", "sliding_window"):
             sound = type(value) is int and (name != "sliding_window") <= value < 1 << 31
         else:
-            sound = not name.endswith(("_eps", "_scalar")) or (type(value) in (int, float) and 0 <= value < 1 << 31)
+            sound = not name.endswith(("_eps", "_scalar")) or (
+                type(value) in (int, float) and 0 <= value < 1 << 31
+            )
         if not sound:
             raise ValueError(f"its `{name}` is {str(value)[:40]}")

@@ -89,7 +89,7 @@ def _entry(name: str, fields: dict[str, Any], block_type: str | None, start: int
         block = BLOCK_TYPES[block_type]
         shape = (shape[0], shape[1] // block.size * block.weights)
     entry = Entry(name, block_type or str(fields["dtype"]), shape or (1,), start + first, end - first)
-    fits = 0 < min(entry.shape) and len(shape) <= 8 and _is_known(entry.type)
+    fits = min(entry.shape) > 0 and len(shape) <= 8 and _is_known(entry.type)
     fits = fits and entry.length == stored_bytes(entry.type, math.prod(entry.shape))
     if entry.length < 0 or (_is_known(entry.type) and short_name(name) and not fits):
         raise ValueError(f"`{name[:80]}` has the wrong size")

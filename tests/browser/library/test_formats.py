@@ -107,13 +107,24 @@ def test_the_page_lists_files_names_a_refusal_and_takes_a_dropped_file(page, sit
     assert (hub.weight_requests, chat.errors) == ([], [])
 
 
-@pytest.mark.skipif(bool(os.environ.get("TABTHINK_WITHOUT_HUB")), reason="Its model is a download from the hub.")
+@pytest.mark.skipif(
+    bool(os.environ.get("TABTHINK_WITHOUT_HUB")), reason="Its model is a download from the hub."
+)
 def test_smollm2s_published_safetensors_answer(page, site):
     name = "HuggingFaceTB/SmolLM2-360M-Instruct"
-    for file in ("config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json", "model.safetensors"):
+    for file in (
+        "config.json",
+        "generation_config.json",
+        "tokenizer.json",
+        "tokenizer_config.json",
+        "model.safetensors",
+    ):
         site.mounts[f"/published/{name}/{file}"] = Path(hf_hub_download(name, file))
     worker = BareWorker(page, site)
     ready = worker.load(name, hub=site.url + "/published", device="wasm", context=256)
     assert (ready["dtype"], ready["path"], ready["warnings"]) == ("q8", "fast", [])
-    turns = [{"role": "system", "content": "Be brief."}, {"role": "user", "content": "The capital of France?"}]
+    turns = [
+        {"role": "system", "content": "Be brief."},
+        {"role": "user", "content": "The capital of France?"},
+    ]
     assert "Paris" in str(worker.generate(turns, temperature=0, max_new_tokens=8)[-1]["output"])

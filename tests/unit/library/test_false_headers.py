@@ -24,7 +24,23 @@ TEXT = {"tokenizer.json": b"{}", "chat_template.jinja": b"x"}
 EXAMPLES = 30
 MOST_MEMORY, MOST_SECONDS = 150 << 20, 20
 EXTREMES = [0, 1, 3, 127, 255, 2**16, 2**26 - 1, 2**31 - 1, 2**32 - 1, 2**40, 2**63, 2**64 - 1]
-VALUES = [*EXTREMES, -1, 0.5, 1e308, float("nan"), 10**30, None, True, "", "x", [], [2**40], [[]], {}, {"a": 1}]
+VALUES = [
+    *EXTREMES,
+    -1,
+    0.5,
+    1e308,
+    float("nan"),
+    10**30,
+    None,
+    True,
+    "",
+    "x",
+    [],
+    [2**40],
+    [[]],
+    {},
+    {"a": 1},
+]
 
 
 class Files(InMemory):
@@ -67,7 +83,10 @@ def changed(draw, value):
     """A JSON value, with one of its parts replaced or left out."""
     if not value or not isinstance(value, dict | list):
         return draw(st.sampled_from(VALUES))
-    key, copy = draw(st.sampled_from([*value] if isinstance(value, dict) else range(len(value)))), value.copy()
+    key, copy = (
+        draw(st.sampled_from([*value] if isinstance(value, dict) else range(len(value)))),
+        value.copy(),
+    )
     match draw(st.integers(0, 9)):
         case 0:
             del copy[key]
