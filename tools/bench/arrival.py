@@ -23,7 +23,7 @@ def main() -> None:
     parser.add_argument("--vulkan", action="store_true", help="the flags that headless Linux needs for a GPU")
     parser.add_argument("--timeout", type=float, default=800, metavar="SECONDS")
     options, figures, folder = parser.parse_args(), Figures(), packed()
-    browser = options.browser or chromium()
+    browser = options.browser or chromium() or "chromium"
     with tempfile.TemporaryDirectory() as hub:
         Path(hub, "model").symlink_to(options.folder.resolve())
         with Host(folder, Path(hub), browser, vulkan=options.vulkan, timeout=options.timeout) as host:
