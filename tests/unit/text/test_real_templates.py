@@ -56,6 +56,8 @@ def cases_of(model):
     for thinks in True, False:
         calling = CALLING | ({"reasoning_content": THOUGHT, "thinking": THOUGHT} if thinks else {})
         past = CALLING
+        if model == "qwen3-coder":
+            calling = CALLING | {"content": f"<think>\n{THOUGHT}\n</think>\n" * thinks}
         if model in AS_GIVEN:
             past = {"role": "assistant", "content": AS_GIVEN[model]}
             calling = past | {"content": f"<think>\n{THOUGHT}\n</think>\n" * thinks + AS_GIVEN[model]}
@@ -171,7 +173,9 @@ SCHEMA = {
 }
 
 
-@pytest.mark.parametrize("model", ["qwen3.5", "minicpm5", "lfm2.5", "lfm2.5-instruct", "gemma4"])
+@pytest.mark.parametrize(
+    "model", ["qwen3.5", "qwen3-coder", "minicpm5", "lfm2.5", "lfm2.5-instruct", "gemma4"]
+)
 def test_calls_are_read_as_the_template_writes_them(model):
     prompter = prompter_of(model)
     tools = Tools([Tool("note", "", SCHEMA), Tool("note.time", "", {"type": "object"})])

@@ -48,7 +48,12 @@ def compare_solutions(result: Solutions, answer: str, shown: Shown) -> Verdict:
         return finding.verdict(*worst)
     # "The complex solutions" may mean only those that are not real.
     unreal = claims and not any(map(is_real, values)) and all(point in real for point in missing)
-    if missing and result.all and not unreal:
+    if (
+        missing
+        and result.all
+        and not unreal
+        and not (claims and all(_may_be_no_size(it, task) for it in missing))
+    ):
         left_out = "; ".join(map(_show, missing))
         outcome: Outcome = "incomplete" if claims else "contradicted"
         return finding.verdict(outcome, reason=f"The answer leaves out {left_out}.", missing=left_out)
@@ -58,6 +63,15 @@ def compare_solutions(result: Solutions, answer: str, shown: Shown) -> Verdict:
     wants_complex = words != "no real" and (result.complex == "perhaps" or not claims)
     unsure = missing or repeated or (wants_complex and counted != result.points)
     return finding.verdict("unchecked", "incomparable") if unsure else finding.verdict(*worst)
+
+
+def _may_be_no_size(point: Point, task: Task) -> bool:
+    """Whether a teacher may leave this solution out, as -5 for a side c, a time t, or x in x^2 = 3^2 + 4^2."""
+    measures = re.search(r"π|(?<![\w^])[0-9.]+\^\{?2", task.text)
+    return any(
+        it.is_negative and not name.is_Dummy and (measures or str(name) not in "xyz")
+        for name, it in point.items()
+    )
 
 
 def _rank(match: Match) -> int:

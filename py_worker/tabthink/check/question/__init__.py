@@ -105,13 +105,16 @@ def _refuse_doubtful(task: Task, question: str) -> None:
     alone = {phrase.label for phrase in task.trees[0].walk()} == {"ask", "formula", "text"}
     letters = letters_of(formulas)
     vectors = re.findall(r"\\(?:mathbf|bold|vec) ?\{? ?([A-Za-z])", question)
-    number = re.fullmatch(r"-?[0-9A-Za-z.]+%?", formulas) and not re.search("[0-9][xX][0-9]", formulas)
+    number = re.fullmatch(r"[-+]?[0-9A-Za-z.]+%?", formulas) and not re.search("[0-9][xX][0-9]", formulas)
     doubts = [
         alone and number and form == Form(),  # "What is 42?" asks for no calculation.
         alone and form.name == "decimal" and re.fullmatch("[-+*0-9A-F ]+", formulas),  # 1010 may be binary.
         # Rounding or converting 45.67% may or may not keep its unit, and "add 10% to 60" may take 10% of 60.
         re.fullmatch("[^a-z]*[%°]", formulas) and form.rounded and not form.name,
         re.fullmatch("[^a-z]*°", formulas) and form.name != "radians" and form != Form(),
+        alone
+        and form.name == "radians"
+        and not re.search("°|sin|cos|tan", formulas),  # 60 may be in degrees.
         any("%" in it.formulas for it in task.trees[0].walk() if it.label in _SUMS),
         # "Round 44 + 44" may round each number first.
         task.kind == "rounded"

@@ -97,6 +97,7 @@ AMBIGUITIES = [
     ),
     (r"[0-9](?:\.\.\.|…)", "It is not clear what the dots stand for."),
     (r"(?:^|[-+*]|is) ?[\[{][-0-9./]+[\]}]", "The brackets may mean the whole or the fractional part."),
+    (r"(?i)\bpoint [0-9]", "It is not clear whether the point is a decimal point."),
     ("正负", "It is not clear which signs are meant."),
     (r"\b0[xb][0-9]", "The question has a number in another base."),
     (r"(?<![A-Za-z])[a-z] ?%", "It is not clear whether the answer includes the percent sign."),
