@@ -93,6 +93,11 @@ def test_a_refusal_names_the_file_and_the_cause(name, make, reason):
     assert str(raised.value).startswith(f"{name} ")
 
 
+def test_a_logs_colours_are_no_text():
+    document, _ = read_document("test.log", b"\x1b[1;32mPASSED\x1b[0m test_a\x1b[K\n")
+    assert document.sections[0].text.strip() == "PASSED test_a"
+
+
 def huge(kind):
     """A small picture whose header says 16,000 by 16,000 pixels."""
     data = saved(picture([], (321, 321)), kind)

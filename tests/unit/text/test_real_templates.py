@@ -56,6 +56,9 @@ def cases_of(model):
     for thinks in True, False:
         calling = CALLING | ({"reasoning_content": THOUGHT, "thinking": THOUGHT} if thinks else {})
         past = CALLING
+        result = RESULT | (
+            {"content": "<tool_response>\nSnow\n</tool_response>"} if model == "smollm3" else {}
+        )
         if model == "qwen3-coder":
             calling = CALLING | {"content": f"<think>\n{THOUGHT}\n</think>\n" * thinks}
         if model in AS_GIVEN:
@@ -66,8 +69,8 @@ def cases_of(model):
         # R1's and SmolLM2's templates never show the tools, so those models are told of them in the plain format.
         if not model.startswith(("r1", "smollm2")):
             yield [SYSTEM, *TURNS], [SYSTEM, *TURNS], [WEATHER], thinks
-            yield LOOP, [ASK, calling, RESULT], [WEATHER], thinks
-            yield [*LOOP, *TURNS[1:]], [ASK, past, RESULT, *TURNS[1:]], [WEATHER], thinks
+            yield LOOP, [ASK, calling, result], [WEATHER], thinks
+            yield [*LOOP, *TURNS[1:]], [ASK, past, result, *TURNS[1:]], [WEATHER], thinks
 
 
 def test_prompts_equal_those_of_transformers():

@@ -1,6 +1,7 @@
 """From a file's bytes to a Document. Each format's library is imported when a file needs it."""
 
 import hashlib
+import re
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import PurePosixPath
@@ -148,6 +149,8 @@ def _with_text(name: str, sections: list[Section]) -> tuple[list[Section], Files
 def _decoded(data: bytes) -> str:
     from chardet import EncodingEra, detect
 
+    # A terminal shows these in a log as colours, not as text.
+    data = re.sub(rb"\x1b\[[0-9;]*[mK]", b"", data)
     encoding = detect(data, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(data), prefer_superset=True)[
         "encoding"
     ]

@@ -26,6 +26,8 @@ class Dialect:
     notation: Notation | None = None
     #: The template writes past calls. Otherwise they are given to it as the assistant's text.
     in_template: bool = True
+    #: What is put around a result. Without tags, SmolLM3 takes a short one for the user's words, and calls again.
+    around_result: tuple[str, str] = ("", "")
 
 
 #: For a model whose template has no tools. Of the formats in use, this is the one that SmolLM2 was trained on.
@@ -73,7 +75,8 @@ def dialect_of(template: Template, markers: Container[str] = ()) -> Dialect:
     if not (found := _SAMPLE_AS_WRITTEN.search(written)):
         # SmolLM3's and LFM2.5's templates offer tools, but leave out past calls.
         if _TAGGED.opening + _TAGGED.gap + '{"name"' in offer:
-            return replace(_TAGGED, in_template=False)
+            tags = ("", "") if "<tool_response>" in written else ("<tool_response>\n", "\n</tool_response>")
+            return replace(_TAGGED, in_template=False, around_result=tags)
         return replace(_PYTHONIC, in_template=False) if _PYTHONIC.opening in markers else PLAIN
     opening, gap = (found["opening"], found["gap"]) if found["opening"] else ("", "")
     return Dialect(opening, found["closing"] or "", found["key"], bool(found["listed"]), gap)

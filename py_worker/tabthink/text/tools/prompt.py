@@ -51,7 +51,7 @@ def render_with_tools(
     turns = [
         Message(
             m.role,
-            shield(m.content),
+            shield(m.content).join(dialect.around_result) if m.role == "tool" else shield(m.content),
             [*map(shield_call, m.calls)],
             m.call and shield_call(m.call),
             shield(m.reasoning.strip("\n")) if thinks and m.calls and at > asked else "",
