@@ -1,9 +1,12 @@
 """llama.cpp as a peer, through wllama. page/llama.js has its scenarios."""
 
+import json
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
 from tools.bench.host import Figures, Host
+from tools.models.gguf import write_gguf
+from tools.models.shapes import shape_of
 
 SCENARIOS = ("speed", "together")
 #: Figure, title, and whether more is better.
@@ -21,15 +24,19 @@ _COMPARED = [
 ]
 
 
+def write_twin(model: Path, path: Path) -> None:
+    """A Q4_0 file with the shape and the tokenizer of the model in a folder."""
+    config, tokenizer = (json.loads((model / name).read_bytes()) for name in ("config.json", "tokenizer.json"))
+    write_gguf(path, shape_of(config), tokenizer, "Q4_0")
+
+
 def measure_llama(
     host: Host, model: Path, settings: Mapping[str, object], only: Collection[str], figures: Figures
 ) -> None:
     """`model` is the folder of the model whose shape it runs."""
     for scenario in (name for name in SCENARIOS if name in only):
         if not (twin := model / "twin.gguf").exists():
-            from tools.bench.gguf import write_gguf
-
-            write_gguf(model, twin)
+            write_twin(model, twin)
         print(f"{scenario}, llama.cpp", flush=True)
         host.run({**settings, "scenario": scenario, "peer": "llama"}, figures)
 

@@ -1,4 +1,4 @@
-"""Test models: exporter-made graphs filled with weights, in the hub's layout."""
+"""Test models: exporter-made graphs filled with weights, and GGUF twins of published models, in the hub's layout."""
 
 import shutil
 import sys
@@ -8,6 +8,15 @@ from functools import partial
 from pathlib import Path
 
 from tools.models import qwen3, r1, smollm2
+from tools.models.gguf import write_gguf
+from tools.models.shapes import SHAPES
+from tools.models.vocabulary import tokenizer
+
+
+def write_gguf_twin(folder: Path, name: str, mix: str) -> None:
+    shape = SHAPES[name]()
+    write_gguf(folder / "model.gguf", shape, tokenizer(shape.tensors[shape.head][1] - 22, 22), mix)
+
 
 RECIPES: dict[str, Callable[[Path], None]] = {
     "tiny-r1": r1.write_tiny,
@@ -19,6 +28,11 @@ RECIPES: dict[str, Callable[[Path], None]] = {
     "smollm2-1.7b": partial(smollm2.write, size="1.7B", graphs={"q4f16": "smollm2-1.7b-q4f16"}),
     "r1-twin": r1.write_twin,
     "qwen3-twin": qwen3.write_twin,
+    **{
+        f"{name}-{mix}": partial(write_gguf_twin, name=name, mix=mix)
+        for name in SHAPES
+        for mix in ("Q4_0", "Q4_K_M")
+    },
 }
 
 

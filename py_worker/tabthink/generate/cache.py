@@ -36,9 +36,9 @@ def abilities_within(size: int, plan: Plan) -> Abilities:
     """What fits in `size` bytes. There are always pages for one full context, and a few slots and checkpoints."""
     abilities = Abilities(max(size // max(plan.page_bytes, 1), pages_for(plan.context) + 1))
     if plan.state_bytes:
-        # States get as much again, half for slots and half for checkpoints.
-        fitting = max(_FEWEST_STATES, size // 2 // plan.state_bytes)
-        abilities.slots, abilities.checkpoints = min(fitting, MAX_SLOTS), min(fitting, _MOST_CHECKPOINTS)
+        # Only replies side by side fill the slots, but any long chat fills the checkpoints. So those get less room.
+        abilities.slots = min(max(_FEWEST_STATES, size // 2 // plan.state_bytes), MAX_SLOTS)
+        abilities.checkpoints = min(max(_FEWEST_STATES, size // 8 // plan.state_bytes), _MOST_CHECKPOINTS)
     return abilities
 
 
