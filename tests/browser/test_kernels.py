@@ -29,9 +29,19 @@ TOKENS = np.random.default_rng(0).integers(WORDS, size=10 * PAGE).tolist()
 @pytest.mark.parametrize(
     ("shape", "mix", "chunks", "rows"),
     [
-        (shapes.llama_like("qwen2", 256, 768, (6, 1, 128), layers=2, words=WORDS, tied=False), "Q4_K_M", [530, 40], 7),
+        (
+            shapes.llama_like("qwen2", 256, 768, (6, 1, 128), layers=2, words=WORDS, tied=False),
+            "Q4_K_M",
+            [530, 40],
+            7,
+        ),
         (shapes.qwen3_5(256, 256, 4, layers=2, words=WORDS), "Q4_0", [70], 3),
-        (shapes.gemma4(256, 256, 2, period=2, layers=3, shared=1, window=64, words=WORDS), "Q4_0", [250, 130], 2),
+        (
+            shapes.gemma4(256, 256, 2, period=2, layers=3, shared=1, window=64, words=WORDS),
+            "Q4_0",
+            [250, 130],
+            2,
+        ),
     ],
     ids=["heads of 128", "linear attention", "heads of 256 and 512"],
 )
@@ -78,7 +88,12 @@ def test_every_operation_has_a_plain_kernel():
 # Between them, these have every form of an exporter's matrices.
 @pytest.mark.parametrize(
     ("name", "max_buffer"),
-    [("qwen3-mixed-64", 1 << 30), ("qwen3-hub-tie", 140_000), ("qwen2-16-heads-zeros-16", 1 << 30), ("qwen3-fused-padded-128", 1 << 30)],
+    [
+        ("qwen3-mixed-64", 1 << 30),
+        ("qwen3-hub-tie", 140_000),
+        ("qwen2-16-heads-zeros-16", 1 << 30),
+        ("qwen3-fused-padded-128", 1 << 30),
+    ],
 )
 def test_the_exporters_forms(tmp_path, name, max_buffer):
     model, untouched = exported(name)
@@ -87,7 +102,13 @@ def test_the_exporters_forms(tmp_path, name, max_buffer):
         {"op": "grow", "pages": 1},
         {"op": "arrange", "slot": 0, "pages": [0], "source": 0, "length": 0},
         *ON_THE_GPU,
-        *(each for at in range(17) for each in ({"op": "step", "rows": [Row(0, at, IDS[at], Draw())]}, {"op": "logits"})),
+        *(
+            each
+            for at in range(17)
+            for each in ({"op": "step", "rows": [Row(0, at, IDS[at], Draw())]}, {"op": "logits"})
+        ),
     ]
-    logits = run_on_lavapipe(tmp_path, compiled(path, "webgpu", kernels=True, max_buffer=max_buffer), requests)[-1]
+    logits = run_on_lavapipe(
+        tmp_path, compiled(path, "webgpu", kernels=True, max_buffer=max_buffer), requests
+    )[-1]
     assert error(np.array(logits), untouched.expected[2]) < 2e-2

@@ -19,10 +19,7 @@ Figures = dict[str, Any]
 
 _FLAGS = (
     "--headless --no-first-run --disable-background-networking --disable-component-update --disable-sync "
-    "--disable-quic --remote-debugging-port=0 --window-size=1280,900 --enable-gpu --ignore-gpu-blocklist "
-    # The first gives headless Linux an adapter. The others take away again what it unlocks besides.
-    "--enable-unsafe-webgpu --disable-dawn-features=allow_unsafe_apis,expose_wgsl_experimental_features "
-    "--disable-blink-features=WebGPUExperimentalFeatures"
+    "--disable-quic --remote-debugging-port=0 --window-size=1280,900 --enable-gpu --ignore-gpu-blocklist"
 )
 _VULKAN_FLAGS = (
     "--use-angle=vulkan --enable-features=Vulkan --disable-vulkan-surface "

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from tools.bench.host import Figures, Host
 from tools.models.gguf import write_gguf
-from tools.models.shapes import shape_of
+from tools.models.shapes import Shape, shape_of
 
 SCENARIOS = ("speed", "together")
 #: Figure, title, and whether more is better.
@@ -24,10 +24,17 @@ _COMPARED = [
 ]
 
 
-def write_twin(model: Path, path: Path) -> None:
-    """A Q4_0 file with the shape and the tokenizer of the model in a folder."""
-    config, tokenizer = (json.loads((model / name).read_bytes()) for name in ("config.json", "tokenizer.json"))
-    write_gguf(path, shape_of(config), tokenizer, "Q4_0")
+def gguf_of(model: Path) -> Path:
+    """The GGUF file in a model's folder; or else a Q4_0 twin beside the folder, with its shape and its tokenizer."""
+    if own := next(model.glob("*.gguf"), None):
+        return own
+    if not (twin := model.with_name(f"{model.name}.gguf")).exists():
+        write_gguf(twin, shape_in(model), json.loads((model / "tokenizer.json").read_bytes()), "Q4_0")
+    return twin
+
+
+def shape_in(model: Path) -> Shape:
+    return shape_of(json.loads((model / "config.json").read_bytes()))
 
 
 def measure_llama(
@@ -35,8 +42,7 @@ def measure_llama(
 ) -> None:
     """`model` is the folder of the model whose shape it runs."""
     for scenario in (name for name in SCENARIOS if name in only):
-        if not (twin := model / "twin.gguf").exists():
-            write_twin(model, twin)
+        host.mounts["/twin.gguf"] = gguf_of(model)
         print(f"{scenario}, llama.cpp", flush=True)
         host.run({**settings, "scenario": scenario, "peer": "llama"}, figures)
 

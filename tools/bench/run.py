@@ -7,10 +7,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+from tools.bench.cuda import measure_natively, native_table
 from tools.bench.host import Figures, Host
-from tools.bench.llama import llama_table, measure_llama
+from tools.bench.llama import gguf_of, llama_table, measure_llama, shape_in
 from tools.bench.records import read_records
 from tools.bench.table import table
+from tools.models.shapes import SHAPES
 
 BOTH = ("download", "visit", "speed")
 OURS = (
@@ -18,7 +20,7 @@ OURS = (
     "button",
     "stop",
     "schema",
-    "wide",
+    "longest",
     "plain",
     "answers",
     "among",
@@ -59,6 +61,7 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
     )
     parser.add_argument("--no-peer", action="store_true", help="leave Transformers.js out")
     parser.add_argument("--llama", action="store_true", help="run llama.cpp too, in `speed` and `together`")
+    parser.add_argument("--llama-bench", type=Path, metavar="PROGRAM", help="run native llama.cpp too")
     parser.add_argument("--isolated", action="store_true", help="isolate the pages, which allows threads")
     parser.add_argument(
         "--lengths", type=int, nargs="+", choices=(32, 2048), default=[32, 2048], help="of prompts"
@@ -99,9 +102,17 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         "peer": {},
         "llama": {},
         "baseline": {},
+        "native": {},
         "machine": _machine(browser),
     }
-    choice = {"model": options.model, "device": options.device, "dtype": options.dtype}
+    model = options.models / options.model
+    gguf = next(model.glob("*.gguf"), None)
+    choice = {"model": options.model, "device": options.device}
+    choice |= {"file": gguf.name} if gguf else {"dtype": options.dtype}
+    if options.llama_bench:
+        results["native"] = measure_natively(
+            options.llama_bench, gguf_of(model), options.tokens, options.runs
+        )
     sizes = {name: getattr(options, name) for name in ("lengths", "runs", "tokens", "long_tokens", "replies")}
     if options.baseline:
         with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
@@ -112,7 +123,8 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
                 host.run(sizes | settings, results["baseline"])
     with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
         host.isolated = options.isolated
-        host.list_model(options.model)
+        if not gguf:
+            host.list_model(options.model)
         common: dict[str, object] = {
             "choice": choice | {"hub": host.url + "/hub"},
             "trained": options.trained,
@@ -136,10 +148,13 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
             shorter = common | {"tokens": options.peer_tokens}
             # On the GPU, threads can only help it.
             host.isolated |= options.device == "webgpu"
-            measure_llama(host, options.models / options.model, shorter, options.only, results["llama"])
+            measure_llama(host, model, shorter, options.only, results["llama"])
             options.json.write_text(json.dumps(results, indent=1))
     ours = results["ours"] | {f"baseline {name}": value for name, value in results["baseline"].items()}
+    twin = SHAPES.get(model.name.rpartition("-")[0])
+    shape = twin() if twin else None if gguf else shape_in(model)
     print(
+        native_table(ours, results["native"], shape, results["machine"].get("gpu", "")),
         table(ours, results["peer"]),
         llama_table(ours, results["llama"]),
         json.dumps(results["machine"]),

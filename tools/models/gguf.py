@@ -44,8 +44,17 @@ def _vocabulary(tokenizer: dict[str, Any], size: int) -> dict[str, Any]:
         words[token["id"]] = token["content"], _CONTROL if token["special"] else _USER_DEFINED
     texts, kinds = zip(*(words.get(id, (f"[unused {id}]", _UNUSED)) for id in range(size)), strict=True)
     merges = [pair if isinstance(pair, str) else " ".join(pair) for pair in tokenizer["model"]["merges"]]
-    ends = {f"{key}_token_id": texts.index(text) for key, text in (("bos", BEGIN), ("eos", END)) if text in texts}
-    return {"model": "gpt2", "pre": "qwen2", "tokens": [*texts], "token_type": [*kinds], "merges": merges, **ends}
+    ends = {
+        f"{key}_token_id": texts.index(text) for key, text in (("bos", BEGIN), ("eos", END)) if text in texts
+    }
+    return {
+        "model": "gpt2",
+        "pre": "qwen2",
+        "tokens": [*texts],
+        "token_type": [*kinds],
+        "merges": merges,
+        **ends,
+    }
 
 
 def _type_of(name: str, sizes: tuple[int, ...], shape: Shape, mix: str) -> str:
@@ -68,7 +77,7 @@ def _size(kind: str, sizes: tuple[int, ...]) -> int:
 
 
 def _floats(name: str, sizes: tuple[int, ...], shape: Shape, random: np.random.Generator) -> np.ndarray:
-    values = random.normal(0, 0.3, sizes[::-1]).astype(np.float32)
+    values: np.ndarray = random.normal(0, 0.3, sizes[::-1]).astype(np.float32)
     if name.endswith("ssm_a"):
         return -np.abs(values)
     # Gemma 4 does not scale its scores down: its norms have learned to.
@@ -77,7 +86,9 @@ def _floats(name: str, sizes: tuple[int, ...], shape: Shape, random: np.random.G
     return 1 + values / 2 if len(sizes) == 1 and name.endswith(".weight") else values
 
 
-def _records(kind: str, inputs: int, outputs: int, random: np.random.Generator, spoken: list[bool]) -> np.ndarray:
+def _records(
+    kind: str, inputs: int, outputs: int, random: np.random.Generator, spoken: list[bool]
+) -> np.ndarray:
     """The rows that are not `spoken` are zeros."""
     _, weights, size, at, spread = _TYPES[kind]
     records = np.frombuffer(bytearray(random.bytes(_size(kind, (inputs, outputs)))), np.uint8)
@@ -116,4 +127,8 @@ def write_gguf(path: Path, shape: Shape, tokenizer: dict[str, Any], mix: str) ->
             if kinds[name] == "F32":
                 file.write(_floats(name, sizes, shape, random).data)
             else:
-                file.write(_records(kinds[name], sizes[0], sizes[1], random, spoken if name == shape.head else []).data)
+                file.write(
+                    _records(
+                        kinds[name], sizes[0], sizes[1], random, spoken if name == shape.head else []
+                    ).data
+                )

@@ -28,13 +28,26 @@ class Shape:
 
 def _shape(architecture: str, layers: list[Sizes], outside: Sizes, heads: int, **settings: Any) -> Shape:
     """In `settings`, two underscores stand for a dot. A tensor whose name has no dot is a `.weight`."""
-    tensors = outside | {f"blk.{index}.{name}": sizes for index, layer in enumerate(layers) for name, sizes in layer.items()}
-    shared = {"block_count": len(layers), "embedding_length": outside["token_embd"][0], "attention.head_count": heads}
+    tensors = outside | {
+        f"blk.{index}.{name}": sizes for index, layer in enumerate(layers) for name, sizes in layer.items()
+    }
+    shared = {
+        "block_count": len(layers),
+        "embedding_length": outside["token_embd"][0],
+        "attention.head_count": heads,
+    }
     shared |= {"context_length": 131_072, "feed_forward_length": layers[0]["ffn_down"][0]}
     return Shape(
         architecture,
-        {**shared, "attention.layer_norm_rms_epsilon": 1e-6, **{key.replace("__", "."): value for key, value in settings.items()}},
-        {name if name.endswith((".bias", "ssm_a")) else f"{name}.weight": sizes for name, sizes in tensors.items()},
+        {
+            **shared,
+            "attention.layer_norm_rms_epsilon": 1e-6,
+            **{key.replace("__", "."): value for key, value in settings.items()},
+        },
+        {
+            name if name.endswith((".bias", "ssm_a")) else f"{name}.weight": sizes
+            for name, sizes in tensors.items()
+        },
     )
 
 
@@ -50,7 +63,14 @@ def _attention(width: int, heads: int, kv_heads: int, size: int, *, normed: bool
 
 
 def llama_like(
-    architecture: str, width: int, inner: int, heads: tuple[int, int, int], *, layers: int, words: int, tied: bool
+    architecture: str,
+    width: int,
+    inner: int,
+    heads: tuple[int, int, int],
+    *,
+    layers: int,
+    words: int,
+    tied: bool,
 ) -> Shape:
     """`heads` are the query heads, the key heads, and their size."""
     layer = _mlp(width, inner) | _attention(width, *heads, normed=architecture == "qwen3")
@@ -58,15 +78,26 @@ def llama_like(
         layer |= {f"attn_{letter}.bias": layer[f"attn_{letter}"][1:] for letter in "qkv"}
     outside: Sizes = {"output_norm": (width,)}
     outside |= dict.fromkeys(("token_embd",) if tied else ("token_embd", "output"), (width, words))
-    sizes = {"attention__head_count_kv": heads[1], "attention__key_length": heads[2], "attention__value_length": heads[2]}
+    sizes = {
+        "attention__head_count_kv": heads[1],
+        "attention__key_length": heads[2],
+        "attention__value_length": heads[2],
+    }
     return _shape(architecture, [layer] * layers, outside, heads[0], **sizes)
 
 
-def qwen3_5(width: int = 2560, inner: int = 9216, heads: int = 16, *, layers: int = 32, words: int = 248_320) -> Shape:
+def qwen3_5(
+    width: int = 2560, inner: int = 9216, heads: int = 16, *, layers: int = 32, words: int = 248_320
+) -> Shape:
     values, mixed = 2 * heads * 128, 4 * heads * 128
     full = _attention(width, heads, heads // 4, 256, normed=True) | {"attn_q": (width, 2 * heads * 256)}
     linear: Sizes = {"attn_qkv": (width, mixed), "attn_gate": (width, values), "ssm_out": (values, width)}
-    linear |= {"ssm_conv1d": (4, mixed), "ssm_norm": (128,), "ssm_a": (2 * heads,), "ssm_dt.bias": (2 * heads,)}
+    linear |= {
+        "ssm_conv1d": (4, mixed),
+        "ssm_norm": (128,),
+        "ssm_a": (2 * heads,),
+        "ssm_dt.bias": (2 * heads,),
+    }
     linear |= dict.fromkeys(("ssm_alpha", "ssm_beta"), (width, 2 * heads))
     mlp = _mlp(width, inner, "post_attention_norm")
     blocks = [mlp | (linear if (layers - 1 - index) % 4 else full) for index in range(layers)]
@@ -77,8 +108,14 @@ def qwen3_5(width: int = 2560, inner: int = 9216, heads: int = 16, *, layers: in
 
 def lfm2_5(width: int = 2048, inner: int = 8192, *, layers: int = 16, words: int = 65_536) -> Shape:
     full = _attention(width, width // 64, width // 256, 64, normed=True)
-    short: Sizes = {"shortconv.in_proj": (width, 3 * width), "shortconv.out_proj": (width, width), "shortconv.conv": (3, width)}
-    blocks = [_mlp(width, inner) | (full if index in (2, 5, 8, 10, 12, 14) else short) for index in range(layers)]
+    short: Sizes = {
+        "shortconv.in_proj": (width, 3 * width),
+        "shortconv.out_proj": (width, width),
+        "shortconv.conv": (3, width),
+    }
+    blocks = [
+        _mlp(width, inner) | (full if index in (2, 5, 8, 10, 12, 14) else short) for index in range(layers)
+    ]
     return _shape("lfm2", blocks, {"token_embd": (width, words), "token_embd_norm": (width,)}, width // 64)
 
 
@@ -102,7 +139,12 @@ def gemma4(
         blocks.append(block | {"inp_gate": (width, 256), "proj": (256, width), "layer_output_scale": (1,)})
     outside: Sizes = {"token_embd": (width, words), "output_norm": (width,), "per_layer_proj_norm": (256,)}
     outside |= {"per_layer_token_embd": (256 * layers, words), "per_layer_model_proj": (width, 256 * layers)}
-    settings = {"attention__key_length": 512, "rope__freq_base": 1e6, "rope__freq_base_swa": 1e4, "final_logit_softcapping": 30.0}
+    settings = {
+        "attention__key_length": 512,
+        "rope__freq_base": 1e6,
+        "rope__freq_base_swa": 1e4,
+        "final_logit_softcapping": 30.0,
+    }
     windows = {"attention__sliding_window": window, "attention__sliding_window_pattern": slides}
     return _shape("gemma4", blocks, outside, heads, attention__shared_kv_layers=shared, **settings, **windows)
 

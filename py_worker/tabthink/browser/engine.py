@@ -64,6 +64,7 @@ class BrowserEngine:
         self.notes |= notes | dict(zip(trials, choices, strict=True))
         if plan.kernels:
             self.notes["prompts"] = self.trials.describe_chunks()
+            self.notes["step"] = f"reads {self.trials.step_bytes:,} bytes of weights"
         self.notes["start"] += f", {(time.perf_counter() - started) * 1000:.0f} ms in all"
 
     def grow(self, pages: int) -> Awaitable[bool]:

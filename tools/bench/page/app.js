@@ -1,5 +1,5 @@
 // The speed of the whole app.
-import { median, report, words } from "./driver.js";
+import { gpuMemory, median, report, words } from "./driver.js";
 import { Shell } from "./shell.js";
 
 export const scenarios = {
@@ -12,6 +12,7 @@ export const scenarios = {
 
   async app(settings) {
     const shell = await Shell.open(settings);
+    await report({ gpuLoaded: (await gpuMemory()).bytes / 1e6, notes: shell.ready.notes });
     for (const length of settings.lengths) {
       const runs = [];
       for (let run = 0; run <= settings.runs; run++) {
@@ -22,6 +23,8 @@ export const scenarios = {
       // As for the bare worker, the first run is not counted.
       const middle = (key) => median(runs.slice(1).map((run) => run[key]));
       await report({
+        gpuApp: (await gpuMemory()).peak / 1e6,
+        stepBytes: Number(shell.ready.notes.step?.replace(/\D/g, "")),
         [`app ${length}`]: middle("tps"),
         [`appFirst ${length}`]: middle("first"),
         [`appFollowUp ${length}`]: middle("followUp"),

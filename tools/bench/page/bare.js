@@ -146,9 +146,15 @@ export const scenarios = {
     }
   },
 
-  async wide(settings) {
+  async longest(settings) {
     const { driver, ready } = await open(settings, { context: 32768 });
-    await report({ wideContext: ready.context, wide: (await measure(driver, settings, 32, {})).tps });
+    const speeds = {};
+    for (const length of [32, 32, 32000]) {
+      const reply = await driver.reply([await driver.prompt(length, 0)], { max_new_tokens: settings.tokens });
+      Object.assign(speeds, { [`longest ${length}`]: reply.tps, [`first ${length}`]: reply.first });
+    }
+    const { "first 32": _, ...figures } = speeds;
+    await report({ ...figures, longestContext: ready.context, gpuLongest: (await gpuMemory()).peak / 1e6 });
   },
 
   async plain(settings) {

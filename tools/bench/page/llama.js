@@ -14,7 +14,7 @@ async function open({ choice: { hub, model, device }, lengths }, slots) {
     { default: new URL("peer/wllama.wasm", location.href).href },
     { logger: { debug: keep, log: keep, warn: keep, error: keep } },
   );
-  const file = await (await fetch(`${hub}/${model}/twin.gguf`)).blob();
+  const file = await (await fetch("/twin.gguf")).blob();
   const cores = crossOriginIsolated ? navigator.hardwareConcurrency : 1;
   const options = {
     n_ctx: Math.max(8192, 2 * Math.max(...lengths)),

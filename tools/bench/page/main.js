@@ -11,7 +11,7 @@ import { scenarios as together } from "./together.js";
 
 const settings = JSON.parse(decodeURIComponent(location.hash.slice(1)));
 
-/** The flags that give a headless browser a GPU can also unlock features that no user has. */
+/** A flag such as --enable-unsafe-webgpu unlocks features that no user has, and ONNX Runtime would use them. */
 async function requireStockFeatures() {
   const adapter = await navigator.gpu?.requestAdapter();
   const offered = [...(adapter?.features ?? []), ...(navigator.gpu?.wgslLanguageFeatures ?? [])];

@@ -7,9 +7,9 @@ export class Shell {
   /** When each kind of event, and each stage of loading, first came. */
   stages = { worker: Math.round(now()) };
 
-  static async open({ choice: { model, hub, device }, options }) {
+  static async open({ choice: { model, hub, device, file }, options }) {
     const frame = Object.assign(document.createElement("iframe"), { width: 1200, height: 800 });
-    frame.src = `../app.html?${new URLSearchParams({ model, hub, device })}`;
+    frame.src = `../app.html?${new URLSearchParams({ model, hub, device, ...(file && { file }) })}`;
     document.body.append(frame);
     const { detail } = await new Promise((resolve) => addEventListener("worker", resolve, { once: true }));
     const shell = new Shell(frame.contentWindow, new Driver(detail, options));

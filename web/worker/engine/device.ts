@@ -17,15 +17,14 @@ export function watch(gpu: GPUDevice, fail: Fail): GPUDevice {
   return gpu;
 }
 
-/** A device with the adapter's largest buffers, and otherwise only what every browser has. */
+/** A device with the adapter's largest buffers, its clock if it has one, and otherwise only what every browser has. */
 export async function openDevice(fail: Fail): Promise<GPUDevice> {
   const adapter = await navigator.gpu.requestAdapter({ powerPreference: "high-performance" });
   if (!adapter) throw new Error("The browser gave no GPU adapter.");
   const { maxBufferSize, maxStorageBufferBindingSize } = adapter.limits;
-  return watch(
-    await adapter.requestDevice({ requiredLimits: { maxBufferSize, maxStorageBufferBindingSize } }),
-    fail,
-  );
+  const requiredLimits = { maxBufferSize, maxStorageBufferBindingSize };
+  const requiredFeatures = (["timestamp-query"] as const).filter((name) => adapter.features.has(name));
+  return watch(await adapter.requestDevice({ requiredLimits, requiredFeatures }), fail);
 }
 
 /** Apple's GPUs have no instruction for these products, so browsers imitate them there, slowly. */

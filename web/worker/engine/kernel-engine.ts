@@ -138,12 +138,14 @@ export class KernelEngine implements Engine {
 
   /** A step, or only the given launches of it, yet to be submitted. */
   encodeStep(rows: Row[], launches: Launch[] = this.kernels.passes.step): GPUCommandEncoder {
+    return this.passes.encode(launches, this.setStep(rows));
+  }
+
+  /** Writes what the launches of a step read. */
+  setStep(rows: Row[]): Extent {
     this.continued = undefined;
     this.sampler.setRows(rows);
-    return this.passes.encode(launches, {
-      rows: rows.length,
-      position: Math.max(...rows.map(({ position }) => position)),
-    });
+    return { rows: rows.length, position: Math.max(...rows.map(({ position }) => position)) };
   }
 
   /** Writes what the launches of a chunk read. */

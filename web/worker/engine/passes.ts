@@ -60,10 +60,14 @@ export class Passes {
     for (const { groups } of this.ready.values()) groups.clear();
   }
 
-  encode(launches: Launch[], { rows, position, asRows = rows }: Extent): GPUCommandEncoder {
+  encode(
+    launches: Launch[],
+    { rows, position, asRows = rows }: Extent,
+    options?: GPUComputePassDescriptor,
+  ): GPUCommandEncoder {
     const pages = Math.floor(position / PAGE) + 1;
     const encoder = this.gpu.createCommandEncoder();
-    const pass = encoder.beginComputePass();
+    const pass = encoder.beginComputePass(options);
     for (const launch of launches) {
       const { down, perPage } = this.plan.kernels[launch.kernel];
       const layout = this.layoutFor(launch.kernel, asRows);

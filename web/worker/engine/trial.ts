@@ -1,13 +1,10 @@
 // Runs our kernels on this GPU so that Python can judge them: whether they are right, and which layouts are quickest.
 import { MAX_SLOTS, REFERENCE_TOKENS, type Reference, type Row } from "../../generated/engine";
 import type { KernelEngine } from "./kernel-engine";
+import { secondsOf } from "./timing";
 
 /** The slot that trials have to themselves. */
 const SLOT = MAX_SLOTS;
-/** Many to a submission, whose own cost would otherwise swamp a small part of a step. */
-const PROFILE_REPEATS = 16;
-/** A shorter timing is mostly the wait for the GPU's answer. */
-const LEAST_SECONDS = 0.015;
 
 const rowAt = (position: number): Row => ({
   slot: SLOT,
@@ -16,14 +13,6 @@ const rowAt = (position: number): Row => ({
   draw: { temperature: 0, topK: 0, topP: 1, random: 0 },
 });
 const counting = (count: number) => [...Array(count).keys()];
-
-async function secondsOf(gpu: GPUDevice, repeats: number, encode: () => GPUCommandEncoder): Promise<number> {
-  await gpu.queue.onSubmittedWorkDone();
-  const started = performance.now();
-  for (let count = 0; count < repeats; count++) gpu.queue.submit([encode().finish()]);
-  await gpu.queue.onSubmittedWorkDone();
-  return (performance.now() - started) / repeats / 1000;
-}
 
 /** The length of the difference, as a share of the length of `reference`. */
 function distance(values: Float32Array, reference: Float32Array): number {
@@ -75,7 +64,7 @@ export async function compareWidths(engine: KernelEngine, widths: number[]) {
     }
     reference ??= logits;
     results.push({
-      seconds: await secondsOf(engine.gpu, 3, () => engine.encodeStep(rows.slice(0, width))),
+      seconds: await secondsOf(engine, engine.kernels.passes.step, engine.setStep(rows.slice(0, width))),
       distance: Math.max(...reference.map((expected, row) => distance(logits[row], expected))),
     });
   }
@@ -90,13 +79,7 @@ export async function time(
   rows: number,
 ): Promise<number> {
   const launches = indices.map((index) => engine.kernels.passes[kind][index]);
-  const extent = engine.setChunk(SLOT, Array(rows).fill(0), 0);
-  const once = await secondsOf(engine.gpu, 1, () => engine.passes.encode(launches, extent));
-  const repeated = Array(Math.ceil(LEAST_SECONDS / once))
-    .fill(launches)
-    .flat();
-  const timed = () => secondsOf(engine.gpu, 1, () => engine.passes.encode(repeated, extent));
-  return (Math.min(await timed(), await timed(), await timed()) * launches.length) / repeated.length;
+  return secondsOf(engine, launches, engine.setChunk(SLOT, Array(rows).fill(0), 0));
 }
 
 /** The seconds of a pass that ends at `position`, and of each of its parts when run alone. Spoils the cache. */
@@ -105,22 +88,11 @@ export async function profile(engine: KernelEngine, kind: string, rows: number, 
   const [first, isStep] = [position + 1 - rows, kind === "step"];
   const all = passes[isStep ? kind : engine.chunkKind];
   await engine.passes.compile(all, rows);
-  const seconds: Record<string, number> = {};
-  for (const [part, launches] of [
-    ["whole pass", all] as const,
-    ...Map.groupBy(all, ({ kernel }) => kernels[kernel].part),
-  ]) {
-    const repeated = Array(isStep ? PROFILE_REPEATS : 1)
-      .fill(launches)
-      .flat();
-    const encode = () =>
-      isStep
-        ? engine.encodeStep(
-            counting(rows).map((row) => ({ ...rowAt(first + row), token: 0 })),
-            repeated,
-          )
-        : engine.passes.encode(repeated, engine.setChunk(SLOT, Array(rows).fill(0), first));
-    seconds[part] = ((await secondsOf(engine.gpu, 3, encode)) * launches.length) / repeated.length;
-  }
+  const extent = isStep
+    ? engine.setStep(counting(rows).map((row) => ({ ...rowAt(first + row), token: 0 })))
+    : engine.setChunk(SLOT, Array(rows).fill(0), first);
+  const seconds: Record<string, number> = { "whole pass": await secondsOf(engine, all, extent) };
+  for (const [part, launches] of Map.groupBy(all, ({ kernel }) => kernels[kernel].part))
+    seconds[part] = await secondsOf(engine, launches, extent);
   return seconds;
 }

@@ -31,7 +31,9 @@ fn scores_of(thread: u32, first_query: u32, start: u32, seen: vec2u) -> Scores {
   for (var first = 0u; first < VECTORS; first += 8u) {
     workgroupBarrier();
     let quad = min(first + thread % 8u, VECTORS - 1u);
-    for (var key = thread / 8u; key < PAGE; key += THREADS / 8u) {
+    // The count of turns is a constant, so that all of a thread's loads can be in flight at once.
+    for (var first_key = 0u; first_key < PAGE; first_key += THREADS / 8u) {
+      let key = first_key + thread / 8u;
       of_keys[key_place(thread % 8u, key % 4u * 16u + key / 4u)] = cached(start + clamp(key, seen.x, seen.y) * VECTORS + quad);
     }
     for (var task = 0u; task < 8u * ROWS; task += THREADS) {
@@ -108,7 +110,8 @@ fn flash(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) gr
 
     for (var first = 0u; first < PAGE; first += STAGE) {
       workgroupBarrier();
-      for (var task = thread; task < STAGE * OWN_VECTORS; task += THREADS) {
+      for (var first_task = 0u; first_task < STAGE * OWN_VECTORS; first_task += THREADS) {
+        let task = min(first_task + thread, STAGE * OWN_VECTORS - 1u);
         let key = clamp(first + task / OWN_VECTORS, seen.x, seen.y);
         staged[task] = cached(start + TO_VALUE + key * VECTORS + first_vector + task % OWN_VECTORS);
       }
