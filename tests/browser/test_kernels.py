@@ -32,7 +32,7 @@ TOKENS = np.random.default_rng(0).integers(WORDS, size=10 * PAGE).tolist()
         (
             shapes.llama_like("qwen2", 256, 768, (6, 1, 128), layers=2, words=WORDS, tied=False),
             "Q4_K_M",
-            [530, 40],
+            [130, 40],
             7,
         ),
         (shapes.qwen3_5(256, 256, 4, layers=2, words=WORDS), "Q4_0", [70], 3),
@@ -49,8 +49,8 @@ def test_chunks_and_then_rows_of_two_slots(tmp_path, monkeypatch, shape, mix, ch
     write_gguf(path := tmp_path / "model.gguf", shape, tokenizer(WORDS - 8, 8), mix)
     native = compiled(path, "cpu", context=len(TOKENS))
     forward, length = open_forward(FolderFiles(tmp_path), native.graph, native.plan), sum(chunks)
-    for start in range(0, length, 128):
-        forward([Run(0, TOKENS[start : min(start + 128, length)], start)])
+    for start in range(0, length, native.plan.max_chunk):
+        forward([Run(0, TOKENS[start : min(start + native.plan.max_chunk, length)], start)])
     expected = forward([Run(0, TOKENS[length : length + rows], length)], rows)[0]
 
     # From here on the model counts as a large one: a float16 cache, 8-bit activations and the usual layouts.

@@ -27,7 +27,7 @@ def native_table(ours: Figures, native: Figures, shape: Shape | None, card: str)
         "|---|---|---|---|---|",
     ]
     if speed := ours.get("app 32"):
-        other, reached = native.get("decode"), speed * ours.get("stepBytes", 0)
+        other, reached = native.get("decode"), speed * (ours.get("stepBytes") or 0)
         beside = f"{other:,.0f} | {speed / other:.2f}×" if other else " | "
         share = f"{reached / 1e9:,.0f} GB/s" + (f", {reached / bandwidth:.0%}" if bandwidth else "")
         lines.append(f"| Decode (tokens/s) | {speed:,.0f} | {beside} | {share if reached else ''} |")

@@ -28,6 +28,7 @@ OURS = (
     "return",
     "app",
     "together",
+    "forks",
     "soak",
 )
 TRAINED = "local/smollm2-135m"
@@ -69,6 +70,7 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
     parser.add_argument(
         "--baseline", type=Path, metavar="DIR", help="another build of the site, to run `app` on too"
     )
+    parser.add_argument("--counts", type=int, nargs="+", default=[1, 2, 4, 8, 16], help="of replies together")
     parser.add_argument("--runs", type=int, default=3, help="runs for each median")
     parser.add_argument("--tokens", type=int, default=512, help="new tokens in each run")
     parser.add_argument("--long-tokens", type=int, default=1000, help="the same for replies together")
@@ -113,7 +115,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         results["native"] = measure_natively(
             options.llama_bench, gguf_of(model), options.tokens, options.runs
         )
-    sizes = {name: getattr(options, name) for name in ("lengths", "runs", "tokens", "long_tokens", "replies")}
+    sizes = {name: getattr(options, name) for name in ("lengths", "counts", "runs", "tokens", "long_tokens", "replies")}
     if options.baseline:
         with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
             host.use_site(options.baseline)

@@ -40,7 +40,7 @@ _OWN = [
     ("app 32", "Whole app against the baseline's, 32 tokens", "baseline app 32"),
     ("app 2048", "Whole app against the baseline's, 2,048 tokens", "baseline app 2048"),
     *(
-        (f"together {n}", f"Whole app, {n} replies together (tokens/s in all)", "app 32")
+        (f"together {n}", f"Whole app, {n} replies together (tokens/s in all)", "together 1")
         for n in (2, 4, 8, 16)
     ),
     ("forks", "Whole app, 8 forks of 2,048 tokens (tokens/s in all)", "app 2048"),

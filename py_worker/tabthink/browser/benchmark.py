@@ -16,11 +16,10 @@ def attach(worker: Worker, runtime: BrowserRuntime) -> None:
         if (engine := runtime.engine) is None:
             return []
         batches = await engine.batching_ready()
-        if engine.tuner:
-            await engine.tuner.finish()
         passes = {f"At {length:,} tokens": ("step", 1, length) for length in (LENGTHS[0], LENGTHS[-1])}
         if batches:
             passes[f"{TOGETHER} rows at {LENGTHS[0]} tokens"] = ("step", TOGETHER, LENGTHS[0])
+        passes[f"A prompt of {LENGTHS[1]:,} tokens"] = ("chunk", LENGTHS[1], LENGTHS[1] - 1)
         profiles = {title: await engine.trials.profile(*each) for title, each in passes.items()}
         figures = [
             Figure(f"{title}: {part}", seconds * 1000, "ms")

@@ -39,7 +39,7 @@ class BrowserEngine:
         self.notes: dict[str, str] = {}
         self._link = Link()
         self.trials = Trials(self._link.ask, plan)
-        self.tuner: Tuner | None = None
+        self._tuner: Tuner | None = None
         self._batching: asyncio.Task[None] | None = None
         #: Done once the engine's thread runs, or has failed to.
         self.started = asyncio.gather(self._link.ask({"op": "ping"}), return_exceptions=True)
@@ -48,11 +48,11 @@ class BrowserEngine:
         """Fails if our kernels do not work on this device."""
         plan, started = self._plan, time.perf_counter()
         if plan.kernels:
-            self.tuner = await Tuner.open(
+            self._tuner = await Tuner.open(
                 files, plan, self._link.ask, self.trials, self.notes, self.batching_ready
             )
         opening = self._link.open(
-            files, graph, plan, self._device, **(self.tuner.options if self.tuner else {})
+            files, graph, plan, self._device, **(self._tuner.options if self._tuner else {})
         )
         # These are asked for at once, so that the engine goes on to them while this thread parses the tokenizer.
         trials = {"sampler": self.trials.choose_sampler()} if self._device == "webgpu" else {}
@@ -108,8 +108,8 @@ class BrowserEngine:
 
     def _work(self, request: dict[str, object], buffers: object = None) -> asyncio.Future[Any]:
         answer = self._link.ask(request, buffers)
-        if self.tuner:
-            self.tuner.note_work(answer)
+        if self._tuner:
+            self._tuner.note_work(answer)
         return answer
 
     async def _try_batching(self) -> None:

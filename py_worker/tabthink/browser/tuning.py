@@ -21,7 +21,7 @@ from tabthink.protocol.codec import decode, encode
 
 #: A warm-up takes fewer calls than this, and a reply more.
 _CALLS_BEFORE_TUNING = 32
-_IDLE_SECONDS = 0.5
+_IDLE_SECONDS = 2
 #: A layout must save this share of the time, or the difference may be noise.
 _LEAST_GAIN = 0.03
 #: Steps of several rows are timed with so many.
@@ -90,11 +90,6 @@ class Tuner:
         if self._calls == _CALLS_BEFORE_TUNING and self._is_wanted:
             self._task = asyncio.create_task(self._tune())
 
-    async def finish(self) -> None:
-        """Waits for a tuning that has begun."""
-        if self._task:
-            await asyncio.shield(self._task)
-
     async def _tune(self) -> None:
         # If the engine fails or is closed meanwhile, the next one starts again.
         with suppress(TabthinkError):
@@ -126,15 +121,14 @@ class Tuner:
             usual, *others = _rivals(self._kernels.kernels[index], 1 if rows == 1 else 0)
             # A step's launches are all timed, so that the weights come from memory and not from the GPU's cache.
             launches = launches if kind == "step" else launches[:1]
-            seconds = (
-                {usual: await self._time(kind, launches, rows) * (1 - _LEAST_GAIN)}
-                if others
-                else {usual: 0.0}
-            )
+            shares = {usual: 1 - _LEAST_GAIN}
             for layout in others:
                 if not await self._ask({"op": "compile_layout", "kernel": index, "layout": layout}):
-                    seconds[layout] = await self._time(kind, launches, rows, layout=layout, usual=usual)
-            if (best := min(seconds, key=seconds.__getitem__)) != usual:
+                    # A GPU's clock rises under load, so the usual layout is timed on both sides of each other one.
+                    before = await self._time(kind, launches, rows)
+                    seconds = await self._time(kind, launches, rows, layout=layout, usual=usual)
+                    shares[layout] = seconds / max(min(before, await self._time(kind, launches, rows)), 1e-12)
+            if (best := min(shares, key=shares.__getitem__)) != usual:
                 found.append([index, best])
         return found
 

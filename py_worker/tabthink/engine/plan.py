@@ -120,6 +120,7 @@ class Layout:
     across: int
     constants: dict[str, str] = field(default_factory=dict)
     #: It is meant for passes of up to so many rows. 0 stands for any more than the other layouts are meant for.
+    #: In a kernel that works `per_page`, a row counts once for each workgroup in z.
     most_rows: int = 0
 
 

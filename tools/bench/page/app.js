@@ -13,17 +13,18 @@ export const scenarios = {
   async app(settings) {
     const shell = await Shell.open(settings);
     await report({ gpuLoaded: (await gpuMemory()).bytes / 1e6, notes: shell.ready.notes });
-    for (const length of settings.lengths) {
+    for (const length of settings.lengths.toSorted((a, b) => b - a)) {
       const runs = [];
       for (let run = 0; run <= settings.runs; run++) {
         await shell.show();
         const reply = await shell.ask(words(length - 5, run), settings.tokens);
         runs.push({ ...reply, followUp: (await shell.ask(words(8), 8)).first });
+        // Before there are other chats, whose caches would be kept too.
+        if (length === 2048 && !run) await report({ gpuApp: (await gpuMemory()).peak / 1e6 });
       }
       // As for the bare worker, the first run is not counted.
       const middle = (key) => median(runs.slice(1).map((run) => run[key]));
       await report({
-        gpuApp: (await gpuMemory()).peak / 1e6,
         stepBytes: Number(shell.ready.notes.step?.replace(/\D/g, "")),
         [`app ${length}`]: middle("tps"),
         [`appFirst ${length}`]: middle("first"),

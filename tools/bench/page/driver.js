@@ -38,7 +38,9 @@ export function gpuMemory() {
   const channel = new BroadcastChannel("bench-gpu");
   channel.postMessage(null);
   const answered = new Promise((resolve) => channel.addEventListener("message", ({ data }) => resolve(data)));
-  return answered.finally(() => channel.close());
+  // On the CPU, nothing answers.
+  const none = sleep(2000).then(() => ({ bytes: 0, peak: 0 }));
+  return Promise.race([answered, none]).finally(() => channel.close());
 }
 
 /** `message`, with `options` where it has none of its own. */

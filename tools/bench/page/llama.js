@@ -6,7 +6,7 @@ import { Wllama } from "./peer/wllama.js";
 const SAMPLED = { temperature: 0.6, top_p: 0.95 };
 
 /** Gives a function from a prompt to llama.cpp's own timings of the reply. */
-async function open({ choice: { hub, model, device }, lengths }, slots) {
+async function open({ choice: { device }, lengths }, slots) {
   const lines = [];
   const keep = (...parts) => lines.push(parts.join(" "));
   const explained = (error) => Promise.reject(new Error(`${error}: ${lines.slice(-6).join(" | ")}`));

@@ -47,10 +47,10 @@ function randoms(seed) {
 export const scenarios = {
   async together(settings) {
     const shell = await Shell.open(settings);
-    const before = (await gpuMemory()).bytes;
-    const forks = await speed(shell, Array(8).fill(words(2043)), settings.long_tokens);
-    await report({ forks, forksAdd: ((await gpuMemory()).bytes - before) / 1e6 });
-    for (const count of [1, 2, 4, 8, 16]) {
+    // The kernels for several rows compile when they are first wanted.
+    await speed(shell, [words(9), words(9, 1)], 8);
+    await sleep(3000);
+    for (const count of settings.counts) {
       const runs = [];
       for (let run = 0; run < settings.runs; run++) {
         const texts = Array.from({ length: count }, (_, index) => words(27, index + run));
@@ -58,6 +58,13 @@ export const scenarios = {
       }
       await report({ [`together ${count}`]: median(runs) });
     }
+  },
+
+  async forks(settings) {
+    const shell = await Shell.open(settings);
+    const before = (await gpuMemory()).bytes;
+    const forks = await speed(shell, Array(8).fill(words(2043)), settings.long_tokens);
+    await report({ forks, forksAdd: ((await gpuMemory()).bytes - before) / 1e6 });
     const ratios = [];
     for (let run = 0; run < settings.runs; run++) {
       const one = await effortTime(shell, words(27, run), settings.long_tokens, "normal");

@@ -18,10 +18,12 @@ const ROWS_UNIT = 128;
  * frame meanwhile, and is reset by its watchdog if that takes seconds.
  */
 const SECTION_MS = 12;
+/** Answers can come in bursts, so one quick section is no reason for a much longer one. */
+const MOST_GROWTH = 3;
 /** With fewer sections in flight, the GPU would idle between them. */
 const IN_FLIGHT = 2;
-/** The launches in a section until a chunk has been timed. */
-const FIRST_SECTION = 8;
+/** The work of a section, in launches times rows, until one has been timed. */
+const FIRST_SECTION = 2048;
 
 export class KernelEngine implements Engine {
   readonly passes: Passes;
@@ -31,8 +33,8 @@ export class KernelEngine implements Engine {
   private readonly pool: Pool;
   private readonly buffers = new Map<string, GPUBuffer>();
   private scratchRows = 0;
-  /** Of the latest chunk: the time of one launch, for each row. */
-  private msPerRow?: number;
+  /** In launches times rows. Fewer rows than ROWS_UNIT take about as long as that many. */
+  private sectionWork = FIRST_SECTION;
   /** The logits are already those of the position after this row, fed with its pick. */
   private continued?: { row: Row; picks: Pending<Pick[]>["result"] };
 
@@ -107,18 +109,26 @@ export class KernelEngine implements Engine {
     await this.compile(this.chunkKind, ids.length);
     const extent = this.setChunk(slot, ids, position);
     const launches = this.kernels.passes[this.chunkKind];
-    const section = this.msPerRow ? Math.ceil(SECTION_MS / (this.msPerRow * ids.length)) : FIRST_SECTION;
-    const [started, done] = [performance.now(), [] as Promise<unknown>[]];
-    for (let first = 0; first < launches.length; first += section) {
+    const rows = Math.max(ids.length, ROWS_UNIT);
+    const done: Promise<unknown>[] = [];
+    let latestEnd = 0;
+    for (let first = 0; first < launches.length; ) {
       await done.at(-IN_FLIGHT);
       if (signal.aborted) return { result: null };
-      queue.submit([this.passes.encode(launches.slice(first, first + section), extent).finish()]);
-      done.push(queue.onSubmittedWorkDone());
+      const wanted = Math.ceil(this.sectionWork / rows);
+      const [section, sent] = [launches.slice(first, first + wanted), performance.now()];
+      first += wanted;
+      queue.submit([this.passes.encode(section, extent).finish()]);
+      const timed = () => {
+        const ms = performance.now() - Math.max(sent, latestEnd);
+        latestEnd = performance.now();
+        // The rest of a chunk that ends soon says nothing about how long a section could be.
+        if (section.length === wanted || ms > SECTION_MS)
+          this.sectionWork = section.length * rows * Math.min(SECTION_MS / ms, MOST_GROWTH);
+      };
+      done.push(queue.onSubmittedWorkDone().then(timed));
     }
-    const timed = () => {
-      this.msPerRow = (performance.now() - started) / launches.length / ids.length;
-    };
-    return { result: done.at(-1)?.then(timed) };
+    return { result: done.at(-1) };
   }
 
   async step(rows: Row[]): Promise<Pending<Pick[]>> {

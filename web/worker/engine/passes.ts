@@ -40,10 +40,12 @@ export class Passes {
 
   /** Gets ready for passes of `launches` with so many rows. Rejects if the device cannot run a kernel. */
   async compile(launches: Launch[], rows: number): Promise<void> {
-    const kernels = [...new Set(launches.map(({ kernel }) => kernel))];
-    await Promise.all(
-      kernels.map((kernel) => this.compileLayout(this.plan.kernels[kernel], this.layoutFor(kernel, rows))),
-    );
+    const compiling = [...new Set(launches.map(({ kernel }) => kernel))].flatMap((index) => {
+      const kernel = this.plan.kernels[index];
+      const layouts = kernel.perPage ? this.chosen[index] : [this.layoutFor(index, rows)];
+      return layouts.map((layout) => this.compileLayout(kernel, layout));
+    });
+    await Promise.all(compiling);
   }
 
   compileLayout({ sources, entry, constants }: Kernel, layout: Layout): Promise<void> {
@@ -70,14 +72,15 @@ export class Passes {
     const pass = encoder.beginComputePass(options);
     for (const launch of launches) {
       const { down, perPage } = this.plan.kernels[launch.kernel];
-      const layout = this.layoutFor(launch.kernel, asRows);
+      const depth = perPage ? Math.min(down, pages) : down;
+      const layout = this.layoutFor(launch.kernel, perPage ? asRows * depth : asRows);
       const ready = this.ready.get(layout) as Ready;
       pass.setPipeline(ready.pipeline);
       pass.setBindGroup(0, ready.groups.get(launch) ?? this.bind(ready, launch));
       pass.dispatchWorkgroups(
         Math.ceil(rows / layout.rows),
         layout.across,
-        perPage ? Math.min(down, pages) : down,
+        depth,
       );
     }
     pass.end();

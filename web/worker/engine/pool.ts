@@ -4,7 +4,7 @@ import { MAX_SLOTS, PAGE } from "../../generated/engine";
 import { replaced, storage } from "./buffers";
 
 /** While the pools grow, about so many bytes are held twice. */
-const GROWING_AT_ONCE = 128 << 20;
+const GROWING_AT_ONCE = 32 << 20;
 
 export class Pool {
   private readonly slotPages: number;

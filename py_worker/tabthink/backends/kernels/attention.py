@@ -19,9 +19,10 @@ from tabthink.engine.port import PAGE
 WINDOW_CHUNK = 256
 #: The most workgroups that share one query's pages in a step.
 _MOST_SPLITS = 128
-#: Query heads in a step's workgroup, best first. It takes them in turn, so a few are better than many; and with one,
-#: every page is read anew for each head.
-_GROUPS = (4, 2, 3, 5, 7, 1)
+#: A step's workgroup takes its query heads in turn. So with few pages, it takes one or two, as long as that makes no
+#: more workgroups than this. With more pages, it takes all that it can, since each group reads every page anew.
+_FEW_WORKGROUPS = 384
+_MOST_GROUPED = 7
 
 
 class AttentionLaunches:
@@ -68,13 +69,16 @@ class AttentionLaunches:
         launches, cache, size = self._launches, attention.cache, attention.cache.size
         splits = min(_MOST_SPLITS, math.ceil((cache.window or self._context) / PAGE) + bool(cache.window))
         # A larger group would pass the 16 KB of workgroup memory that every device has.
-        group = next(
-            n for n in _GROUPS if attention.heads // cache.heads % n == 0 and n * (4 * size + 544) <= 8192
-        )
+        fitting = range(1, min(_MOST_GROUPED, 8192 // (4 * size + 544)) + 1)
+        groups = [count for count in fitting if attention.heads // cache.heads % count == 0]
+        small, large = 2 if 2 in groups and size <= 128 else 1, groups[-1]
         slice = math.gcd(size // 4, 32)
         kernel.sources.append("attention")
         kernel.constants |= literals(SPLITS=splits, SLICE=slice, SLICES=size // 4 // slice)
-        kernel.layouts = [Layout(1, attention.heads // group, literals(GROUP=group))]
+        kernel.layouts = [Layout(1, attention.heads // large, literals(GROUP=large))]
+        if small < large and not launches.is_tiny:
+            across = attention.heads // small
+            kernel.layouts.insert(0, Layout(1, across, literals(GROUP=small), max(1, _FEW_WORKGROUPS // across)))
         kernel.down, kernel.per_page = splits, True
         scratch = launches.plan.step_scratch
         scratch["partials"] = max(scratch.get("partials", 0), 4 * attention.heads * splits * (size + 4))

@@ -1,4 +1,4 @@
-"""Ways to divide a product among workgroups. The first of each list was the quickest on an H100."""
+"""Ways to divide a product among workgroups. The first of each list was the quickest on an H200, or near it."""
 
 import math
 from collections.abc import Iterator
@@ -26,15 +26,15 @@ class Product:
 
 def step_layouts(product: Product, *, tiny: bool) -> list[Layout]:
     """For matrix.wgsl. A workgroup takes 1, 2 or 4 rows: with 8, it was slower."""
-    layouts = []
+    layouts, chunks = [], product.inputs // CHUNK
     for rows, most_rows in ((1, 1), (2, 2), (4, 0)):
         # With a lane for each chunk, an output's loads are all in flight at once. But a large matrix keeps the GPU
-        # busy anyway, and there fewer lanes leave less to add up.
-        turns = 1 if product.outputs <= 4096 else 2 if product.outputs <= 32768 and rows <= 2 else 3
-        others = (
-            [] if tiny or rows == 2 else [(2 * turns, 128), (6 * turns, 128), (2 * turns, 64), (turns, 256)]
-        )
-        for each in [(turns, 128), *others]:
+        # busy anyway, and there fewer lanes leave less to add up, and more teams share each load of the inputs.
+        is_large = product.outputs > (65536 if rows <= 2 else 16384)
+        turns = math.ceil(chunks / 16) if is_large else 1 if product.outputs <= 8192 else 2
+        threads = 256 if 96 <= chunks <= 128 or chunks > 512 else 128
+        others = [] if tiny or rows == 2 else [(2 * turns, 128), (6 * turns, 128), (2 * turns, 64), (turns, 384 - threads)]
+        for each in [(turns, threads), *others]:
             if (layout := step_layout(product, rows, most_rows, *each)) not in layouts:
                 layouts.append(layout)
     return layouts
@@ -56,6 +56,7 @@ def step_layout(product: Product, rows: int, most_rows: int, turns: int, threads
     constants = literals(
         ROWS=rows,
         SHORT=rows == 1 and turns <= 6,
+        RAISED=rows == 1 and product.form.bits == 4 and product.form.block_size >= CHUNK,
         LANES=lanes,
         TEAMS=teams,
         TURNS=turns,
@@ -79,7 +80,7 @@ def tile_layouts(product: Product, *, packed: bool, tiny: bool) -> list[Layout]:
         yield SHORT_CHUNK, 8, 8, 4
         yield from (
             (0, *each)
-            for each in (((16, 8, 8), (16, 8, 4), (16, 16, 4)) if packed else ((16, 8, 4), (8, 8, 8)))
+            for each in (((16, 8, 4), (16, 8, 8), (16, 16, 4)) if packed else ((16, 8, 4), (8, 8, 8)))
         )
 
     return [tile_layout(product, *shape) for shape in shapes()]

@@ -134,4 +134,5 @@ def _reader(
     constants |= literals(
         BITS=form.bits, BLOCK=form.block_size, ZERO_POINTS=form.zero_points, SCALES=scales, SCALE_WORDS=words
     )
-    return "quantised", constants, buffers
+    # A layout may set this.
+    return "quantised", constants | literals(RAISED=False), buffers

@@ -3,7 +3,7 @@
 
 @group(0) @binding(4) var<storage, read> values: array<vec2u>;
 
-const HAS_MINIMUM = false;
+const SUBTRACTS = false;
 
 // 32 weights of one output, as they are stored. Floats of 16 bits fill half of each quad.
 alias Chunk = array<vec4u, 8>;
@@ -29,4 +29,4 @@ fn unpack_quad(chunk: Chunk, quad: u32) -> vec4f {
 
 fn scale_of(chunk: Chunk, quad: u32) -> f32 { return 1; }
 
-fn minimum_of(chunk: Chunk) -> f32 { return 0; }
+fn minimum_of(chunk: Chunk) -> vec2f { return vec2f(); }

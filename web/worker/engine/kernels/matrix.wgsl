@@ -45,8 +45,8 @@ fn scales_of(tile: Tile, at: u32) -> vec4f {
   return vec4f(scale_of(tile[0], at), scale_of(tile[1], at), scale_of(tile[2], at), scale_of(tile[3], at));
 }
 
-fn minimums_of(tile: Tile) -> vec4f {
-  return vec4f(minimum_of(tile[0]), minimum_of(tile[1]), minimum_of(tile[2]), minimum_of(tile[3]));
+fn minimums_of(tile: Tile) -> mat2x4f {
+  return transpose(mat4x2f(minimum_of(tile[0]), minimum_of(tile[1]), minimum_of(tile[2]), minimum_of(tile[3])));
 }
 
 // This lane's share of the products. With PAIRED, the second half of the teams takes the second matrix.
@@ -59,8 +59,8 @@ fn lane_sums(thread: u32, group: vec3u) -> Sums {
     let chunk = min(turn * LANES + thread % LANES, CHUNKS - 1u);
     let counted = f32(turn * LANES + thread % LANES < CHUNKS);
     let tile = load_tile(quad, chunk);
-    // A block's minimum is the same for all its weights, so it meets only the sum of their inputs.
-    var input_sums = array<f32, ROWS>();
+    // A block's minimum is the same for all its even weights, and all its odd ones, so it meets only sums of inputs.
+    var input_sums = array<vec2f, ROWS>();
     /* unroll */ for (var run = 0u; run < RUNS; run++) {
       var unscaled = Sums();
       /* unroll */ for (var step = 0u; step < RUN_QUADS; step++) {
@@ -69,13 +69,13 @@ fn lane_sums(thread: u32, group: vec3u) -> Sums {
         /* unroll */ for (var row = 0u; row < ROWS; row++) {
           let inputs = source[(group.x * ROWS + row) * ROW_QUADS + place];
           unscaled[row] = accumulate(weights, inputs, unscaled[row]);
-          if (HAS_MINIMUM) { input_sums[row] += inputs.x + inputs.y + inputs.z + inputs.w; }
+          if (SUBTRACTS) { input_sums[row] += inputs.xy + inputs.zw; }
         }
       }
       let scale = counted * scales_of(tile, RUN_QUADS * run);
       /* unroll */ for (var row = 0u; row < ROWS; row++) { sums[row] = fma(unscaled[row], scale, sums[row]); }
     }
-    if (HAS_MINIMUM) {
+    if (SUBTRACTS) {
       /* unroll */ for (var row = 0u; row < ROWS; row++) { sums[row] -= minimums_of(tile) * (counted * input_sums[row]); }
     }
   }

@@ -5,6 +5,9 @@
 // - `values`: 8 bits each, or the lowest 4, with the earlier of a pair in the lower bits.
 // - `scales`: SCALE_WORDS words, in the way that SCALES names.
 // - `extra`: the zero points, if ZERO_POINTS is 1; or the bits above the fourth, in the order of `unpack_bytes`.
+//
+// With RAISED, 4-bit values are unpacked with 1,024 added to the even ones and 64 to the odd, which takes fewer
+// operations. That and the zero point then count as part of the minimum. It pays where a weight meets only one row.
 
 const FLOAT32 = 0u;
 const FLOAT16 = 1u;
@@ -18,6 +21,8 @@ const BLOCKS = (INPUTS + BLOCK - 1u) / BLOCK;
 const CHUNK_VECTORS = 1u + BITS / 8u;
 const VECTORS = BLOCKS * BLOCK / 32u * CHUNK_VECTORS;
 const HAS_MINIMUM = SCALES == PAIRS || (SCALES == TWO_LEVELS && BITS < 6u);
+// Whether `minimum_of` can be other than 0.
+const SUBTRACTS = HAS_MINIMUM || RAISED == 1u;
 const MIDDLE = 1u << (BITS - 1u);
 
 // The sizes are fixed so that bounds are checked against constants. No buffer may be smaller than its array.
@@ -93,6 +98,13 @@ fn unpack_bytes(chunk: Chunk, word: u32) -> u32 {
 // the value's lowest bit worth 1. Then the float's leading power of two is taken off.
 fn unpack_quad(chunk: Chunk, quad: u32) -> vec4f {
   let zero = chunk.zeros[quad / 4u];
+  if (RAISED == 1u) {
+    // Each half of a word becomes a float16, and the two halves belong to neighbouring quads.
+    let word = chunk.words[0][quad / 2u];
+    let halves = (vec2u(word, word >> 8u).xxyy & vec2u(0x000f000f, 0x00f000f0).xyxy) | vec2u(0x64006400, 0x54005400).xyxy;
+    return transpose(mat4x2f(
+      unpack2x16float(halves.x), unpack2x16float(halves.y), unpack2x16float(halves.z), unpack2x16float(halves.w)))[quad % 2u];
+  }
   if (BITS == 4u) {
     const ONE = 0x3f800000u;
     const MASKS = vec4u(0x780, 0x7800, 0x78000, 0x780000) | vec4u(ONE);
@@ -114,4 +126,8 @@ fn unpack_quad(chunk: Chunk, quad: u32) -> vec4f {
 
 fn scale_of(chunk: Chunk, quad: u32) -> f32 { return chunk.scales[quad / 4u]; }
 
-fn minimum_of(chunk: Chunk) -> f32 { return chunk.minimum; }
+// For the even weights of the chunk, and for the odd ones.
+fn minimum_of(chunk: Chunk) -> vec2f {
+  if (RAISED == 1u) { return chunk.scales.x * (vec2f(1024, 64) + chunk.zeros.x) + chunk.minimum; }
+  return vec2f(chunk.minimum);
+}

@@ -12,7 +12,7 @@ fn load_tile(thread: u32, group: vec3u, index: u32) {
   for (var column = thread; column < COLUMNS; column += THREADS) {
     let chunk = load_chunk(output_of(group, column), index);
     /* unroll */ for (var quad = 0u; quad < 8u; quad++) {
-      tile_weights[quad * COLUMNS + column] = unpack_quad(chunk, quad) * scale_of(chunk, quad) - minimum_of(chunk);
+      tile_weights[quad * COLUMNS + column] = unpack_quad(chunk, quad) * scale_of(chunk, quad) - minimum_of(chunk).xyxy;
     }
   }
   for (var first = 0u; first < 8u * ROWS; first += THREADS) {
