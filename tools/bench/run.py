@@ -115,7 +115,10 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         results["native"] = measure_natively(
             options.llama_bench, gguf_of(model), options.tokens, options.runs
         )
-    sizes = {name: getattr(options, name) for name in ("lengths", "counts", "runs", "tokens", "long_tokens", "replies")}
+    sizes = {
+        name: getattr(options, name)
+        for name in ("lengths", "counts", "runs", "tokens", "long_tokens", "replies")
+    }
     if options.baseline:
         with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
             host.use_site(options.baseline)

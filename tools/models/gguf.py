@@ -76,8 +76,8 @@ def _size(kind: str, sizes: tuple[int, ...]) -> int:
     return 4 * math.prod(sizes) if kind == "F32" else math.prod(sizes) // _TYPES[kind][1] * _TYPES[kind][2]
 
 
-def _floats(name: str, sizes: tuple[int, ...], shape: Shape, random: np.random.Generator) -> np.ndarray:
-    values: np.ndarray = random.normal(0, 0.3, sizes[::-1]).astype(np.float32)
+def _floats(name: str, sizes: tuple[int, ...], shape: Shape, random: np.random.Generator) -> Any:
+    values = random.normal(0, 0.3, sizes[::-1]).astype(np.float32)
     if name.endswith("ssm_a"):
         return -np.abs(values)
     # Gemma 4 does not scale its scores down: its norms have learned to.

@@ -77,11 +77,7 @@ export class Passes {
       const ready = this.ready.get(layout) as Ready;
       pass.setPipeline(ready.pipeline);
       pass.setBindGroup(0, ready.groups.get(launch) ?? this.bind(ready, launch));
-      pass.dispatchWorkgroups(
-        Math.ceil(rows / layout.rows),
-        layout.across,
-        depth,
-      );
+      pass.dispatchWorkgroups(Math.ceil(rows / layout.rows), layout.across, depth);
     }
     pass.end();
     return encoder;

@@ -78,7 +78,9 @@ class AttentionLaunches:
         kernel.layouts = [Layout(1, attention.heads // large, literals(GROUP=large))]
         if small < large and not launches.is_tiny:
             across = attention.heads // small
-            kernel.layouts.insert(0, Layout(1, across, literals(GROUP=small), max(1, _FEW_WORKGROUPS // across)))
+            kernel.layouts.insert(
+                0, Layout(1, across, literals(GROUP=small), max(1, _FEW_WORKGROUPS // across))
+            )
         kernel.down, kernel.per_page = splits, True
         scratch = launches.plan.step_scratch
         scratch["partials"] = max(scratch.get("partials", 0), 4 * attention.heads * splits * (size + 4))

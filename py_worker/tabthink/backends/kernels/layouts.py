@@ -33,7 +33,11 @@ def step_layouts(product: Product, *, tiny: bool) -> list[Layout]:
         is_large = product.outputs > (65536 if rows <= 2 else 16384)
         turns = math.ceil(chunks / 16) if is_large else 1 if product.outputs <= 8192 else 2
         threads = 256 if 96 <= chunks <= 128 or chunks > 512 else 128
-        others = [] if tiny or rows == 2 else [(2 * turns, 128), (6 * turns, 128), (2 * turns, 64), (turns, 384 - threads)]
+        others = (
+            []
+            if tiny or rows == 2
+            else [(2 * turns, 128), (6 * turns, 128), (2 * turns, 64), (turns, 384 - threads)]
+        )
         for each in [(turns, threads), *others]:
             if (layout := step_layout(product, rows, most_rows, *each)) not in layouts:
                 layouts.append(layout)

@@ -14,7 +14,7 @@ fn embed(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) gr
   if (output < MATRIX_OUTPUTS && index < INPUTS / 32u) {
     let chunk = load_chunk(output, index);
     let quad = thread % 8u;
-    let weights = unpack_quad(chunk, quad) * scale_of(chunk, quad) - minimum_of(chunk);
+    let weights = unpack_quad(chunk, quad) * scale_of(chunk, quad) - minimum_of(chunk).xyxy;
     finish(group.x, place_of(index, quad), weights * SCALE);
   }
 }
