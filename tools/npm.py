@@ -12,7 +12,7 @@ from tools import licenses, typegen, wheels
 from tools.environment import MODULES, ROOT, call, ensure_node_modules, program
 
 #: The groups of wheels that a model needs, and the parts of our own wheel that it does not.
-_GROUPS = ("boot", "graph")
+_GROUPS = ("boot", "graph", "embedding")
 _PAGE_ONLY = {"chat", "remote"}
 _TYPED = ("index", "types", "errors")
 

@@ -27,7 +27,8 @@ GROUPS = {
     "installer": ["micropip==0.11.1"],
     "graph": ["protobuf==7.37.1"],
     "maths": ["sympy==1.14.0", "mpmath==1.3.0", "lark==1.3.1"],
-    "documents": [],
+    "documents": ["diff-match-patch==20241021"],
+    "embedding": [],
     "text": ["chardet==7.8.0"],
     "pdf": ["pypdfium2==5.16.0"],
     "xls": ["xlrd==2.0.2"],
@@ -35,7 +36,7 @@ GROUPS = {
     "numpy": ["numpy==2.6.0rc1"],
 }
 #: These go under `later/`, which the service worker stores only after the first reply.
-LATER = ("documents", "text", "pdf", "xls", "picture", "numpy")
+LATER = ("documents", "embedding", "text", "pdf", "xls", "picture", "numpy")
 #: Only the models are taken from this wheel. They go under `on-demand/`, which is stored only once it is used.
 RECOGNITION = "rapidocr==3.10.0"
 RECOGNITION_MODELS = {"detection": "PP-OCRv6_det_small.onnx", "reading": "PP-OCRv6_rec_small.onnx"}
@@ -45,7 +46,17 @@ OFFERED = ("matplotlib", "pandas")
 PLATFORMS = {"markupsafe": "manylinux2014_x86_64", "onnxruntime": "manylinux_2_28_x86_64"}
 PLATFORMS |= dict.fromkeys(["numpy", "pypdfium2"], "pyemscripten_2026_0_wasm32")
 #: Native only, given to the sandbox as text, or in a wheel of its own.
-NOT_AT_BOOT = {"cli", "native", "server", "site", "__main__.py", "sandbox", "script.py", "documents"}
+NOT_AT_BOOT = {
+    "cli",
+    "native",
+    "server",
+    "site",
+    "__main__.py",
+    "sandbox",
+    "script.py",
+    "documents",
+    "embedding",
+}
 PYODIDE_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"]
 ORT_BUILDS = {"jspi": ".jspi", "webgpu": ".asyncify", "wasm": ""}
 COMPILER = Path(__file__).with_name("compile.mjs")
@@ -65,7 +76,8 @@ def write() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         sources = {group: [_download(pin) for pin in pins] for group, pins in GROUPS.items()}
         sources["boot"].append(_own_wheel(Path(scratch), "tabthink", lambda part: part not in NOT_AT_BOOT))
-        sources["documents"].append(_own_wheel(Path(scratch), "tabthink_documents", "documents".__eq__))
+        for part in ("documents", "embedding"):
+            sources[part].append(_own_wheel(Path(scratch), f"tabthink_{part}", part.__eq__))
         sources["stdlib"] = [MODULES / "pyodide/python_stdlib.zip"]
         compiled = _compile([source for group in sources.values() for source in group])
     later = {source for group in LATER for source in sources[group]}

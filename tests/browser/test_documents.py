@@ -96,7 +96,8 @@ def test_offline_a_pdf_is_cited_and_a_csv_computed_and_all_is_kept_until_its_las
 
     chat.ready().new_chat()
     chat.button("Add a folder or a stored file").click()
-    page.get_by_role("dialog").get_by_role("button", name="long.pdf").click()
+    page.get_by_role("checkbox", name="long.pdf").check()
+    chat.button("Add 1 file").click()
     expect(page.get_by_role("dialog")).to_have_count(0)
     chat.ask("Again, the keeper")
     expect(chat.button("long.pdf, page 17")).to_be_visible()
@@ -136,11 +137,13 @@ def test_each_format_in_a_folder_is_read_or_refused_by_name_and_reading_can_be_c
     read = sorted({path.name for path in FIXTURES.iterdir()} - {"encrypted.pdf", "scan.pdf"})
     assert page.evaluate(TEXTS) == {name: [section.text for section in sections(name)] for name in read}
     assert chat.violations() == []
+    chat.button(f"{len(read) - 3} more").click()
     chat.button("book.xlsxwriter.xlsx 2 not read").click()
     expect(page.get_by_role("dialog")).to_contain_text("Zip | 02134")
     page.reload()
+    chat.button(f"{len(read) - 3} more").click()
     chat.button("Remove sales.xlsx").click()
-    expect(page.locator(".chip")).to_have_count(len(read) - 1)
+    expect(page.locator("span.chip")).to_have_count(len(read) - 1)
     chat.until(lambda: "sales.xlsx" not in page.evaluate(STORED))
     assert chat.errors == []
 

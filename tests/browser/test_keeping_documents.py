@@ -111,19 +111,25 @@ class Walk:
         name = name or f"{self.random.choice('abcdef')}.txt"
         file = {"name": name, "mimeType": "text/plain", "buffer": text_of(name).encode()}
         self.tab.page.get_by_label("Attach files").set_input_files(file)
-        expect(self.tab.button(f"Remove {name}")).to_be_visible()
+        expect(
+            self.tab.button(f"Remove {name}")
+            .or_(self.tab.page.locator(".attached > .chip[aria-expanded]"))
+            .first
+        ).to_be_visible()
         expect(self.tab.button("Cancel reading")).to_have_count(0)
 
     def library(self):
         self.writable()
         self.tab.button("stored file").click()
         dialog = self.tab.page.get_by_role("dialog")
-        expect(dialog.locator("small")).to_be_visible()
+        expect(dialog.get_by_text("again")).to_be_visible()
         return dialog
 
     def reuse(self):
         dialog = self.library()
-        if not self.pick(dialog.locator(".chip")):
+        if self.pick(dialog.get_by_role("checkbox")):
+            dialog.locator(".primary").click()
+        else:
             self.tab.page.keyboard.press("Escape")
         expect(dialog).to_have_count(0)
 
@@ -221,7 +227,8 @@ def test_every_held_document_is_whole_and_no_other_is_left(
         walk.other_tab()
         walk.delete()
         assert walk.settled() == []
-        dialog.get_by_role("button", name="sent.txt").click()
+        dialog.get_by_role("checkbox", name="sent.txt").check()
+        dialog.get_by_role("button", name="Add 1 file").click()
         expect(dialog.get_by_role("alert")).to_contain_text("sent.txt is not stored")
         dialog.get_by_role("button", name="Close").click()
         walk.full_quota(undo_with_a_notice)

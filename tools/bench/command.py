@@ -45,6 +45,8 @@ SUITES = (
     "native",
     "accuracy",
     "documents",
+    "folders",
+    "extraction",
     "reading",
     "scans",
     "guessing",

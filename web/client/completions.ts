@@ -1,8 +1,15 @@
-/** `chat.completions`, over a `fetch`. */
+/** `chat.completions` and `embeddings`, over a `fetch`. */
 
 import { EventSourceParserStream } from "eventsource-parser/stream";
 import { TabthinkError } from "./errors";
-import type { ChatCompletionChunk, ChatCompletionRequest, Completions, RequestOptions } from "./types";
+import type {
+  ChatCompletionChunk,
+  ChatCompletionRequest,
+  Completions,
+  EmbeddingRequest,
+  Embeddings,
+  RequestOptions,
+} from "./types";
 
 export function completionsOver(fetch: typeof globalThis.fetch): Completions {
   async function create(request: ChatCompletionRequest, { signal }: RequestOptions = {}) {
@@ -14,6 +21,14 @@ export function completionsOver(fetch: typeof globalThis.fetch): Completions {
     return response.ok && request.stream ? chunksOf(response, signal) : checked(await response.json());
   }
   return { create } as Completions;
+}
+
+export function embeddingsOver(fetch: typeof globalThis.fetch): Embeddings {
+  async function create(request: EmbeddingRequest, { signal }: RequestOptions = {}) {
+    const response = await fetch("/v1/embeddings", { method: "POST", body: JSON.stringify(request), signal });
+    return checked(await response.json());
+  }
+  return { create };
 }
 
 function checked<T extends { error?: { message: string; code: string; param: string | null } }>(value: T): T {

@@ -1,7 +1,7 @@
 /** A model in a worker, behind OpenAI's API. */
 
 import type { Event, Ready } from "../generated/protocol";
-import { completionsOver } from "./completions";
+import { completionsOver, embeddingsOver } from "./completions";
 import { Connection, isCrash } from "./connection";
 import { errorOf } from "./errors";
 import { fetchThrough } from "./fetch";
@@ -59,7 +59,7 @@ export async function startEngine(createWorker: () => Worker, options: EngineOpt
     loaded ??= restarted.then(load);
     loaded.catch(forget);
     await loaded;
-    return fetchThrough(connection, request);
+    return fetchThrough(connection, request, hub);
   };
   return {
     model: ready.model,
@@ -68,6 +68,7 @@ export async function startEngine(createWorker: () => Worker, options: EngineOpt
     context: ready.context,
     warnings: ready.warnings,
     chat: { completions: completionsOver(fetch) },
+    embeddings: embeddingsOver(fetch),
     fetch,
     unload: async () => unload(),
   };

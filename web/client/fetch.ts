@@ -3,9 +3,13 @@
 import type { Connection } from "./connection";
 import { errorOf } from "./errors";
 
-export async function fetchThrough(connection: Connection, request: Request): Promise<Response> {
+export async function fetchThrough(
+  connection: Connection,
+  request: Request,
+  hub?: string,
+): Promise<Response> {
   const { method, signal } = request;
-  const data = { method, path: new URL(request.url).pathname, body: await request.text() };
+  const data = { method, path: new URL(request.url).pathname, body: await request.text(), hub };
   signal.throwIfAborted();
   return new Promise((resolve, reject) => {
     const encoder = new TextEncoder();

@@ -38,6 +38,7 @@ export interface Engine {
   /** What a user should know, such as that the GPU is imitated in software. */
   readonly warnings: string[];
   readonly chat: { readonly completions: Completions };
+  readonly embeddings: Embeddings;
   /** Answers OpenAI's `/chat/completions`, `/responses` and `/models`, under any base URL, without the network. */
   readonly fetch: (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
   /** Frees the model's memory. Open and later requests fail with the code `engine_closed`. The files stay on disk. */
@@ -194,4 +195,27 @@ export interface ChatCompletionChunk {
     finish_reason: FinishReason | null;
   })[];
   usage?: Usage | null;
+}
+
+export interface EmbeddingRequest {
+  input: string | string[];
+  model?: string;
+  encoding_format?: "float" | "base64";
+}
+
+export interface EmbeddingList<Vector = number[]> {
+  object: "list";
+  model: string;
+  /** `truncated` is set for a text of which only the first 128 tokens were read. */
+  data: { object: "embedding"; index: number; embedding: Vector; truncated?: true }[];
+  usage: { prompt_tokens: number; total_tokens: number };
+}
+
+/** The first call downloads the embedding model, 480 MB, from the engine's hub. */
+export interface Embeddings {
+  create(
+    request: EmbeddingRequest & { encoding_format: "base64" },
+    options?: RequestOptions,
+  ): Promise<EmbeddingList<string>>;
+  create(request: EmbeddingRequest, options?: RequestOptions): Promise<EmbeddingList>;
 }

@@ -10,6 +10,8 @@ export interface Stored {
   json: Blob;
   /** What Run finds in its working folder, by name. */
   files: [string, Blob][];
+  /** Of its sentences, for search by meaning (documents/meaning.py). They are only a cache. */
+  vectors?: { version: number; data: Blob };
 }
 
 interface Schema extends DBSchema {
@@ -27,6 +29,23 @@ export const get = (id: string) => using((database) => database.get("documents",
 export const all = () => using((database) => database.getAll("documents"));
 export const ids = () => using((database) => database.getAllKeys("documents"));
 export const remove = (id: string) => using((database) => database.delete("documents", id));
+
+/** Vectors of another version are made again. */
+const VECTORS_VERSION = 1;
+
+export async function vectors(id: string): Promise<Uint8Array | undefined> {
+  const kept = (await get(id))?.vectors;
+  return kept?.version === VECTORS_VERSION ? new Uint8Array(await kept.data.arrayBuffer()) : undefined;
+}
+
+/** In one transaction, so that a document which was deleted meanwhile does not come back. */
+export const keepVectors = (id: string, data: Uint8Array<ArrayBuffer>) =>
+  using(async (database) => {
+    const { store, done } = database.transaction("documents", "readwrite");
+    const stored = await store.get(id);
+    const vectors = { version: VECTORS_VERSION, data: new Blob([data]) };
+    await Promise.all([stored && store.put({ ...stored, vectors }), done]);
+  });
 
 /** How long a document is held after it is stored, so that its id can reach the draft that will hold it. */
 const HANDOVER_MS = 2000;

@@ -3,13 +3,14 @@
 import io
 import json
 from collections.abc import Awaitable, Callable, Iterator, Sequence
-from contextlib import contextmanager
-from typing import Any, BinaryIO, cast
+from contextlib import contextmanager, suppress
+from typing import TYPE_CHECKING, Any, BinaryIO, cast
 
 import tabthink_host as host
-from pyodide.ffi import JsException, create_proxy
+from pyodide.ffi import JsException, create_proxy, to_js
 
 from tabthink.browser.checks import BrowserChecker
+from tabthink.browser.embedding import LazyEmbedding
 from tabthink.chat.ports import Json, Record
 from tabthink.check.judge import Judge
 from tabthink.errors import TabthinkError
@@ -17,9 +18,12 @@ from tabthink.handlers.chats import StoredChats
 from tabthink.handlers.checks import ChatChecks
 from tabthink.worker import Worker
 
+if TYPE_CHECKING:
+    from tabthink.documents.meaning import Embedder
 
-def attach(worker: Worker) -> None:
-    chats = StoredChats(worker, BrowserStore(), BrowserTabs(), BrowserUploads(), BrowserDocuments())
+
+def attach(worker: Worker, embedding: LazyEmbedding) -> None:
+    chats = StoredChats(worker, BrowserStore(), BrowserTabs(), BrowserUploads(), BrowserDocuments(embedding))
     worker.judge = Judge(BrowserChecker())
     ChatChecks(chats.coordinator, worker.judge)
 
@@ -74,6 +78,9 @@ class BrowserStore:
 
 
 class BrowserDocuments:
+    def __init__(self, embedding: LazyEmbedding) -> None:
+        self._embedding = embedding
+
     async def load_code(self) -> None:
         try:
             await host.require("documents")
@@ -95,6 +102,23 @@ class BrowserDocuments:
     async def add(self, attachment: Json, document: Json, files: dict[str, str]) -> None:
         with _storage():
             await host.documents.add(*map(json.dumps, (attachment, document, files)))
+
+    async def embedder(self) -> "Embedder | None":
+        with suppress(JsException, TabthinkError):
+            if embedder := await (await self._embedding.get()).if_stored():
+                await host.require("numpy")
+                return embedder
+        return None
+
+    async def vectors(self, document: str) -> bytes | None:
+        with suppress(JsException):
+            stored = await host.documents.vectors(document)
+            return None if stored is None else cast(bytes, stored.to_bytes())
+        return None
+
+    async def keep_vectors(self, document: str, vectors: bytes) -> None:
+        with suppress(JsException):
+            await host.documents.keepVectors(document, to_js(vectors))
 
     async def hold(self, documents: Sequence[str]) -> Callable[[], None]:
         with _storage():

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import tabthink_host as host
 
 from tabthink.browser import library
+from tabthink.browser.embedding import LazyEmbedding
 from tabthink.browser.runtime import BrowserRuntime
 from tabthink.handlers.bare import BareReplies
 from tabthink.handlers.fetching import Fetches
@@ -13,13 +14,14 @@ from tabthink.protocol.codec import encode
 from tabthink.worker import Worker
 
 
-def assemble() -> tuple[Worker, BrowserRuntime]:
+def assemble() -> tuple[Worker, BrowserRuntime, LazyEmbedding]:
     worker = Worker(lambda event: host.post(json.dumps(encode(event))))
     runtime = BrowserRuntime()
     BareReplies(worker)
-    Fetches(worker)
+    embedding = LazyEmbedding(worker)
+    Fetches(worker, embedding.respond)
     library.attach(worker, runtime)
-    return worker, runtime
+    return worker, runtime, embedding
 
 
 def start() -> Callable[[str], None]:

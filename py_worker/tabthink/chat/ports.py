@@ -1,7 +1,10 @@
 """What chats need from their surroundings."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from typing import Any, BinaryIO, Protocol, TypedDict
+from typing import TYPE_CHECKING, Any, BinaryIO, Protocol, TypedDict
+
+if TYPE_CHECKING:
+    from tabthink.documents.meaning import Embedder
 
 Json = dict[str, Any]
 
@@ -51,6 +54,14 @@ class DocumentStore(Protocol):
 
     async def add(self, attachment: Json, document: Json, files: dict[str, str]) -> None:
         """Leaves a document that is stored already as it is."""
+
+    async def embedder(self) -> "Embedder | None":
+        """The embedding model, if the user has downloaded it and it can be loaded."""
+
+    async def vectors(self, document: str) -> bytes | None:
+        """What `keep_vectors` stored with the document. They are only a cache, so neither call fails."""
+
+    async def keep_vectors(self, document: str, vectors: bytes) -> None: ...
 
     async def hold(self, documents: Sequence[str]) -> Callable[[], None]:
         """Keeps documents that no stored chat names from being removed. Gives the function that ends this."""

@@ -27,8 +27,9 @@ from tabthink.reply.request import Control, Message, Prefix, Request
 #: UTF-8 bytes of reasoning and answer together.
 SIZE_LIMIT = 2 * 1024 * 1024
 
-#: Adds a chat's documents to its messages, and calls its last argument as that comes further.
-Prepare = Callable[[Replier, list[Message], Control, Callable[[], None]], Awaitable[list[Message]]]
+#: Adds a chat's documents to its messages, and calls its last argument as that comes further. It gives None
+#: if it was stopped, or if it has written the reply itself.
+Prepare = Callable[[Replier, list[Message], Control, Callable[[], None]], Awaitable[list[Message] | None]]
 #: Writes a message in a Replier's place, and calls its second argument when it has changed more than the text.
 Generate = Callable[[ChatMessage, Callable[[], None], Replier, Request, Control], AsyncGenerator[Piece, None]]
 
@@ -99,12 +100,11 @@ class Reply:
         self._started = asyncio.get_running_loop().time()
         self._on_change()
         if prepare:
-            self.request.messages = await prepare(
-                replier, self.request.messages, self.control, self._on_change
-            )
-            if self.control.stop:
-                self._end(self.control.stop)
+            messages = await prepare(replier, self.request.messages, self.control, self._on_change)
+            if messages is None or self.control.stop:
+                self._end(self.control.stop or "stop")
                 return
+            self.request.messages = messages
             self._start_marks()
             self._on_change()
         write = partial(generate, self.message, self._on_change, replier) if generate else replier.generate

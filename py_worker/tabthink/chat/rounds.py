@@ -33,7 +33,7 @@ def enlist(conversation: Conversation, first: ChatMessage, count: int) -> list[C
         first.attempt = ReplyAttempt(max(rounds, default=0) + 1)
     added = [conversation.add(first.parent, "assistant", "") for _ in range(count)]
     for message in added:
-        message.attempt = ReplyAttempt(first.attempt.round)
+        message.attempt, message.reading = ReplyAttempt(first.attempt.round), first.reading
     conversation.head.leaf = leaf
     return added
 

@@ -16,6 +16,8 @@ _SUBCOMMANDS = {
     "serve": "serve the site, and a model on the CPU over HTTP",
     "chat": "chat with a model in the terminal, on the CPU",
     "read": "print a file as the model would get it, with text recognition for scans and pictures",
+    "extract": "ask each file for each field, and print a table as CSV",
+    "compare": "print the passages in which two files differ, with their pages",
     "check": "check the answers in a JSON Lines file with SymPy",
 }
 

@@ -3,23 +3,22 @@
 import argparse
 import io
 import os
-import re
 import stat
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import TextIO
+from typing import get_args
 
-from tabthink.cli.files import Files
+from tabthink.cli.files import Files, add_search_flags
 from tabthink.cli.source import add_model_flags, source_of
+from tabthink.cli.terminal import aside, use_utf8, write
 from tabthink.errors import TabthinkError
 from tabthink.native.api import LocalModel, Reply
+from tabthink.protocol.documents import Way
 from tabthink.protocol.generation import Consensus, Options
 
 #: Characters of piped input. No context can hold more.
 INPUT_LIMIT = 1 << 20
-#: A terminal would obey these, and the model's text must stay text.
-_CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,6 +36,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="PATH",
         help="a document or a folder to ask about; repeatable",
     )
+    parser.add_argument(
+        "--way",
+        choices=get_args(Way),
+        help="search the files, read all of them, ask each, or compare two (default: told from the question)",
+    )
+    add_search_flags(parser)
     parser.add_argument("--system", metavar="TEXT", help="a system message")
     parser.add_argument("--temperature", type=float, metavar="T", help="0 is greedy (default: the model's)")
     parser.add_argument("--seed", type=int, metavar="N", help="makes sampling repeatable")
@@ -61,14 +66,13 @@ def run(arguments: argparse.Namespace) -> int:
     history = [{"role": "system", "content": arguments.system}] if arguments.system else []
     converses = not arguments.prompt and sys.stdin is not None and sys.stdin.isatty()
     prompt = "" if converses else _prompt(" ".join(arguments.prompt))
-    files = Files(arguments.file) if arguments.file else None
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")
+    files = Files(arguments.file, arguments, arguments.way) if arguments.file else None
+    use_utf8()
     if sys.stderr.isatty():
-        _aside(f"Loading {source.name}…\n")
+        aside(f"Loading {source.name}…\n")
     with LocalModel(source) as model:
         for warning in model.warnings:
-            _aside(warning + "\n")
+            aside(warning + "\n")
         if converses:
             _converse(model, history, options, files)
             return 0
@@ -97,7 +101,7 @@ def _converse(
 ) -> None:
     with suppress(ImportError):
         import readline  # noqa: F401  (gives `input` line editing and a history)
-    _aside("Ctrl-C stops a reply, /new starts again, and Ctrl-D leaves.\n")
+    aside("Ctrl-C stops a reply, /new starts again, and Ctrl-D leaves.\n")
     history = opening
     while True:
         try:
@@ -109,6 +113,8 @@ def _converse(
             return
         if text == "/new":
             history = opening
+            if files:
+                files.before = None
         elif text:
             asked = [*history, {"role": "user", "content": text}]
             try:
@@ -117,7 +123,7 @@ def _converse(
                     {"role": "assistant", "content": _ask(model, asked, options, files).answer},
                 ]
             except KeyboardInterrupt:
-                _aside("[Stopped.]\n")
+                aside("[Stopped.]\n")
             except TabthinkError as error:
                 print(f"tabthink: {error}", file=sys.stderr)
 
@@ -125,8 +131,14 @@ def _converse(
 def _ask(model: LocalModel, messages: list[dict[str, str]], options: Options, files: Files | None) -> Reply:
     """Prints the reply as it comes. After Ctrl-C it has no `reason`."""
     if files:
-        messages, given = files.brief(model, messages)
-        _aside("".join(f"{line}\n" for line in given))
+        briefed, given = files.brief(model, messages)
+        aside("".join(f"{line}\n" for line in given))
+        if isinstance(briefed, str):
+            table = Reply()
+            table.answer, table.reason = briefed, "stop"
+            write(sys.stdout, briefed + "\n")
+            return table
+        messages = briefed
     reply = model.generate(
         messages,
         temperature=options.temperature,
@@ -140,18 +152,18 @@ def _ask(model: LocalModel, messages: list[dict[str, str]], options: Options, fi
     try:
         for delta in reply:
             if delta.phase == "thinking":
-                _aside(delta.text)
+                aside(delta.text)
                 continue
             if reply.reasoning and reply.answer == delta.text:
-                _aside("\n" if reply.reasoning.endswith("\n") else "\n\n")
-            _write(sys.stdout, delta.text)
+                aside("\n" if reply.reasoning.endswith("\n") else "\n\n")
+            write(sys.stdout, delta.text)
     except KeyboardInterrupt:
         reply.stop()
     finally:
         if reply.answer or reply.reasoning:
-            _write(sys.stdout if reply.answer else sys.stderr, "\n")
+            write(sys.stdout if reply.answer else sys.stderr, "\n")
     for note in _notes(reply):
-        _aside(f"[{note}]\n")
+        aside(f"[{note}]\n")
     return reply
 
 
@@ -179,16 +191,3 @@ def _tally(consensus: Consensus) -> str:
         if consensus.votes > 1
         else f"Only {share} says {consensus.answer}."
     )
-
-
-def _aside(text: str) -> None:
-    _write(sys.stderr, text, dim=True)
-
-
-def _write(stream: TextIO, text: str, *, dim: bool = False) -> None:
-    if stream.isatty():
-        text = _CONTROLS.sub("", text)
-        if dim and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb":
-            text = f"\x1b[2m{text}\x1b[0m"
-    stream.write(text)
-    stream.flush()

@@ -2,10 +2,10 @@
 
 import argparse
 import asyncio
-import io
 import sys
 from pathlib import Path
 
+from tabthink.cli.terminal import use_utf8
 from tabthink.documents.limits import SIZE_LIMIT
 from tabthink.documents.readers import read_document, recognise
 from tabthink.documents.whole import whole_text
@@ -20,9 +20,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     text = whole_text(read_file(arguments.file, arguments.file.name))
-    # On Windows, output to a file would be in a code page that lacks most scripts.
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8", errors="replace")
+    use_utf8()
     print(text)
     return 0
 

@@ -7,7 +7,10 @@ from tabthink.errors import TabthinkError
 from tabthink.reply.replier import Replier
 from tabthink.reply.request import Message
 
-PASSAGE_TOKENS = 1500
+#: The passages have the usual tokens; more if the device reads more in a short wait, and fewer if the usual would
+#: take longer than a long one. In seconds.
+SHORT_WAIT, LONG_WAIT = 8, 60
+FEWEST_TOKENS, USUAL_TOKENS, MOST_TOKENS = 1000, 1500, 4000
 #: A longer text is taken not to fit, which spares counting it.
 MOST_CHARACTERS_PER_TOKEN = 8
 #: A server tells neither its context nor its tokens, so these are assumed.
@@ -19,6 +22,14 @@ _BLANK_LINE = 2
 
 def context_of(replier: Replier) -> int:
     return replier.measure([]).context or SERVER_CONTEXT
+
+
+def passage_tokens(replier: Replier) -> int:
+    """The budget for passages. They take no more than a quarter of a large context, which the chat needs too."""
+    speed = replier.measure([]).prefill_tps
+    wished = max(USUAL_TOKENS, speed * SHORT_WAIT)
+    by_speed = int(max(FEWEST_TOKENS, min(wished, speed * LONG_WAIT))) if speed else USUAL_TOKENS
+    return min(by_speed, max(USUAL_TOKENS, context_of(replier) // 4), MOST_TOKENS)
 
 
 class Counter:
@@ -57,6 +68,6 @@ def within(ranked: Iterable[Passage], tokens: int, count: Callable[[str], int]) 
         if (size := count(passage.text) + _BLANK_LINE) <= tokens:
             chosen.append(passage)
             tokens -= size
-        elif (misses := misses + 1) == 3:
+        elif (misses := misses + 1) == 10:
             break
     return chosen

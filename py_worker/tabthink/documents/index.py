@@ -4,26 +4,30 @@ import asyncio
 import sqlite3
 import weakref
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from tabthink.documents.passages import Passage, passages_of
-from tabthink.documents.terms import terms_of
+from tabthink.documents.tasks import take_turns
+from tabthink.documents.terms import stems_of, terms_of
+from tabthink.documents.topics import topics_of
 from tabthink.protocol.documents import Document
 
-#: Passages that are indexed before other work, such as a running reply, has its turn.
-BATCH = 8
-#: A long question is searched by its rarest terms.
-TERM_LIMIT = 64
+#: A long question is searched by its last characters, and by their rarest terms.
+QUESTION_LIMIT, TERM_LIMIT = 2000, 64
 RESULTS = 60
 #: How much the question before counts, for a follow-up such as "And when was that?".
 EARLIER_WEIGHT = 0.4
+#: How much its other words count, such as "against" and "many".
+_COMMON_WEIGHT = 0.6
 
 
 class Index:
     def __init__(self) -> None:
-        self.passages: list[Passage] = []
+        self._passages: list[Passage] = []
         self._adding = asyncio.Lock()
-        self._rows: dict[str, range] = {}
+        #: The rows of each document so far, in order.
+        self._rows: dict[str, list[int]] = defaultdict(list)
+        self._complete: set[str] = set()
         self._database = sqlite3.connect(":memory:", check_same_thread=False)
         weakref.finalize(self, self._database.close)
         self._database.executescript("""
@@ -32,46 +36,65 @@ class Index:
         """)
 
     async def add(self, document: Document) -> None:
-        """Does nothing for a document that it has."""
+        """Does nothing for a document that it has. If it is cancelled, the next call goes on from there."""
         async with self._adding:
-            if document.id in self._rows:
+            if document.id in self._complete:
                 return
-            first = len(self.passages)
-            for passage in passages_of(document):
-                row = len(self.passages), terms_of(passage.body)
-                self._database.execute("INSERT INTO passages(rowid, terms) VALUES (?, ?)", row)
-                self.passages.append(passage)
-                if len(self.passages) % BATCH == 0:
-                    await asyncio.sleep(0)
+            rows = self._rows[document.id]
+            for count, passage in enumerate(passages_of(document)):
+                if count == len(rows):
+                    row = len(self._passages), terms_of(passage.body)
+                    self._database.execute("INSERT INTO passages(rowid, terms) VALUES (?, ?)", row)
+                    rows.append(row[0])
+                    self._passages.append(passage)
+                await take_turns()
             self._database.commit()
-            self._rows[document.id] = range(first, len(self.passages))
+            self._complete.add(document.id)
 
-    def search(self, documents: Sequence[Document], question: str, earlier: str = "") -> list[Passage]:
-        """The best passages of `documents`, best first. If no term is found, their first passages."""
-        spans = [self._rows[document.id] for document in documents]
+    def search(
+        self, documents: Sequence[Document], question: str, earlier: str = "", pages: Sequence[int] = ()
+    ) -> list[tuple[Passage, float]]:
+        """The best passages of `documents` with their scores, best first. None if no topic of the question occurs."""
+        rows = {row for document in documents for row in self._rows[document.id]}
+        if pages:
+            rows = {row for row in rows if self._passages[row].page in pages}
+        topics, before = (topics_of(text[-QUESTION_LIMIT:]) for text in (question, earlier))
+        stems = {" AND ".join(_quoted(stem)) for word in topics or before for stem in stems_of(word)}
+        if not any(row in rows for stem in stems for (row,) in self._matches("rowid", stem)):
+            return []
         scores: dict[int, float] = defaultdict(float)
-        for text, weight in ((question, 1), (earlier, EARLIER_WEIGHT)):
-            for row, score in self._scores(text, spans):
-                scores[row] += weight * score
-        rows = sorted(scores, key=scores.__getitem__) or [
-            span[at] for at in range(RESULTS) for span in spans if at < len(span)
-        ]
-        return [self.passages[row] for row in rows[:RESULTS]]
+        for words, weight in ((topics, 1), (before, EARLIER_WEIGHT)):
+            for row, score in self._scores(_terms(words)):
+                if row in rows:
+                    scores[row] += weight * score
+        # The question's other words only rank passages that its topics have found.
+        for row, score in self._scores(_terms([question[-QUESTION_LIMIT:]]) - _terms(topics)):
+            if row in scores:
+                scores[row] += _COMMON_WEIGHT * score
+        best = sorted(scores, key=scores.__getitem__, reverse=True)[:RESULTS]
+        return [(self._passages[row], scores[row]) for row in best]
 
-    def _scores(self, text: str, spans: list[range]) -> list[tuple[int, float]]:
-        """Lower is better."""
+    def _matches(self, columns: str, query: str) -> sqlite3.Cursor:
+        return self._database.execute(f"SELECT {columns} FROM passages WHERE passages MATCH ?", [query])
+
+    def _scores(self, terms: set[str]) -> Iterable[tuple[int, float]]:
         counted = sorted(
             (count, term)
-            for term in set(terms_of(text[-2000:]).split())
+            for term in terms
             for (count,) in self._database.execute("SELECT doc FROM vocabulary WHERE term = ?", [term])
         )
         # BM25 gives no weight to a term that half the passages have, and it would cost the most to look up.
-        rare = [term for count, term in counted if 2 * count < len(self.passages)] or [
+        rare = [term for count, term in counted if 2 * count < len(self._passages)] or [
             term for _, term in counted
         ]
-        if not rare:
-            return []
-        wanted = " OR ".join(f"+rowid BETWEEN {span.start} AND {span.stop - 1}" for span in spans)
-        query = f"SELECT rowid, bm25(passages) FROM passages WHERE passages MATCH ? AND ({wanted}) ORDER BY 2 LIMIT ?"
-        match = " OR ".join(f'"{term}"' for term in rare[:TERM_LIMIT])
-        return self._database.execute(query, [match, RESULTS]).fetchall()
+        return (
+            self._matches("rowid, -bm25(passages)", " OR ".join(_quoted(rare[:TERM_LIMIT]))) if rare else []
+        )
+
+
+def _terms(texts: list[str]) -> set[str]:
+    return set(terms_of(" ".join(texts)).split())
+
+
+def _quoted(terms: Iterable[str]) -> list[str]:
+    return [f'"{term}"' for term in terms]

@@ -12,12 +12,21 @@ PASSAGE_BYTES = 700
 _ENDS = [re.compile(end) for end in (r"\n\s*\n", r"[.!?।؟][\"”’)]?\s+|[。！？]\s*", r"\n", r"[，；]|\s+")]
 
 
-@dataclass(slots=True, frozen=True)
+@dataclass(slots=True, frozen=True, eq=False)
 class Passage:
     document: Document
     section: int
     start: int
     end: int
+
+    @property
+    def place(self) -> tuple[str, int, int]:
+        """Tells it from any other passage, and sorts those of a document in reading order."""
+        return self.document.id, self.section, self.start
+
+    @property
+    def page(self) -> int | None:
+        return self.document.sections[self.section].page
 
     @property
     def body(self) -> str:

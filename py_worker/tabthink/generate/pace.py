@@ -55,6 +55,11 @@ class Pace:
         return self.max_depth > 1
 
     @property
+    def prefill_tps(self) -> float:
+        """The best speed so far at reading a prompt; 0 before the first."""
+        return 1 / self._best_token_seconds
+
+    @property
     def depth(self) -> int:
         """How many steps to keep in flight.
 

@@ -13,6 +13,7 @@ from tabthink.chat.sandbox import Sandbox
 from tabthink.errors import TabthinkError
 from tabthink.protocol import chats
 from tabthink.protocol.conversation import ChatFailure, ChatMessage
+from tabthink.protocol.documents import ReadingChoice
 from tabthink.protocol.message import answer
 from tabthink.reply.request import Request
 from tabthink.worker import Worker
@@ -44,13 +45,14 @@ class ChatReplies:
             conversation = held.conversation
             path = _with_draft(conversation, command)
             request = self._fitting(request_for(conversation.head.settings, path))
+            effort = await self._effort_for(path, path[-1].reading, command.effort)
             question = conversation.add(path[-1].parent, "user", command.text)
-            question.attachments = command.attachments or None
+            question.attachments, question.reading = command.attachments or None, path[-1].reading
             held.changed.add(question.id)
             if command.chat is None:
                 conversation.name()
             reply = conversation.add(question.id, "assistant", "")
-            self._begin(held, reply, request, command.effort)
+            self._begin(held, reply, request, effort)
         self._coordinator.post(answer(chats.ChatAccepted(conversation.head.id, reply.id)))
 
     async def regenerate(self, command: chats.ChatRegenerate) -> None:
@@ -59,8 +61,13 @@ class ChatReplies:
             conversation = held.conversation
             message = conversation.get(command.message)
             parent = message.parent if message.role == "assistant" else message.id
-            request = self._fitting(request_for(conversation.head.settings, conversation.path(parent)))
-            self._begin(held, conversation.add(parent, "assistant", ""), request, command.effort)
+            path = conversation.path(parent)
+            request = self._fitting(request_for(conversation.head.settings, path))
+            reading = command.reading or message.reading
+            effort = await self._effort_for(path, reading or path[-1].reading, command.effort)
+            reply = conversation.add(parent, "assistant", "")
+            reply.reading = reading
+            self._begin(held, reply, request, effort)
 
     async def double_check(self, command: chats.ChatDoubleCheck) -> None:
         await self._replies.require_idle(command.chat)
@@ -112,8 +119,16 @@ class ChatReplies:
         first_kept = kept[0] if kept and usage.dropped_messages else None
         self._coordinator.post(chats.ChatUsage(command.chat, usage.prompt_tokens, usage.context, first_kept))
 
-    def _begin(self, held: HeldChat, reply: ChatMessage, request: Request, effort: chats.Effort) -> None:
-        count = request.options.attempts or 1
+    async def _effort_for(
+        self, path: list[ChatMessage], reading: ReadingChoice | None, effort: chats.Effort
+    ) -> chats.Effort | None:
+        """None for a table from each file, which has no attempts."""
+        return None if await self._documents.asks_each(path, reading) else effort
+
+    def _begin(
+        self, held: HeldChat, reply: ChatMessage, request: Request, effort: chats.Effort | None
+    ) -> None:
+        count = (effort and request.options.attempts) or 1
         if effort == "harder" and count == 1:
             count = self._active.require().cheap_attempts(request.messages)
         others = rounds.enlist(held.conversation, reply, count - 1) if count > 1 else []
@@ -165,8 +180,10 @@ def _was_cut(message: ChatMessage) -> bool:
 
 def _with_draft(conversation: Conversation, command: chats.ChatSend) -> list[ChatMessage]:
     """The path that the command's message would end. That message has the id 0."""
+    reading = command.reading
     if command.replaces is not None:
-        parent = conversation.get(command.replaces).parent
+        replaced = conversation.get(command.replaces)
+        parent, reading = replaced.parent, reading or replaced.reading
     else:
         parent = conversation.head.leaf if command.parent is None else command.parent
         # A message that was written during a vote follows the attempt that won it.
@@ -175,6 +192,8 @@ def _with_draft(conversation: Conversation, command: chats.ChatSend) -> list[Cha
             for each in rounds.members(conversation, conversation.get(parent))
         ):
             parent = conversation.head.leaf
-    draft = ChatMessage(0, parent, "user", command.text, now(), attachments=command.attachments)
+    draft = ChatMessage(
+        0, parent, "user", command.text, now(), attachments=command.attachments, reading=reading
+    )
     check_size(draft)
     return [*conversation.path(parent), draft]

@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from urllib.parse import unquote
 
 from tabthink.errors import TabthinkError
+from tabthink.handlers.fetching import Embeddings
 from tabthink.nesting import DEPTH_LIMIT, shape_of
 from tabthink.openai.exchange import Arrivals, Exchange, Json, model_among, model_card
 from tabthink.openai.routes import EXCHANGES
@@ -20,7 +21,9 @@ _Events = AsyncIterator[ResponseHead | ResponseBody]
 _MODELS = re.compile(r"/models(?:/(.+))?$")
 
 
-async def respond(command: Fetch, worker: Worker, controls: list[Control]) -> _Events:
+async def respond(
+    command: Fetch, worker: Worker, controls: list[Control], embeddings: Embeddings | None
+) -> _Events:
     """Adds the flags that stop its replies to `controls`, before it first waits."""
     try:
         replier = worker.active.require()
@@ -28,6 +31,8 @@ async def respond(command: Fetch, worker: Worker, controls: list[Control]) -> _E
             model_among(name := models[1] and unquote(models[1]), [replier.name])
             card = model_card(replier.name, replier.measure([]).context, int(time.time()))
             status, body = 200, card if name else {"object": "list", "data": [card]}
+        elif embeddings and command.method == "POST" and command.path.endswith("/embeddings"):
+            status, body = 200, await embeddings(_body_of(command), replier.name, command.hub)
         else:
             exchange = _exchange_of(command, replier.name)
             controls += [Control() for _ in exchange.parameters.requests()]
@@ -49,10 +54,13 @@ def _exchange_of(command: Fetch, model: str) -> Exchange:
     if kind is None or command.method != "POST":
         code = "method_not_allowed" if kind else "not_found"
         raise TabthinkError(code, f"There is no {command.method} {command.path[:200]}.")
+    return kind(_body_of(command), [model])
+
+
+def _body_of(command: Fetch) -> Json:
     if shape_of(command.body)[1] > DEPTH_LIMIT:
         raise TabthinkError("bad_json", f"The body nests more than {DEPTH_LIMIT} levels deep.")
-    body: Json = object_of(command.body)
-    return kind(body, [model])
+    return object_of(command.body)
 
 
 async def _arrivals(exchange: Exchange, worker: Worker, controls: list[Control]) -> Arrivals:

@@ -79,7 +79,8 @@ class Model:
 
     def measure(self, messages: Sequence[Message]) -> Usage:
         if not messages:
-            return Usage(0, self.status.context)
+            pipeline = self.scheduler.pipeline
+            return Usage(0, self.status.context, prefill_tps=pipeline.pace.prefill_tps if pipeline else 0)
         prompt = self.prompter.fit(messages, self.status.context)
         return Usage(len(prompt.ids), self.status.context, prompt.dropped_messages)
 

@@ -13,6 +13,7 @@ from tabthink.protocol.conversation import (
     Presets,
     ReplyStats,
 )
+from tabthink.protocol.documents import ReadingChoice
 from tabthink.protocol.message import Command, Event
 
 #: `quick` leaves out the thinking; `harder` writes several attempts, and shows the one whose answer most share.
@@ -71,6 +72,7 @@ class ChatSend(Command):
     #: The message that this one follows, if not the last of the branch in use.
     parent: int | None = None
     effort: Effort = "normal"
+    reading: ReadingChoice | None = None
 
 
 @dataclass(slots=True)
@@ -88,6 +90,8 @@ class ChatRegenerate(Command):
     chat: str
     message: int
     effort: Effort = "normal"
+    #: Another way to read the chat's files. Without one, they are read as for `message`.
+    reading: ReadingChoice | None = None
 
 
 @dataclass(slots=True)

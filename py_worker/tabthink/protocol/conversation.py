@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tabthink.errors import Params, TabthinkError
-from tabthink.protocol.documents import UNREAD, Document, ReplySources
+from tabthink.protocol.documents import UNREAD, Document, ReadingChoice, ReplySources
 from tabthink.protocol.generation import NoticeKind, Options, Phase, Role
 
 #: Besides the model's reasons: `cut` by a closed tab or a crash, `overflow` at the size limit, and `error`.
@@ -215,6 +215,8 @@ class ChatMessage:
     reasoning: str | None = None
     attachments: list[Attachment] | None = None
     check: ReplyCheck | None = None
+    #: On a question, what was chosen as it was sent. On a reply, what was chosen in asking again.
+    reading: ReadingChoice | None = None
     #: The rest is set only on replies that Tabthink wrote.
     state: ReplyState | None = None
     model: str | None = None

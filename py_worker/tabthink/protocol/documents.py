@@ -53,9 +53,87 @@ class Citation:
     version: int | None = None
 
 
+#: How files are read: the best passages, all of the text, each file by itself, or the difference between two.
+Way = Literal["search", "all", "each", "compare"]
+
+
+@dataclass(slots=True)
+class ReadingChoice:
+    """What the user chose for a reply. What is left open is told from the question."""
+
+    way: Way | None = None
+    #: The ids of exactly the documents to read, whatever the question names. To compare, the older comes first.
+    files: list[str] | None = None
+    #: The ids of those that the user has unticked.
+    without: list[str] | None = None
+
+
+@dataclass(slots=True)
+class SourceFile:
+    document: str
+    #: No other file of the chat has it: a second `notes.txt` is `notes (2).txt`.
+    name: str
+
+
+@dataclass(slots=True)
+class TableCell:
+    """`unquoted`: the quotation is not in the file. `unsupported`: it is, but it does not hold the value.
+
+    `absent`: the model read all of the file and found nothing. `unseen`: it found nothing in the parts that it read.
+    `failed`: its answer could not be read.
+    """
+
+    state: Literal["found", "unquoted", "unsupported", "absent", "unseen", "failed"]
+    value: str = ""
+    quotation: str = ""
+    #: Where Python found the quotation.
+    citation: Citation | None = None
+
+
+@dataclass(slots=True)
+class TableRow:
+    document: str
+    name: str
+    #: None until the file has been asked.
+    cells: list[TableCell] | None = None
+
+
+@dataclass(slots=True)
+class FileTable:
+    fields: list[str]
+    rows: list[TableRow]
+
+
+@dataclass(slots=True)
+class Excerpt:
+    """One side of a change, with the words around it."""
+
+    #: Unchanged and changed text in turn, starting with unchanged text.
+    parts: list[str]
+    #: The part of it that is on the page where the change starts.
+    citation: Citation
+    #: Set if the change ends on a later page.
+    last_page: int | None = None
+
+
+@dataclass(slots=True)
+class TextChange:
+    old: Excerpt
+    new: Excerpt
+
+
+@dataclass(slots=True)
+class Difference:
+    changes: list[TextChange]
+    #: With those that were too many to keep.
+    total: int
+    #: How many of them the model was given.
+    given: int = 0
+
+
 @dataclass(slots=True)
 class ReplySources:
-    """What the model was given of the chat's documents. The lists of text hold file names."""
+    """What the model was given of the chat's documents. The lists of text hold the names that `scope` has."""
 
     passages: list[Citation] = field(default_factory=list)
     whole: list[str] = field(default_factory=list)
@@ -65,5 +143,22 @@ class ReplySources:
     #: No longer stored.
     missing: list[str] = field(default_factory=list)
     notes: str | None = None
+    #: The progress of a summary, or of `preparing` a search.
     parts_read: int = 0
     parts: int = 0
+    preparing: bool | None = None
+    #: Replies of earlier releases have none of the rest.
+    way: Way | None = None
+    #: The files that the question is about, and how many the chat has.
+    scope: list[SourceFile] | None = None
+    files: int | None = None
+    #: The question named those files, or follows one that did.
+    named: bool | None = None
+    #: The pages that it named.
+    pages: list[int] | None = None
+    #: No word of the question is in the files, or there is no such page. Any `passages` are the nearest in meaning.
+    unmatched: bool | None = None
+    #: Whether the search went by meaning too. None if there is no embedding model.
+    by_meaning: bool | None = None
+    table: FileTable | None = None
+    difference: Difference | None = None

@@ -14,6 +14,8 @@ class Fetch(Command):
     #: Ends in a route, such as `/chat/completions`.
     path: str
     body: str = ""
+    #: Where `/embeddings` downloads its model from.
+    hub: str | None = None
 
 
 @dataclass(slots=True)

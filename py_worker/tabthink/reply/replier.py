@@ -15,6 +15,8 @@ class Usage:
     prompt_tokens: int
     context: int
     dropped_messages: int = 0
+    #: How fast this device reads a prompt, in tokens a second. Given only for no messages, and 0 until known.
+    prefill_tps: float = 0.0
 
 
 class Replier(Protocol):

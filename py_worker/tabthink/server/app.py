@@ -11,6 +11,7 @@ from starlette.types import ASGIApp
 
 from tabthink.errors import TabthinkError
 from tabthink.server.completions import completion_routes
+from tabthink.server.embeddings import embedding_routes
 from tabthink.server.generate import generate_routes
 from tabthink.server.guard import Access, Guard
 from tabthink.server.queue import Queue
@@ -21,7 +22,7 @@ from tabthink.server.wire import error_response
 def create_app(queue: Queue, access: Access, *, site: Path | None = None, hub: Path | None = None) -> ASGIApp:
     # FastAPI's documentation pages would load their scripts from a CDN.
     app = FastAPI(openapi_url=None, redirect_slashes=False)
-    for router in (generate_routes(queue), completion_routes(queue)):
+    for router in (generate_routes(queue), completion_routes(queue), embedding_routes(queue, hub)):
         app.include_router(router, dependencies=[Depends(access.require_caller)])
     if hub is not None:
         app.mount("/hub", Hub(directory=hub))

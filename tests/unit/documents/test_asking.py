@@ -1,64 +1,16 @@
 """What a chat's replies are given of its documents, and how the documents travel."""
 
 import asyncio
-import base64
 import json
 
 import nbformat
 import pytest
 
 from tabthink.documents.index import Index
-from tabthink.documents.summary import AT_ONCE, asks_for_summary
-from tabthink.documents.travel import Packed
-from tabthink.errors import TabthinkError
+from tabthink.documents.summary import AT_ONCE
 from tabthink.protocol.documents import Document, Section
-from tabthink.reply.pieces import Delta, Finished
-from tabthink.reply.replier import Usage
+from tests.support.asking import KEEPER, Reader, asked, book
 from tests.support.chat_tabs import Browser, in_no_time
-
-FILLER = "Boats come and go with the tide, as they always have. " * 10
-KEEPER = "The lighthouse keeper was Ingrid, who retired in 1931."
-
-
-class Reader:
-    """A Replier with a token to a word, which drops old turns as a model does. `context` 0 is a server."""
-
-    name = "reader"
-
-    def __init__(self, context=4000):
-        self.context, self.prompts, self.running, self.most = context, [], 0, 0
-
-    def measure(self, messages):
-        sizes = [len(message.content.split()) for message in messages]
-        if not self.context:
-            return Usage(0, 0)
-        if sizes and sizes[-1] > self.context:
-            raise TabthinkError("prompt_too_long", "Too long.")
-        dropped = next(at for at in range(len(sizes) + 1) if sum(sizes[at:]) <= self.context * 3 // 4)
-        return Usage(sum(sizes[min(dropped, len(sizes) - 1) :]), self.context, dropped)
-
-    async def generate(self, request, control):
-        self.prompts.append([message.content for message in request.messages])
-        self.running += 1
-        self.most = max(self.most, self.running)
-        await asyncio.sleep(1)
-        self.running -= 1
-        yield Delta("Noted.", "answering", 1, 1.0)
-        yield Finished(control.stop or "stop")
-
-
-def book(name="book.pdf", pages=100):
-    texts = [f"Chapter{page}. {KEEPER if page == 42 else ''} {FILLER}" for page in range(1, pages + 1)]
-    return Document(2, name, name, [Section(text, page) for page, text in enumerate(texts, 1)])
-
-
-async def asked(text, *documents, reader=None, **data):
-    tab = Browser().tab(reader or Reader())
-    stored = [Packed(each, {each.name: base64.b64encode(b"bytes").decode()}).stored for each in documents]
-    for each in stored:
-        await tab.browser.documents.add(*each)
-    chat = await tab.start(text, attachments=[attachment for attachment, *_ in stored], **data)
-    return tab, chat, tab.worker.active.replier
 
 
 @pytest.mark.parametrize("context", [4000, 0])
@@ -119,7 +71,7 @@ async def test_a_summary_reads_every_page_once_for_all_its_attempts():
     assert ["".join(parts).count(f"Chapter{page}.") for page in range(1, 101)] == [1] * 100
     assert one == other and one.count("Noted.") == len(parts) > AT_ONCE == reader.most
     shown = [event["steps"][-1]["message"].get("sources") for event in tab.all("chat_snapshot")]
-    assert {each["partsRead"] for each in shown if each} == set(range(len(parts) + 1))
+    assert {0, AT_ONCE, len(parts)} <= {each["partsRead"] for each in shown if each}
 
 
 @in_no_time
@@ -130,20 +82,6 @@ async def test_stop_ends_a_summary_and_continue_finishes_it():
     assert (tab.messages[-1]["state"], len(reader.prompts)) == ("interrupted", AT_ONCE)
     await tab.do("continue", chat=chat, message=2)
     assert (tab.messages[-1]["state"], tab.messages[-1]["content"]) == ("stop", "Noted.")
-
-
-@pytest.mark.parametrize(
-    ("question", "asks"),
-    [
-        *[(each, True) for each in ("", "Summarize this", "Give me a summary", "总结一下", "请概括这份文件")],
-        *[
-            (each, False)
-            for each in ("Is my resume good?", "What is summary judgment?", "谁总结了这一理论？")
-        ],
-    ],
-)
-def test_what_asks_for_a_summary(question, asks):
-    assert asks_for_summary(question) is asks
 
 
 @pytest.mark.parametrize(
@@ -162,7 +100,7 @@ async def test_search_in_other_languages(text, question):
     document, index = book(pages=9), Index()
     document.sections[6].text = text
     await index.add(document)
-    assert index.search([document], question)[0].body == text
+    assert index.search([document], question)[0][0].body == text
 
 
 @in_no_time

@@ -21,6 +21,7 @@ from tests.support.scripted import scripted_model
 scripts = {
     "long": "</think>" + " ".join(map(str, range(900))),
     "Sum up\\n\\nfirst\\nsecond é": "</think>Both came",
+    "- fee": '</think>{"fee": {"quote": "The fee is 5 euros.", "value": "5 euros"}}',
     "eggs": "</think>\\\\boxed{18}",
     "bell": "</think>a\\x1b]0;title\\x07b",
     "": "Let me see.</think>Hello 🧮",
@@ -123,3 +124,15 @@ def test_files_are_searched_and_their_pages_named(models, tmp_path):
     assert err.splitlines()[:3] == [f"{pdf.name}, page 1", f"{pdf.name}, page 2", "notes.txt"]
     code, out, err = chat(models, "--file", pdf.with_name("encrypted.pdf"), "What?")
     assert code and not out and "encrypted.pdf is encrypted" in err
+
+
+def test_extract_prints_a_row_for_each_file(models, tmp_path):
+    (tmp_path / "a.txt").write_text("The fee is 5 euros.")
+    (tmp_path / "=b.txt").write_text("The fee is 6 euros.")
+    arguments = command(models, "--field", "fee", tmp_path)
+    arguments[arguments.index("chat")] = "extract"
+    assert subprocess.check_output(arguments, env=ENVIRONMENT, cwd=ROOT, text=True).splitlines() == [
+        "File,fee,fee: page,fee: quotation",
+        "'=b.txt,5 euros [unverified: the quotation is not in the file],,The fee is 5 euros.",
+        "a.txt,5 euros,,The fee is 5 euros.",
+    ]

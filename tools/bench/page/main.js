@@ -5,6 +5,7 @@ import { scenarios as arrival } from "./arrival.js";
 import { scenarios as bare } from "./bare.js";
 import { report } from "./driver.js";
 import { scenarios as engine } from "./engine.js";
+import { scenarios as extraction } from "./extraction.js";
 import { scenarios as recognition } from "./recognition.js";
 import { scenarios as soak } from "./soak.js";
 import { scenarios as together } from "./together.js";
@@ -21,7 +22,17 @@ async function requireStockFeatures() {
 
 try {
   await requireStockFeatures();
-  const ours = { ...accuracy, ...app, ...arrival, ...bare, ...engine, ...recognition, ...soak, ...together };
+  const ours = {
+    ...accuracy,
+    ...app,
+    ...arrival,
+    ...bare,
+    ...engine,
+    ...extraction,
+    ...recognition,
+    ...soak,
+    ...together,
+  };
   const scenarios = settings.peer === "llama" ? (await import("./llama.js")).scenarios : ours;
   await scenarios[settings.scenario](settings);
 } catch (error) {

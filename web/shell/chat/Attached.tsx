@@ -4,6 +4,7 @@ import { signal } from "@preact/signals";
 import { useState } from "preact/hooks";
 import type { Attachment } from "../../generated/protocol";
 import type { Draft } from "../drafts/draft";
+import { Fold } from "../ui/Fold";
 import { Icon, IconButton } from "../ui/Icon";
 import { documents, readings, review, reviewing } from "./attachments";
 import { focusComposer } from "./focus";
@@ -70,20 +71,34 @@ export function DraftFiles({ draft }: { draft: Draft }) {
             />
           </span>
         )}
-        {attachments.map((file) => (
-          <span key={file} class="chip">
-            <button
-              type="button"
-              class="chip-label"
-              onClick={() => (file.recognised ? review(file) : setViewed(file))}
-            >
-              <Label file={file} />
-            </button>
-            <IconButton icon="close" label={t.detach(file.name)} onClick={() => detach(file)} />
-          </span>
-        ))}
+        <Fold
+          items={byName(attachments)}
+          draw={(file) => (
+            <span key={file} class="chip">
+              <button
+                type="button"
+                class="chip-label"
+                onClick={() => (file.recognised ? review(file) : setViewed(file))}
+              >
+                <Label file={file} />
+              </button>
+              <IconButton icon="close" label={t.detach(file.name)} onClick={() => detach(file)} />
+            </span>
+          )}
+        />
       </div>
     </>
+  );
+}
+
+export const byName = <T extends { name: string }>(files: T[]): T[] =>
+  files.toSorted((one, other) => one.name.localeCompare(other.name, undefined, { numeric: true }));
+
+export function SentFiles({ files }: { files: Attachment[] }) {
+  return (
+    <div class="row end sent-files">
+      <Fold items={byName(files)} draw={(file) => <SentFile key={file} file={file} />} />
+    </div>
   );
 }
 
@@ -103,7 +118,7 @@ function Label({ file: { name, text, document, pages, scanned, unread } }: { fil
 }
 
 /** A stored document opens in the viewer. Text that the message holds itself unfolds. */
-export function SentFile({ file }: { file: Attachment }) {
+function SentFile({ file }: { file: Attachment }) {
   const [open, setOpen] = useState(false);
   const Viewer = open && documentViews()?.viewers()?.Viewer;
   if (file.document) {

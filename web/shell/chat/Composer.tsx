@@ -1,15 +1,15 @@
 import { computed } from "@preact/signals";
-import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useRef, useState } from "preact/hooks";
 import { EffortChoice } from "../attempts/EffortChoice";
 import { send } from "../connection";
 import { draftOf } from "../drafts/draft";
-import { canAsk, sendDraft } from "../drafts/sending";
+import { canAsk, filesInView, sendDraft } from "../drafts/sending";
 import { unlessModel } from "../models/dropping";
 import { missing, snapshot, writing } from "../state";
 import { GrowingBox } from "../ui/GrowingBox";
 import { Icon, IconButton } from "../ui/Icon";
 import { DraftFiles, documentViews } from "./Attached";
-import { attach, type Problem } from "./attachments";
+import { attach } from "./attachments";
 import { ComposerNotices } from "./ComposerNotices";
 import { ContextMeter } from "./ContextMeter";
 import { focusComposer, offerComposer } from "./focus";
@@ -20,6 +20,8 @@ const thinking = computed(() => {
   return writing.value && message?.state === "running" && Boolean(message.reasoning) && !message.content;
 });
 
+const fileCount = computed(() => filesInView().length);
+
 /** A phone or a tablet, whose file picker may not offer the camera. */
 const HAS_CAMERA = matchMedia("(pointer: coarse)").matches;
 
@@ -28,16 +30,15 @@ export function Composer({ chat }: { chat: string | null }) {
   const picker = useRef<HTMLInputElement>(null);
   const camera = useRef<HTMLInputElement>(null);
   const draft = draftOf(chat);
-  const [fileProblems, setFileProblems] = useState<Problem[]>([]);
   const [browsing, setBrowsing] = useState(false);
   const Library = browsing && documentViews()?.Library;
-  useLayoutEffect(() => setFileProblems([]), [chat]);
+  const FolderTools = fileCount.value > 1 && documentViews()?.FolderTools;
   useFileDrop(unlessModel(take));
 
   async function take(files: File[], folders?: FileSystemEntry[]) {
-    setFileProblems([]);
+    draft.fileProblems.value = [];
     const problems = await attach(draft, files, folders);
-    setFileProblems((earlier) => [...earlier, ...problems]);
+    draft.fileProblems.value = [...draft.fileProblems.value, ...problems];
   }
 
   function pick({ currentTarget }: { currentTarget: HTMLInputElement }) {
@@ -46,7 +47,7 @@ export function Composer({ chat }: { chat: string | null }) {
   }
 
   function submit() {
-    setFileProblems([]);
+    draft.fileProblems.value = [];
     sendDraft();
     focusComposer();
   }
@@ -63,8 +64,9 @@ export function Composer({ chat }: { chat: string | null }) {
 
   return (
     <div class="column composer-area">
-      <ComposerNotices draft={draft} fileProblems={fileProblems} />
+      <ComposerNotices draft={draft} />
       {Library && <Library draft={draft} onFiles={take} onClose={() => setBrowsing(false)} />}
+      {FolderTools && <FolderTools draft={draft} />}
       <div class="composer">
         <DraftFiles draft={draft} />
         <GrowingBox

@@ -7,7 +7,7 @@ import { modelReady } from "../models";
 import { goTo } from "../navigation";
 import { ServerNotice } from "../server";
 import { elsewhere, missing, snapshot, usage, vanished, writing } from "../state";
-import { isReading, type Problem } from "./attachments";
+import { isReading } from "./attachments";
 import { t } from "./strings";
 
 const PROBLEMS_SHOWN = 5;
@@ -15,7 +15,8 @@ const PROBLEMS_SHOWN = 5;
 const holdsFiles = computed(() => snapshot.value?.steps.some((step) => step.message.attachments) ?? false);
 
 /** What stands above the message box: where the draft will go, what it waits for, and what is wrong with it. */
-export function ComposerNotices({ draft, fileProblems }: { draft: Draft; fileProblems: Problem[] }) {
+export function ComposerNotices({ draft }: { draft: Draft }) {
+  const fileProblems = draft.fileProblems.value;
   const failure = draft.refusal.value ?? usage.value?.failure;
   const [unkept, lost] = [draft.unkept.value, draft.lostFiles.value];
   const problems = [

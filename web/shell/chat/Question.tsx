@@ -4,7 +4,7 @@ import { sendEdit } from "../drafts/sending";
 import { CopyButton } from "../ui/CopyButton";
 import { GrowingBox } from "../ui/GrowingBox";
 import { IconButton } from "../ui/Icon";
-import { SentFile } from "./Attached";
+import { SentFiles } from "./Attached";
 import { focusComposer } from "./focus";
 import { t } from "./strings";
 import type { StepProps } from "./Transcript";
@@ -33,9 +33,7 @@ export function Question(props: StepProps) {
 
   return (
     <article ref={article} class={`message ${message.role}`} aria-label={t.speakers[message.role]}>
-      {message.attachments?.map((file) => (
-        <SentFile file={file} />
-      ))}
+      {message.attachments && <SentFiles files={message.attachments} />}
       {editing ? (
         <Editor {...props} onCancel={() => edit()} />
       ) : (

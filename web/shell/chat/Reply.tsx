@@ -25,7 +25,8 @@ export function Reply(props: StepProps) {
   const { chat, step, last, canAsk, away } = props;
   const { message } = step;
   const live = unfinished(message);
-  const Sources = message.sources && documentViews()?.Sources;
+  const { Sources, Results } = (message.sources && documentViews()) || {};
+  const table = message.sources?.table;
   const thought = message.reasoning?.trim();
   const runs = useMemo(
     () => ({ id: message.id, runs: message.runs, calls: message.calls }),
@@ -52,8 +53,9 @@ export function Reply(props: StepProps) {
 
   return (
     <article class="message assistant" aria-label={t.speakers.assistant} aria-busy={live}>
+      {Results && message.sources && <Results sources={message.sources} live={live} />}
       {thought && <Thinking key={`thought ${message.id}`} message={message} away={away} />}
-      {message.content && (
+      {message.content && !table && (
         <RunsOf.Provider value={runs}>
           <Markdown
             key={message.id}
@@ -64,7 +66,7 @@ export function Reply(props: StepProps) {
         </RunsOf.Provider>
       )}
       {message.state === "queued" && <Queued chat={chat} />}
-      {message.state === "running" && (message.calling || (!thought && !message.content)) && (
+      {message.state === "running" && !table && (message.calling || (!thought && !message.content)) && (
         <p class="note">
           <span class="pulse" />
           {message.calling ? t.calling : t.reading}
@@ -73,7 +75,7 @@ export function Reply(props: StepProps) {
       {message.state === "running" && !props.readOnly && (
         <ServerSilence written={(message.reasoning?.length ?? 0) + message.content.length} />
       )}
-      {Sources && message.sources && <Sources sources={message.sources} live={live} />}
+      {Sources && message.sources && <Sources {...props} sources={message.sources} />}
       <ReplyNotes message={message} />
       {step.tally && <Tally chat={chat} tally={step.tally} shown={message.id} readOnly={props.readOnly} />}
       <Findings chat={chat} message={message} last={last} />
@@ -84,6 +86,7 @@ export function Reply(props: StepProps) {
         {last &&
           (message.state ?? "stop") === "stop" &&
           !message.attempt &&
+          !table &&
           worded("chat_double_check", "tally", attempts.doubleCheck, "quiet")}
         {!last && (
           <IconButton

@@ -1,10 +1,14 @@
 import { useEffect, useRef, useState } from "preact/hooks";
-import { all, get, type Stored } from "../../worker/documents";
-import { hold } from "../../worker/holds";
+import { all, type Stored } from "../../worker/documents";
+import { byName } from "../chat/Attached";
 import type { Draft } from "../drafts/draft";
+import { Holds } from "../drafts/holding";
 import { Dialog } from "../ui/Dialog";
 import { Icon } from "../ui/Icon";
-import { addToDraft } from "./reading";
+import { Collections } from "./Collections";
+import { FileList } from "./FileList";
+import { Meaning } from "./Meaning";
+import { addToDraft, COUNT_LIMIT } from "./reading";
 import { sweep } from "./release";
 import { t } from "./strings";
 
@@ -14,62 +18,81 @@ interface Props {
   onClose: () => void;
 }
 
-/** The ways to attach other than choosing files: a whole folder, or a file that another chat has. */
+/** The ways to attach other than choosing files: a whole folder, a collection, or files that other chats have. */
 export function Library({ draft, onFiles, onClose }: Props) {
   const [stored, setStored] = useState<Stored["attachment"][]>();
-  const [gone, setGone] = useState<Stored["attachment"]>();
+  const [ticked, setTicked] = useState<string[]>([]);
+  const [problem, setProblem] = useState("");
   const folder = useRef<HTMLInputElement>(null);
   useEffect(() => {
     folder.current?.setAttribute("webkitdirectory", "");
     sweep()
       .then(all)
-      .then((found) =>
-        found.map((each) => each.attachment).sort((one, other) => one.name.localeCompare(other.name)),
-      )
+      .then((found) => byName(found.map((each) => each.attachment)))
       .then(setStored, () => setStored([]));
-  }, [gone]);
+  }, [problem]);
 
-  /** Another tab may have deleted the file's last chat since the list was made. */
-  async function pick(file: Stored["attachment"]) {
-    const release = await hold(file.document);
-    if (await get(file.document).catch(() => undefined)) {
-      addToDraft(draft, file);
+  /** Another tab may have deleted a file's last chat since the list was made. */
+  async function attach(documents: string[]) {
+    const files = stored?.filter((file) => documents.includes(file.document)) ?? [];
+    if (new Set([...documents, ...draft.documents]).size > COUNT_LIMIT)
+      return setProblem(t.tooMany(COUNT_LIMIT));
+    const holds = new Holds();
+    holds.set(documents);
+    const gone = await holds.missing().catch(() => documents);
+    const lost = files.find((file) => gone.includes(file.document));
+    if (lost) {
+      setProblem(t.missing(lost.name));
+      setTicked(ticked.filter((id) => !gone.includes(id)));
+    } else {
+      for (const file of files) addToDraft(draft, file);
       onClose();
-    } else setGone(file);
-    release();
+    }
+    holds.set([]);
   }
 
   return (
     <Dialog title={t.library} onClose={onClose}>
-      <div class="row">
-        <button type="button" class="button" onClick={() => folder.current?.click()}>
-          <Icon name="folder" />
-          {t.folder}
-        </button>
-        <input
-          ref={folder}
-          type="file"
-          hidden
-          aria-label={t.folderInput}
-          onChange={({ currentTarget }) => {
-            onFiles([...(currentTarget.files ?? [])]);
-            onClose();
-          }}
-        />
-      </div>
-      {gone && (
-        <p class="notice warning" role="alert">
-          {t.missing(gone.name)}
-        </p>
-      )}
-      {stored && <small>{stored.length ? t.again : t.none}</small>}
-      <div class="sources">
-        {stored?.map((file) => (
-          <button key={file.document} type="button" class="chip" onClick={() => pick(file)}>
-            <Icon name="file" />
-            <span>{file.name}</span>
+      <div class="stack">
+        <div class="row">
+          <button type="button" class="button" onClick={() => folder.current?.click()}>
+            <Icon name="folder" />
+            {t.folder}
           </button>
-        ))}
+          <input
+            ref={folder}
+            type="file"
+            hidden
+            aria-label={t.folderInput}
+            onChange={({ currentTarget }) => {
+              onFiles([...(currentTarget.files ?? [])]);
+              onClose();
+            }}
+          />
+        </div>
+        {problem && (
+          <p class="notice warning" role="alert">
+            {problem}
+          </p>
+        )}
+        {stored && <p class="muted">{stored.length ? t.again : t.none}</p>}
+        {stored && stored.length > 0 && (
+          <>
+            <FileList files={stored} ticked={ticked} onChange={setTicked} />
+            <div class="row">
+              <button
+                type="button"
+                class="button primary"
+                disabled={!ticked.length}
+                onClick={() => attach(ticked)}
+              >
+                {t.addTicked(ticked.length)}
+              </button>
+            </div>
+            <Collections ticked={ticked} onTick={setTicked} onAttach={attach} />
+          </>
+        )}
+        <Meaning />
       </div>
     </Dialog>
   );

@@ -21,6 +21,8 @@ interface Props {
   name: string;
   /** The passage to show, marked. */
   citation?: Citation;
+  /** A warning to show above it. */
+  note?: string;
   onClose: () => void;
 }
 
@@ -34,7 +36,7 @@ interface Page {
 }
 
 /** A document's text as the model gets it, a page at a time. */
-export function Viewer({ id, name, citation, onClose }: Props) {
+export function Viewer({ id, name, citation, note, onClose }: Props) {
   const [document, setDocument] = useState<Document | null>();
   const citesFirstVersion = citation !== undefined && (citation.version ?? 1) === 1;
   useEffect(() => {
@@ -46,6 +48,7 @@ export function Viewer({ id, name, citation, onClose }: Props) {
   const outdated = sections === document?.earlier || document?.version === 1;
   return (
     <Dialog title={name} onClose={onClose}>
+      {note && <p class="notice warning viewer-note">{note}</p>}
       {document === undefined && <progress aria-label={t.opening} />}
       {document === null && <p>{common.missing(name)}</p>}
       {sections && outdated && <small>{t.outdated}</small>}

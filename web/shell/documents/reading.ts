@@ -8,7 +8,7 @@ import type { Draft } from "../drafts/draft";
 import { storeLater } from "../models/offline";
 import { t } from "./strings";
 
-const COUNT_LIMIT = 200;
+export const COUNT_LIMIT = 200;
 const IDLE_MS = 20_000;
 /** Hidden files, and the locks that Office leaves beside an open file. */
 const UNSEEN = /(?:^|\/)(?:\.|~\$)/;

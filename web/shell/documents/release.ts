@@ -1,10 +1,11 @@
-/** Removes what nothing holds: documents that no chat or draft has, and the drafts of chats that are gone. */
+/** Removes what nothing holds: documents that no chat, draft or collection has, and the drafts of chats that are gone. */
 
 import { ids, remove } from "../../worker/documents";
 import { lockOf } from "../../worker/holds";
 import { heads } from "../../worker/host/chats";
 import { chatsWithDrafts, documentsInDrafts, eraseDrafts } from "../drafts/slot";
 import { chatInView } from "../state";
+import { storedCollections } from "./stored-collections";
 
 /** A hold may end unannounced, with its tab, so what is kept by a hold alone is looked at again this often. */
 const AGAIN_MS = 2000;
@@ -36,6 +37,7 @@ async function unnamed(documents: string[]): Promise<string[]> {
   const named = new Set([
     ...(await storedHeads()).flatMap((head) => head.documents ?? []),
     ...documentsInDrafts(),
+    ...storedCollections().flatMap((collection) => collection.documents),
   ]);
   return documents.filter((id) => !named.has(id));
 }

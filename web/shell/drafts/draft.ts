@@ -2,6 +2,7 @@
 
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import type { Attachment, ChatFailure, ChatSettings } from "../../generated/protocol";
+import type { Problem } from "../chat/attachments";
 import { keep, PREFIX } from "../preferences";
 import { chatInView, head } from "../state";
 import { Holds } from "./holding";
@@ -28,6 +29,11 @@ export class Draft {
   readonly asking = signal(false);
   /** Why it was refused. */
   readonly refusal = signal<ChatFailure | null>(null);
+
+  /** Why files could not be attached to it. */
+  readonly fileProblems = signal<Problem[]>([]);
+  /** The documents of the chat that its next questions leave out. */
+  readonly unticked = signal<string[]>([]);
 
   /** What the browser's storage had no room for, and a reload would lose. */
   readonly unkept = signal<"files" | "text" | null>(null);

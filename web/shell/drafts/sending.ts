@@ -1,7 +1,7 @@
 /** Asking for replies. A chat has one request on its way at a time, and a draft is cleared only once it is taken. */
 
 import { batch, computed, effect } from "@preact/signals";
-import type { Attachment, ChatSend, ChatSettings, Command } from "../../generated/protocol";
+import type { Attachment, ChatSend, ChatSettings, Command, ReadingChoice } from "../../generated/protocol";
 import { effort } from "../attempts/effort";
 import { isReading } from "../chat/attachments";
 import { ask, send } from "../connection";
@@ -9,7 +9,7 @@ import { failureOf } from "../errors/wording";
 import { modelReady } from "../models";
 import { goTo, search } from "../navigation";
 import { defaultSettings } from "../settings/presets";
-import { chatInView, elsewhere, head, missing, writesIn } from "../state";
+import { chatInView, elsewhere, head, missing, snapshot, writesIn } from "../state";
 import { showToast } from "../toasts";
 import { draftOf, type Message } from "./draft";
 
@@ -26,8 +26,22 @@ export const canAsk = computed(
   () => modelReady.value && !writesIn(chatInView.value) && !elsewhere.value && !missing.value,
 );
 
+/** The stored documents of the chat in view and of its draft, each once. */
+export function filesInView(): (Attachment & { document: string })[] {
+  const sent = snapshot.value?.steps.flatMap((step) => step.message.attachments ?? []) ?? [];
+  const files = [...sent, ...draftOf(chatInView.value).attachments.value];
+  return [
+    ...new Map(
+      files.flatMap((file) =>
+        file.document ? [[file.document, { ...file, document: file.document }] as const] : [],
+      ),
+    ).values(),
+  ];
+}
+
 function outgoing(chat: Chat, message: Message): ChatSend["data"] {
-  const asked = { ...message, effort: effort.value };
+  const without = draftOf(chat).unticked.value;
+  const asked = { ...message, effort: effort.value, reading: without.length ? { without } : undefined };
   return chat === null ? { ...asked, settings: newChatSettings.value } : { ...asked, chat };
 }
 
@@ -87,6 +101,8 @@ function settle(from: Chat, sent: Message, to: string, reply: number | undefined
   if (sentAgain && !after.blank.value) queue(to, reply);
   if (from !== null) return;
   before.configure(undefined);
+  after.unticked.value = before.unticked.value;
+  before.unticked.value = [];
   search("");
   if (chatInView.value === null) goTo(to);
 }
@@ -95,6 +111,16 @@ function settle(from: Chat, sent: Message, to: string, reply: number | undefined
 export function sendText(text: string): void {
   const chat = chatInView.value;
   void request(chat, { type: "chat_send", data: outgoing(chat, { text, attachments: [] }) });
+}
+
+/** Sends `text` with the draft's files, to be read as `reading` says. What is typed in the draft stays. */
+export function sendAboutFiles(text: string, reading: ReadingChoice): void {
+  const chat = chatInView.value;
+  const { attachments } = draftOf(chat).message;
+  const data = { ...outgoing(chat, { text, attachments }), reading };
+  void request(chat, { type: "chat_send", data }, (to, reply) =>
+    settle(chat, { text: "", attachments }, to, reply),
+  );
 }
 
 export function sendEdit(
@@ -120,8 +146,8 @@ export function sendEdit(
 
 export type Asking = "chat_continue" | "chat_regenerate" | "chat_double_check";
 
-export function askForReply(type: Asking, chat: string, message: number): void {
-  const data = { chat, message, effort: effort.value };
+export function askForReply(type: Asking, chat: string, message: number, reading?: ReadingChoice): void {
+  const data = { chat, message, effort: effort.value, reading };
   void request(chat, { type, data });
 }
 

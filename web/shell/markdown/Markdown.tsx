@@ -6,6 +6,7 @@ import type { Token } from "markdown-it";
 import { type ComponentChild, h, type VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { ReplySlip } from "../../generated/protocol";
+import { SaveTable } from "../ui/SaveTable";
 import { CodeBlock } from "./CodeBlock";
 import { Inline } from "./Inline";
 import { nest } from "./nest";
@@ -112,11 +113,16 @@ function TableBlock({ table: { aligns, rows }, open, dir }: { table: Table; open
     </tr>
   ));
   return (
-    <div ref={box} class="table" dir={dir}>
-      <table>
-        <thead>{head}</thead>
-        <tbody>{body}</tbody>
-      </table>
-    </div>
+    <>
+      <div ref={box} class="table" dir={dir}>
+        <table>
+          <thead>{head}</thead>
+          <tbody>{body}</tbody>
+        </table>
+      </div>
+      {!open && (
+        <SaveTable rows={async () => (await import("./cells")).cellsOf(box.current as HTMLElement)} />
+      )}
+    </>
   );
 }

@@ -8,6 +8,7 @@
 import type { Attachment, CodeRun } from "../../generated/protocol";
 import runtime from "../../generated/runtime.json";
 import workerUrl from "../../worker/sandbox.ts?worker&url";
+import { filesOf } from "./files";
 import frameScript from "./frame.js?raw";
 import type { Job, Report } from "./messages";
 import { storedWheels } from "./packages";
@@ -39,15 +40,6 @@ async function bytes(path: string): Promise<ArrayBuffer> {
   const response = await fetch(path);
   if (!response.ok) throw new Error(`${path}: HTTP ${response.status}`);
   return response.arrayBuffer();
-}
-
-async function filesOf(attachments: Attachment[]): Promise<Job["files"]> {
-  const files: [string, Blob][] = [];
-  for (const { name, text, document } of attachments) {
-    if (!document) files.push([name, new Blob([text])]);
-    else files.push(...((await (await import("../../worker/documents")).get(document))?.files ?? []));
-  }
-  return Promise.all(files.map(async ([name, blob]) => [name, await blob.arrayBuffer()]));
 }
 
 /** Pyodide's packages bring the numpy that they were built with. Offline, numpy may not have been stored yet. */

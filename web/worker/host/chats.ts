@@ -1,8 +1,9 @@
 // The chats' database. Values cross to Python as JSON text.
 import { type DBSchema, type IDBPDatabase, openDB } from "idb";
+import { excerptOf, searchFiles } from "./search";
 
 interface Schema extends DBSchema {
-  heads: { key: string; value: { id: string } };
+  heads: { key: string; value: { id: string; documents?: string[] } };
   messages: { key: [string, number]; value: { chat: string; id: number } };
   texts: { key: string; value: { id: string; text: string } };
 }
@@ -14,8 +15,6 @@ interface ChatRecord {
 }
 
 const STORES = ["heads", "messages", "texts"] as const;
-const EXCERPT_BEFORE = 16;
-const EXCERPT_AFTER = 100;
 const TEXTS_KEPT_MS = 30_000;
 
 let opened: Promise<IDBPDatabase<Schema>> | undefined;
@@ -110,10 +109,14 @@ export async function search(json: string): Promise<string> {
     if (!terms.every((term) => lower.includes(term))) continue;
     // The first line is the title, which is shown anyway.
     const at = Math.max(...terms.map((term) => lower.indexOf(term, lower.indexOf("\n"))));
-    const line = text.lastIndexOf("\n", at) + 1;
-    const start = Math.max(line, at - EXCERPT_BEFORE);
-    const [excerpt] = text.slice(start, at + EXCERPT_AFTER).split("\n");
-    found.push([id, (start > line ? "…" : "") + excerpt.toWellFormed()]);
+    found.push([id, excerptOf(text, at)]);
+  }
+  const said = new Set(found.map(([id]) => id));
+  const others = (await (await database()).getAll("heads")).filter(({ id }) => !said.has(id));
+  const inFiles = await searchFiles([...new Set(others.flatMap((head) => head.documents ?? []))], terms);
+  for (const { id, documents = [] } of others) {
+    const excerpt = documents.map((document) => inFiles.get(document)).find(Boolean);
+    if (excerpt) found.push([id, excerpt]);
   }
   return JSON.stringify(Object.fromEntries(found));
 }

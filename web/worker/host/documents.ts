@@ -6,6 +6,7 @@ import { hold as holdOne } from "../holds";
 const unsaved = new Map<string, Stored>();
 const find = async (id: string) => (await get(id)) ?? unsaved.get(id);
 
+export { keepVectors, vectors } from "../documents";
 export { reread } from "../reader/client";
 
 export async function read(id: string): Promise<string> {

@@ -2,8 +2,9 @@
 import { base } from "../site";
 import { device } from "./device";
 import { disk } from "./disk";
+import * as embedder from "./embedder";
 import * as engine from "./engine";
 import { network } from "./network";
 import * as tokenizer from "./tokenizer";
 
-export const modelHost = { base, device, disk, network, engine, tokenizer };
+export const modelHost = { base, device, disk, network, embedder, engine, tokenizer };
