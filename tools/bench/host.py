@@ -1,5 +1,6 @@
 """Runs scenarios in a browser. It needs only Python and Chromium: each page posts its figures back."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -94,7 +95,7 @@ class Host(StaticServer):
             browser = subprocess.Popen([*self._command, f"--user-data-dir={profile}", address], stderr=output)
         try:
             deadline = time.monotonic() + self._timeout
-            while "finished" not in (report := self.reports.get(timeout=max(0, deadline - time.monotonic()))):
+            while "finished" not in (report := self._next_report(browser, deadline)):
                 if not report.pop("quiet", False):
                     print(" ", json.dumps(report), flush=True)
                 for name, value in report.items():
@@ -102,12 +103,18 @@ class Host(StaticServer):
             return _renderer_peak(browser.pid)
         except queue.Empty:
             figures.setdefault("errors", []).append(
-                f"{settings['scenario']} timed out: {log.read_text()[-500:]}"
+                f"{settings['scenario']} timed out, or the browser ended: {log.read_text()[-500:]}"
             )
             return 0
         finally:
             browser.terminate()
             browser.wait()
+
+    def _next_report(self, browser: "subprocess.Popen[bytes]", deadline: float) -> Figures:
+        while browser.poll() is None and time.monotonic() < deadline:
+            with contextlib.suppress(queue.Empty):
+                return self.reports.get(timeout=0.5)
+        return self.reports.get_nowait()
 
 
 def _renderer_peak(browser: int) -> float:

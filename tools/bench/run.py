@@ -31,6 +31,8 @@ OURS = (
     "forks",
     "soak",
 )
+#: These run only when they are named, since `--model` must be a trained one.
+ON_REQUEST = ("tool",)
 TRAINED = "local/smollm2-135m"
 NEED_TRAINED = ("answers", "among", "guessing")
 ESSAYS = [
@@ -58,7 +60,7 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
     parser.add_argument("--device", default="webgpu", choices=("webgpu", "wasm"))
     parser.add_argument("--dtype", default="q4f16")
     parser.add_argument(
-        "--only", nargs="+", choices=BOTH + OURS, default=BOTH + OURS, metavar="SCENARIO", help="%(choices)s"
+        "--only", nargs="+", choices=BOTH + OURS + ON_REQUEST, default=BOTH + OURS, metavar="SCENARIO", help="%(choices)s"
     )
     parser.add_argument("--no-peer", action="store_true", help="leave Transformers.js out")
     parser.add_argument("--llama", action="store_true", help="run llama.cpp too, in `speed` and `together`")
@@ -111,10 +113,6 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
     gguf = next(model.glob("*.gguf"), None)
     choice = {"model": options.model, "device": options.device}
     choice |= {"file": gguf.name} if gguf else {"dtype": options.dtype}
-    if options.llama_bench:
-        results["native"] = measure_natively(
-            options.llama_bench, gguf_of(model), options.tokens, options.runs
-        )
     sizes = {
         name: getattr(options, name)
         for name in ("lengths", "counts", "runs", "tokens", "long_tokens", "replies")
@@ -141,7 +139,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         session = {"hub": host.url + "/hub", "session_options": options.peer_session}
         as_peer = {"peer": True, "tokens": options.peer_tokens, "choice": choice | session}
         lacking = () if expected else ("answers",) if native.parent.exists() else NEED_TRAINED
-        for scenario in (name for name in BOTH + OURS if name in options.only and name not in lacking):
+        for scenario in (name for name in BOTH + ON_REQUEST + OURS if name in options.only and name not in lacking):
             for side in ("ours", "peer") if scenario in BOTH and not options.no_peer else ("ours",):
                 extra = as_peer if side == "peer" else {}
                 print(f"{scenario}, {side}", flush=True)
@@ -155,6 +153,11 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
             host.isolated |= options.device == "webgpu"
             measure_llama(host, model, shorter, options.only, results["llama"])
             options.json.write_text(json.dumps(results, indent=1))
+    if options.llama_bench:
+        results["native"] = measure_natively(
+            options.llama_bench, gguf_of(model), options.tokens, options.runs
+        )
+        options.json.write_text(json.dumps(results, indent=1))
     ours = results["ours"] | {f"baseline {name}": value for name, value in results["baseline"].items()}
     twin = SHAPES.get(model.name.rpartition("-")[0])
     shape = twin() if twin else None if gguf else shape_in(model)

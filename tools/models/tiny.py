@@ -81,7 +81,6 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
             "hidden_size": 32,
             "head_dim": 16,
             "sliding_window": 24,
-            "conv_bias": True,
         },
     ),
     "gemma3": (
@@ -114,8 +113,8 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "q4-k-m": ("llama", {**_WIDE, "intermediate_size": 96, "tie_word_embeddings": True}),
     "all-types": ("llama", {**_WIDE, "intermediate_size": 256, "num_hidden_layers": 1}),
 }
-#: llama.cpp does not convert LFM3, and leaves Mistral's window out.
-_SAFETENSORS_ONLY = ("lfm3", "mistral")
+#: llama.cpp leaves Mistral's window out.
+_SAFETENSORS_ONLY = ("mistral",)
 #: These are saved with a vision tower, and in shards.
 _WITH_VISION = {"qwen3.5": "qwen3_5"}
 _TYPE_OF = {"attn_q": "q4_0", "attn_k": "q4_1", "attn_v": "q5_0", "attn_output": "q5_1"}

@@ -31,6 +31,17 @@ def build(model: Tensors) -> Decoder:
     return decoder(model, Embed(model.matrix("embed_tokens")), _layer, "embedding_norm")
 
 
+#: The names that LFM3 has too.
+GGUF_NAMES = {
+    "attn_norm": "operator_norm",
+    "shortconv.in_proj": "conv.in_proj",
+    "shortconv.conv": "conv.conv",
+    "shortconv.out_proj": "conv.out_proj",
+    "ffn_norm": "ffn_norm",
+    "ffn_gate": "feed_forward.w1",
+    "ffn_up": "feed_forward.w3",
+    "ffn_down": "feed_forward.w2",
+}
 FAMILY = Family(
     "LFM2",
     ("lfm2",),
@@ -38,17 +49,10 @@ FAMILY = Family(
     build,
     {"rms_norm_eps": 1e-5, "rope_theta": 1_000_000.0},
     {
+        **GGUF_NAMES,
         "token_embd_norm": "embedding_norm",
-        "attn_norm": "operator_norm",
         "attn_output": "self_attn.out_proj",
         "attn_q_norm": "self_attn.q_layernorm",
         "attn_k_norm": "self_attn.k_layernorm",
-        "shortconv.in_proj": "conv.in_proj",
-        "shortconv.conv": "conv.conv",
-        "shortconv.out_proj": "conv.out_proj",
-        "ffn_norm": "ffn_norm",
-        "ffn_gate": "feed_forward.w1",
-        "ffn_up": "feed_forward.w3",
-        "ffn_down": "feed_forward.w2",
     },
 )

@@ -143,13 +143,14 @@ CATALOG = (
         also=("openbmb/MiniCPM5-2B", "RASMUS/MiniCPM5-2B-ONNX"),
     ),
     Entry(
-        "LiquidAI/LFM3-1.7B",
+        "LiquidAI/LFM3-1.7B-GGUF",
         "LFM3 1.7B",
         _LIQUID,
-        _safetensors(_LFM3),
+        _gguf("LFM3-1.7B-Q4_K_M.gguf", 1_099_627_808),
         Options(temperature=0.1, top_k=50, repetition_penalty=1.1),
         "general",
         _LFM3,
+        also=("LiquidAI/LFM3-1.7B",),
     ),
     Entry(
         "unsloth/DeepSeek-R1-0528-Qwen3-8B-GGUF",

@@ -10,6 +10,19 @@ export const scenarios = {
     await report({ appVisit: [firstTime], appStages: shell.stages, appStart: shell.ready.notes.start });
   },
 
+  /** A trained model calls a tool, and answers from its result, in the page's own worker. */
+  async tool(settings) {
+    const { driver, ready } = await Shell.open(settings);
+    const parameters = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
+    const weather = { name: "get_weather", description: "The weather in a city now.", parameters };
+    const options = { temperature: 0, max_new_tokens: 1500, tools: [{ type: "function", function: weather }] };
+    const turns = [{ role: "user", content: "How warm is it in Oslo right now?" }];
+    const { output, toolCalls } = await driver.ask({ type: "generate", data: turns, options }, "complete");
+    turns.push({ role: "assistant", tool_calls: toolCalls }, { role: "tool", content: '{"celsius": -13}' });
+    const answer = toolCalls && (await driver.ask({ type: "generate", data: turns, options }, "complete"));
+    await report({ tool: { decode: ready.notes.decode, output, toolCalls, answer: answer?.output } });
+  },
+
   async app(settings) {
     const shell = await Shell.open(settings);
     await report({ gpuLoaded: (await gpuMemory()).bytes / 1e6, notes: shell.ready.notes });

@@ -69,11 +69,14 @@ export class Shell {
     box.dispatchEvent(new this.window.KeyboardEvent("keydown", { key: "Enter", bubbles: true }));
     const first = await this.driver.until("chat_delta");
     const firstTime = now();
-    const last = await this.driver.until(
-      (event) => event.status === "chat_delta" && event.stats.tokens >= tokens,
-    );
-    const tps = ((last.stats.tokens - first.stats.tokens) / (now() - firstTime)) * 1000;
-    this.window.document.querySelector('[aria-label="Stop"]').click();
+    // Random weights can end a reply early.
+    let last = { ...first, time: firstTime };
+    await this.driver.until((event) => {
+      if (event.status === "chat_delta") last = { ...event, time: now() };
+      return last.stats.tokens >= tokens || !this.busy;
+    });
+    const tps = ((last.stats.tokens - first.stats.tokens) / (last.time - firstTime)) * 1000;
+    this.window.document.querySelector('[aria-label="Stop"]')?.click();
     await this.idle();
     return { tps, first: firstTime - started, firstTime };
   }
