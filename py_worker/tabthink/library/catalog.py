@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from tabthink.library.footprint import Footprint
-from tabthink.library.variants import GRAPHS, SAFETENSORS, Ask, Variant, gguf_type
+from tabthink.library.variants import GRAPHS, Ask, Variant, gguf_type
 from tabthink.protocol.generation import Options
 from tabthink.protocol.loading import Use
 
@@ -66,12 +66,6 @@ def _onnx(**sizes: int) -> dict[Variant, int]:
 
 def _gguf(file: str, size: int) -> dict[Variant, int]:
     return {Variant(file, gguf_type(file)): size}
-
-
-def _safetensors(counts: Counts) -> dict[Variant, int]:
-    """For a model with a tied head. A block of 32 weights takes 34 bytes in 8 bits, and 20 in 4."""
-    sizes = {"q8": 34 * counts.weights, "q4": 20 * counts.weights + 14 * counts.embedding}
-    return {Variant(SAFETENSORS[0], dtype): size // 32 for dtype, size in sizes.items()}
 
 
 def _windows(layers: int, width: int, window: int) -> int:
