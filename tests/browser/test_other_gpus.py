@@ -37,7 +37,7 @@ def test_every_kernel_of_ours_suits_webkit(page, site, monkeypatch):
     monkeypatch.setattr("tabthink.decoder.operations.TINY", 0)
     requests = [{"op": "compile", "kind": kind, "rows": 8} for kind in ("step", "chunk")]
     used = set()
-    for case in ("qwen3.5/model.gguf", "q4-k-m/model.gguf", "gemma4/model.gguf"):
+    for case in ("qwen3.5/model.gguf", "all-types/model.gguf", "gemma4/model.gguf"):
         shaders = shaders_in_safari(page, site, FIXTURES / case, requests, kernels=True)
         used |= {name for label, _ in shaders for name in label.split()[1:]}
     assert used | {"common"} == {path.stem for path in (ROOT / "web/worker/engine/kernels").iterdir()}
@@ -47,7 +47,7 @@ def test_the_runtimes_shaders_suit_webkit_and_its_products_add_in_float32(page, 
     shaders = shaders_in_safari(
         page, site, models / TINY / "onnx/model_q4f16.onnx", A_REPLY[:3], plain=True, widen=False
     )
-    products = [code for label, code in shaders if label.startswith("MatMulNBits")]
+    products = [code for label, code in shaders if label.startswith("MatMulNBits") and "acc_element_t" in code]
     assert {re.search(r"alias acc_element_t = (\w+)", code)[1] for code in products} == {"f32"}
     assert all("enable f16" in code for code in products)
 

@@ -14,7 +14,7 @@ _CARDS = {"H200": (4.8e12, 67e12), "H100": (3.35e12, 67e12)}
 def measure_natively(program: Path, weights: Path, tokens: int, runs: int) -> Figures:
     """`program` is llama-bench. It leaves out tokenizing, sampling and drawing, which our figures include."""
     sizes = ["-p", "2048", "-n", str(tokens), "-r", str(runs)]
-    command = [str(program), "-m", str(weights), "-fa", "1", "-ngl", "99", "-o", "json", *sizes]
+    command = [str(program.resolve()), "-m", str(weights), "-fa", "1", "-ngl", "99", "-o", "json", *sizes]
     prompt, reply = json.loads(subprocess.run(command, stdout=subprocess.PIPE, check=True).stdout)
     return {"first": 2048 / prompt["avg_ts"] * 1000, "decode": reply["avg_ts"], "backends": reply["backends"]}
 
