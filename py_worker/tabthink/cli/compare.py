@@ -32,4 +32,4 @@ def run(arguments: argparse.Namespace) -> int:
 def _side(sign: str, excerpt: Excerpt, marked: str) -> str:
     """Changed words are marked as by `git diff --word-diff`."""
     text = "".join(marked.format(part) if at % 2 and part else part for at, part in enumerate(excerpt.parts))
-    return f"{sign} {place_of_excerpt(excerpt)}: {text}\n"
+    return f"{sign} {place_of_excerpt(excerpt)}: {' '.join(text.split())}\n"

@@ -11,8 +11,8 @@ from tabthink.documents.scope import Scope, scope_of, ticked
 from tabthink.documents.search import Search
 from tabthink.documents.summary import notes_on
 from tabthink.documents.tasks import take_turns
-from tabthink.documents.topics import KINDS, topics_of
-from tabthink.documents.ways import fields_of, way_of
+from tabthink.documents.topics import topics_of
+from tabthink.documents.ways import asks_for_changes, fields_of, way_of
 from tabthink.documents.whole import profiles_of
 from tabthink.errors import TabthinkError
 from tabthink.protocol.documents import (
@@ -105,7 +105,7 @@ class Briefing:
         given: dict[str, str] = {}
         if way != "compare" or (found := await self._changes(scope, room, count)) is None:
             if way == "compare":
-                way = "search" if _topics_beside_comparing(scope.rest) else "all"
+                way = "all" if asks_for_changes(scope.rest) else "search"
             given, found = await self._read(scope, way, question, "".join(earlier[-1:]), room, count)
             if self.sources.unmatched and not self.sources.passages and scope.inherited:
                 scope = Scope(ticked(documents, self.choice), scope.rest, pages=scope.pages)
@@ -163,8 +163,12 @@ class Briefing:
             sources.way = "all"
             return given, await self._notes(prose, scope.pages, question, room)
         sources.way = "search"
-        ranked = await self._search(long, scope, question if aimless else scope.rest, earlier)
-        if passages := within(ranked, min(room, budget - count(_PASSAGES)), count):
+        ranked = (
+            []
+            if scope.absent
+            else await self._search(long, scope, question if aimless else scope.rest, earlier)
+        )
+        if passages := within(ranked, min(room, budget - count(_PASSAGES + "\n\n") - 2), count):
             return given, self._cite(passages)
         # A table's profile, or a short file, may hold the answer.
         sources.unmatched = bool(prose) or None
@@ -239,18 +243,13 @@ class Briefing:
             texts.append(text)
             await take_turns()
         given = len(texts) - 1
-        misses_topic = given < len(changes) and _topics_beside_comparing(scope.rest)
+        misses_topic = given < len(changes) and not asks_for_changes(scope.rest)
         if not self.choice.way and (comparison.likeness < _LEAST_LIKENESS or misses_topic):
             return None
         self.sources.difference = Difference(changes[:CHANGE_LIMIT], len(changes), given)
         return "\n\n".join(
             [*texts, *[f"Only the first {given} changes are shown here."] * (given < len(changes))]
         )
-
-
-def _topics_beside_comparing(question: str) -> bool:
-    stems = ("chang", "differ", "compar", "new", "old", "main", *KINDS)
-    return any(not word.lower().startswith(stems) for word in topics_of(question))
 
 
 async def _passages_in(documents: Sequence[Document], pages: Sequence[int]) -> list[Passage]:

@@ -26,6 +26,7 @@ _DEADLINE = 0.4
 _NEAR = 3
 #: The most tokens that are shown on each side of a change.
 _CONTEXT = 25
+_SHORT_LINE = 30
 _SENTENCE_ENDS = frozenset(".!?。！？")
 _BULLET = re.compile(r"(?:^|\n)[ \t]*[-*] \Z")
 
@@ -198,8 +199,8 @@ def _excerpt(flow: Flow, spans: list[tuple[int, int]]) -> Excerpt:
         "".join(_spelt(flow, at, start) for at in range(*cuts[it : it + 2])) for it in range(len(cuts) - 1)
     ]
     for at in range(1, len(parts), 2):
-        if parts[at].startswith(" "):
-            parts[at - 1], parts[at] = parts[at - 1] + " ", parts[at][1:]
+        if parts[at][:1].isspace():
+            parts[at - 1], parts[at] = parts[at - 1] + parts[at][0], parts[at][1:]
     anchor = min(first, end - 1)
     section, last_section = (
         bisect_right(flow.offsets, flow.starts[at]) - 1 for at in (anchor, max(anchor, min(last, end) - 1))
@@ -214,10 +215,12 @@ def _excerpt(flow: Flow, spans: list[tuple[int, int]]) -> Excerpt:
 
 
 def _spelt(flow: Flow, at: int, first: int) -> str:
-    """A token as it is written, after a space or a cell's bar if there is one before it."""
-    gap = flow.text[flow.ends[at - 1] : flow.starts[at]] if at > first else ""
-    word = flow.text[flow.starts[at] : flow.ends[at]]
-    space = (
-        " | " if "|" in gap else " " if gap or (at > first and flow.starts[at] < flow.ends[at - 1]) else ""
-    )
-    return space + (flow.keys[at] if "\n" in word else word)
+    """A token as it is written, after the space before it. Only the break after a short line, such as a heading, stays."""
+    start, end = flow.starts[at], flow.ends[at]
+    word = flow.keys[at] if "\n" in flow.text[start:end] else flow.text[start:end]
+    if at == first or start == (before := flow.ends[at - 1]):
+        return word
+    gap = flow.text[before:start]
+    if "\n" in gap and (before < _SHORT_LINE or "\n" in flow.text[before - _SHORT_LINE : before]):
+        return "\n" + word
+    return (" | " if "|" in gap else " ") + word

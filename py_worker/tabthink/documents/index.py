@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from tabthink.documents.passages import Passage, passages_of
 from tabthink.documents.tasks import take_turns
 from tabthink.documents.terms import stems_of, terms_of
-from tabthink.documents.topics import topics_of
+from tabthink.documents.topics import KINDS, topics_of
 from tabthink.protocol.documents import Document
 
 #: A long question is searched by its last characters, and by their rarest terms.
@@ -59,6 +59,8 @@ class Index:
         if pages:
             rows = {row for row in rows if self._passages[row].page in pages}
         topics, before = (topics_of(text[-QUESTION_LIMIT:]) for text in (question, earlier))
+        # "Contract" alone is no match in a folder of contracts, if the question has other topics.
+        topics = [word for word in topics if word.lower() not in KINDS] or topics
         stems = {" AND ".join(_quoted(stem)) for word in topics or before for stem in stems_of(word)}
         if not any(row in rows for stem in stems for (row,) in self._matches("rowid", stem)):
             return []

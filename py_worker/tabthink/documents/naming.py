@@ -27,7 +27,14 @@ _IDEOGRAPH = re.compile(f"[{IDEOGRAPHS}]")
 _CAMEL = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z])")
 _YEAR = re.compile(r"(?:19|20)\d\d")
 _INTRODUCES = r"\b(?:in|from|of|to|using|does|summari[sz]e|read) (?:only )?(?:the|my|our|this) "
-_EXCLUDES = re.compile(r"\b(?:except(?: for)?|other than|apart from|excluding)\s+(?:the\s+)?([^,?;]+)", re.I)
+_OWNER = re.compile(rf"\bthe ([A-Z][a-z]+) (?:{'|'.join(sorted(KINDS))})\b")
+_VERSION = re.compile(
+    r"(?<![a-z])(?:v|ver|version|rev|draft|final|old|new|copy|signed|revised)(?![a-z])|[\W\d_]"
+)
+_EXCLUDES = re.compile(
+    r"\b(?:except(?: for)?|other than|apart from|excluding)\s+(?:the\s+)?((?:[^\s,?;]+ ){0,4}[^\s,?;]+)\s*(?:[,?;]|$)",
+    re.I,
+)
 
 
 class _Strength(IntEnum):
@@ -71,6 +78,24 @@ async def named_in(question: str, documents: Sequence[Document], *, first_pages:
     names = {clue.key for clue in clues if clue.strength == _Strength.FILE_NAME}
     rest = _TOKEN.sub(lambda token: " " if folded(token[0]) in names else token[0], rest)
     return Named([documents[place] for place in places], rest)
+
+
+async def names_an_absent_file(question: str, documents: Sequence[Document]) -> bool:
+    """As "the Walnut contract" does, if no file has that word. Any passage would be taken for Walnut's."""
+    for name in _OWNER.findall(question) if len(documents) > 1 else ():
+        in_a_name = any(name.lower() in each.name.lower() for each in documents)
+        if not is_common(folded(name)) and not in_a_name and not (await _mentions(name, documents))[0]:
+            return True
+    return False
+
+
+def versions_among(documents: Sequence[Document]) -> list[Document]:
+    """The two files whose names differ only as those of versions do, if there is just one such pair."""
+    groups: dict[str, list[Document]] = {}
+    for document in documents:
+        groups.setdefault(_VERSION.sub("", PurePosixPath(document.name).stem.lower()), []).append(document)
+    pairs = [group for group in groups.values() if len(group) > 1]
+    return pairs[0] if len(pairs) == 1 and len(pairs[0]) == 2 else []
 
 
 def _spelt_out(question: str, documents: Sequence[Document]) -> tuple[list[int], str]:

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 
 from tabthink.documents.limits import PAGE_LIMIT
-from tabthink.documents.naming import named_in
-from tabthink.documents.ways import asks_of_every_file, looks_beyond
+from tabthink.documents.naming import named_in, names_an_absent_file, versions_among
+from tabthink.documents.ways import asks_for_changes, asks_of_every_file, looks_beyond
 from tabthink.protocol.documents import Document, ReadingChoice
 
 _TO = r"(?:[-–—~]|to|through|bis|à|到|至)"
@@ -32,6 +32,8 @@ class Scope:
     named: bool = False
     #: It only follows one, so it may turn out to be about other files.
     inherited: bool = False
+    #: It names a file that is not there.
+    absent: bool = False
     pages: list[int] = field(default_factory=list)
 
 
@@ -83,6 +85,10 @@ async def scope_of(
         narrowed = [each for each in scope.documents if each.id in (wanted if fresh else before)]
         if 0 < len(narrowed) < len(scope.documents):
             scope.documents, scope.named, scope.inherited = narrowed, True, not fresh
+    if choice.files is None and not named and not every:
+        scope.absent = await names_an_absent_file(question, scope.documents)
+    if len(scope.documents) > 2 and choice.files is None and asks_for_changes(rest):
+        scope.documents = versions_among(scope.documents) or scope.documents
     last = max((section.page or 0 for each in scope.documents for section in each.sections), default=0)
     # In files that have no pages, "page 404" is a thing to search for.
     scope.pages = _pages_in(question, last) if last else []

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from tabthink.documents.topics import KINDS
+from tabthink.documents.topics import KINDS, topics_of
 from tabthink.protocol.documents import Document, Way
 
 _FILE = f"(?:{'|'.join(sorted(KINDS))})s?"
@@ -14,6 +14,7 @@ _WHOLE = re.compile(
     r"(?=\s*(?:$|[^\w\s-]|(?:of|for|in|on|with|and|please)\b))"
     rf"|\bwhat(?: is|'s|’s| are) (?:[^?,]{{0,60}}(?:\.\w+|\b{_FILE})|(?:this|these|it|they)(?: \w+)?)(?: all)? about\W*$"
     rf"|^\W*what(?: is|'s|’s) (?:in )?(?:this|it|the)(?: {_FILE})?\W*$"
+    rf"|\b(?:explain|describe|review|analy[sz]e|go through) (?:this|these|the)(?: attached)? {_FILE}(?: to me)?\W*$"
     r"|\bread (?:all|everything|the (?:whole|entire))\b"
     r"|zusammenfass|\bfasse?\b.{0,80}\bzusammen\b|\bworum geht\b|\bresum(?:en|ir)\b|\brésume[rz]?\b|要約|요약"
     # In Chinese these are common verbs, so they count only as a request.
@@ -37,7 +38,9 @@ _OTHERS = re.compile(
 )
 _NUMBER = r"(?:\d+|two|three|four|five|six|seven|eight|nine|ten|twenty)"
 _EVERY = (
-    r"\b(?:(?:for|from|in|of|across|ask) )?(?:each|every|per|all|which)(?: one)?(?: of)?(?: (?:the|these|those|my|our))?"
+    r"\b(?:(?:for|from|in|of|across|ask) )?(?:each|every|per|all"
+    # "Which contracts" and "which contract has the highest" need every file. "Which contract" is a search.
+    r"|which(?=.*\b(?:\w{3,}est|most|least)\b|(?: of| \w+s\b)))(?: one)?(?: of)?(?: (?:the|these|those|my|our))?"
     rf"(?: {_NUMBER})? (?:\w+ )??(?:{{}})s?(?:['’]s)?\b"
     r"|\b(?:for|from|in|of) each(?: one)?(?=\s*(?:$|[^\w\s]))"
     r"|\b(?:(?:for|from|in|of) )?(?:each|all|which) of (?:them|these)\b"
@@ -57,6 +60,10 @@ def way_of(question: str, documents: Sequence[Document]) -> Way:
     """A file that is sent with no words asks for a summary."""
     if len(documents) == 2 and _COMPARES.search(question):
         return "compare"
+    if len(documents) == 1:
+        # "What is the handbook about?" is about handbook.pdf as a whole.
+        for word in re.findall(r"[^\W\d_]{4,}", documents[0].name):
+            question = re.sub(rf"(?<=the ){word}(?= about)", "file", question, flags=re.IGNORECASE)
     then = _THEN_ASKS.search(question)
     if not question.strip() or _WHOLE.search(then[1] if then else question):
         return "all"
@@ -65,6 +72,14 @@ def way_of(question: str, documents: Sequence[Document]) -> Way:
 
 def asks_of_every_file(question: str, documents: Sequence[Document]) -> bool:
     return bool(_every(documents).search(question))
+
+
+def asks_for_changes(question: str) -> bool:
+    """Whether it asks how the files differ, and of no subject in particular."""
+    stems = ("chang", "differ", "compar", "new", "old", "main", *KINDS)
+    return bool(_COMPARES.search(question)) and all(
+        it.lower().startswith(stems) for it in topics_of(question)
+    )
 
 
 def looks_beyond(question: str) -> bool:
@@ -81,8 +96,12 @@ def fields_of(question: str, documents: Sequence[Document]) -> list[str]:
     if not fields:
         every = _every(documents)
         listed = re.split("[:：]", question, maxsplit=1)[-1].strip() or question
-        if which := re.match(r"\s*(?=which|哪些)", listed, re.IGNORECASE) and every.search(listed):
-            return [f"Is this true of this file: {listed[which.end() :].strip(' ?？')}?"]
+        if re.search(r"\bwhich\b|哪些", listed, re.IGNORECASE):
+            # To find the highest of something, it is asked of each file.
+            extreme = re.search(r"\bthe (?:\w{3,}est|most|least) ([^?]+)", listed, re.IGNORECASE)
+            return [
+                extreme[1].strip() if extreme else f"{listed.strip(' ?？')}: is this one of them, yes or no?"
+            ]
         listed = _LEAD_IN.sub("", every.sub(" ", listed)).strip()
         items = re.split(r"(?<=[?？])\s*|,(?!\d)|[;，、；]|\band\b|以及|和", listed)
         fields = [_LEAD_IN.sub("", item).strip(" .。") for item in items]

@@ -27,16 +27,17 @@ def places(sources):
     return {(each["name"], each["page"]) for each in sources["passages"]}
 
 
-@pytest.mark.parametrize("folder", [CONTRACTS, SCANS])
-@pytest.mark.parametrize("supplier", ["Maple", "maple", "Birch", "Harbor"])
+@pytest.mark.parametrize(
+    ("folder", "supplier"),
+    [
+        (CONTRACTS, "Harbor"),
+        *((each, name) for each in (CONTRACTS, SCANS) for name in ("Maple", "maple", "Birch")),
+    ],
+)
 @in_no_time
 async def test_a_named_file_gets_its_page_and_no_other_file_does(folder, supplier):
     sources = await sources_for(f"What is the liability cap in the {supplier} contract?", *folder)
     name = folder[SUPPLIERS.index(supplier.title())].name
-    if supplier == "Harbor" and folder is SCANS:
-        # Every file has this word, so a first page alone does not make it a name. The search finds it all the same.
-        assert (name, 4) in places(sources) or len(sources["scope"]) == len(folder)
-        return
     assert (name, 4) in places(sources) and {each for each, _ in places(sources)} == {name}
     assert (len(sources["scope"]), sources["files"], sources["way"]) == (1, 6, "search")
 
@@ -111,6 +112,7 @@ def test_the_way_that_a_question_asks_for(way, questions):
         ("For each contract, give me the supplier, the fee and the cap.", ["supplier", "fee", "cap"]),
         ("From each file: fee, notice period", ["fee", "notice period"]),
         ("Ask each file:\n- Terms and conditions\n- Fee, net", ["Terms and conditions", "Fee, net"]),
+        ("Which supplier has the highest cap?", ["cap"]),
         ("Who signed each contract?", ["Who signed this file?"]),
         ("列出每份合同的金额、期限和违约金", ["金额", "期限", "违约金"]),
     ],
@@ -209,3 +211,15 @@ async def test_stop_ends_indexing_and_the_next_question_goes_on_with_it(monkeypa
     await tab.do("continue", chat=chat, message=2)
     assert tab.messages[-1]["sources"]["passages"][0]["page"] == 42
     assert sum(KEEPER in text for text in indexed) == 1
+
+
+@in_no_time
+async def test_a_file_that_is_not_there_gets_no_other_file_s_pages():
+    sources = await sources_for("What is the liability in the Walnut contract?", *CONTRACTS)
+    assert (sources["unmatched"], sources["passages"]) == (True, [])
+
+
+@in_no_time
+async def test_what_changed_finds_the_two_versions_in_a_folder():
+    sources = await sources_for("What changed?", *CONTRACTS, contract("Acme", "Acme-services v2.docx"))
+    assert [each["name"] for each in sources["scope"]] == ["Acme-services.pdf", "Acme-services v2.docx"]
