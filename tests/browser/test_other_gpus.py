@@ -47,7 +47,9 @@ def test_the_runtimes_shaders_suit_webkit_and_its_products_add_in_float32(page, 
     shaders = shaders_in_safari(
         page, site, models / TINY / "onnx/model_q4f16.onnx", A_REPLY[:3], plain=True, widen=False
     )
-    products = [code for label, code in shaders if label.startswith("MatMulNBits") and "acc_element_t" in code]
+    products = [
+        code for label, code in shaders if label.startswith("MatMulNBits") and "acc_element_t" in code
+    ]
     assert {re.search(r"alias acc_element_t = (\w+)", code)[1] for code in products} == {"f32"}
     assert all("enable f16" in code for code in products)
 

@@ -89,7 +89,7 @@ def text_of(prompter, ids):
     return b"".join(spelled).decode()
 
 
-def reply_of(prompter, messages, pick, tools=None, *, budget=None, prefix=None, limit=3000):
+def reply_of(prompter, messages, pick, tools=None, *, budget=None, prefix=None, limit=3000, retracts=False):
     """The reply, and its Generation. `pick` is a text to write, or gives each token from those that are allowed."""
     prompt = prompter.fit(
         messages, 50_000, tools=tools.offered if tools else (), thinks=budget != 0, prefix=prefix
@@ -105,6 +105,7 @@ def reply_of(prompter, messages, pick, tools=None, *, budget=None, prefix=None, 
         hooks=[Budget(Options(thinking_budget=budget))],
         end_ids=prompter.end_ids,
         guide=guide,
+        retracts=retracts,
     )
     script = iter(prompter.vocabulary.encode(pick) if isinstance(pick, str) else ())
     while not generation.sequence.ended:

@@ -53,7 +53,7 @@ def answer_of(record: Record) -> str | None:
     # A reply that was continued had its limit anew.
     if message["state"] != "stop" or message["stats"]["tokens"] > record.get("limit", math.inf):
         return None
-    stated = message.get("attempt", {}).get("stated") if record["way"] == "harder" else None
+    stated = message.get("attempt", {}).get("stated")
     numbers: list[str] = re.findall(rf"-?{NUMERAL}", message["content"])
     return stated or final_answer(message["content"], record["question"]) or next(reversed(numbers), None)
 

@@ -60,7 +60,12 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
     parser.add_argument("--device", default="webgpu", choices=("webgpu", "wasm"))
     parser.add_argument("--dtype", default="q4f16")
     parser.add_argument(
-        "--only", nargs="+", choices=BOTH + OURS + ON_REQUEST, default=BOTH + OURS, metavar="SCENARIO", help="%(choices)s"
+        "--only",
+        nargs="+",
+        choices=BOTH + OURS + ON_REQUEST,
+        default=BOTH + OURS,
+        metavar="SCENARIO",
+        help="%(choices)s",
     )
     parser.add_argument("--no-peer", action="store_true", help="leave Transformers.js out")
     parser.add_argument("--llama", action="store_true", help="run llama.cpp too, in `speed` and `together`")
@@ -139,7 +144,9 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         session = {"hub": host.url + "/hub", "session_options": options.peer_session}
         as_peer = {"peer": True, "tokens": options.peer_tokens, "choice": choice | session}
         lacking = () if expected else ("answers",) if native.parent.exists() else NEED_TRAINED
-        for scenario in (name for name in BOTH + ON_REQUEST + OURS if name in options.only and name not in lacking):
+        for scenario in (
+            name for name in BOTH + ON_REQUEST + OURS if name in options.only and name not in lacking
+        ):
             for side in ("ours", "peer") if scenario in BOTH and not options.no_peer else ("ours",):
                 extra = as_peer if side == "peer" else {}
                 print(f"{scenario}, {side}", flush=True)

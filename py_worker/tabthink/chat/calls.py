@@ -112,6 +112,8 @@ def _next_request(request: Request, history: list[Message], message: ChatMessage
     return replace(
         request,
         messages=[*history, *done],
+        # Calls are stored by their places in the answer.
+        retracts=False,
         prefix=Prefix(thought, rest.content) if thought or rest.content else None,
         tools=Tools([PYTHON], parallel=False) if len(calls) < CALL_LIMIT else None,
     )

@@ -81,5 +81,5 @@ def request_for(
     messages += [Message(message.role, full_text(message, documents=False)) for message in turns(path)]
     options = replace(settings.options, rescue=settings.options.rescue is not False)
     if begun is None or not (begun.reasoning or begun.content):
-        return Request(messages, options)
-    return Request(messages, options, Prefix(begun.reasoning or "", begun.content))
+        return Request(messages, options, retracts=True)
+    return Request(messages, options, Prefix(begun.reasoning or "", begun.content), retracts=True)

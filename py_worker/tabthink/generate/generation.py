@@ -14,7 +14,7 @@ from tabthink.generate.sampling import Sampler
 from tabthink.generate.sequence import Listener, Sequence
 from tabthink.protocol.generation import Phase, Reason, TokenLogprob
 from tabthink.reply.accumulator import Accumulator
-from tabthink.reply.pieces import Corrected, Delta, Finished, Piece, Steered
+from tabthink.reply.pieces import Corrected, Delta, Finished, Piece, Steered, WasThought
 from tabthink.reply.request import Control, Prefix
 from tabthink.text.detokenizer import Detokenizer
 from tabthink.text.prompt import Prompt, Prompter
@@ -45,9 +45,11 @@ class Generation(Listener):
         hooks: Iterable[Hook] = (),
         end_ids: Collection[int] = (),
         guide: Guide | None = None,
+        retracts: bool = False,
         guesses: bool = False,
     ) -> None:
         self._prompter, self._prompt, self._hooks = prompter, prompt, list(hooks)
+        self._retracts, self._closed_early = retracts and not guide, False
         self.reply = Accumulator.after(prefix)
         thinks = self.reply.reasoning and prompter.open_id is not None
         self.phase: Phase = "answering" if self.reply.content else "thinking" if thinks else prompt.phase
@@ -113,6 +115,10 @@ class Generation(Listener):
             self._label = prompter.tags.after_open.strip()
         elif sequence.guide and (text := sequence.guide.text(token)) is not None:
             self._say(text)
+        elif token == prompter.close_id and self._went_on_thinking:
+            self._closed_early = False
+            self.put(WasThought())
+            self._enter("answering")
         elif token != prompter.close_id or self.reply.content:
             # Ahead of the answer's first word, a second closing tag still belongs to the thought.
             self._say(self._detokenizer.push(token))
@@ -140,6 +146,7 @@ class Generation(Listener):
         closing = self._prompter.vocabulary.encode(f"\n{tags.close}{tags.after_close}")
         self.sequence.replace(tokens[: len(tokens) - forget] + closing)
         self._enter("answering")
+        self._closed_early = True
         self.put(notice)
 
     def correct(self, correction: Corrected) -> None:
@@ -153,6 +160,11 @@ class Generation(Listener):
         """Adds a piece to the reply, unless that has ended."""
         if not self.sequence.ended:
             self._add(piece)
+
+    @property
+    def _went_on_thinking(self) -> bool:
+        """Whether a closing tag here ends a thought that the model carried on with after `close_thought`."""
+        return self._retracts and self._closed_early and self.reply.content.endswith("\n")
 
     def _add(self, piece: Piece) -> None:
         self.reply.add(piece)

@@ -1,5 +1,6 @@
 """Finds a passage that is said over and over at the end of some tokens, or of a text."""
 
+import re
 from collections.abc import Sequence
 
 MAX_PERIOD = 600
@@ -34,4 +35,7 @@ def repeated_tail(
 def without_repeats(text: str) -> str:
     """`text`, with a passage that it ends by repeating said only once."""
     repeats = repeated_tail(text, MIN_LENGTH, longest=_MAX_CHARACTERS)
-    return text[: len(text) - repeats]
+    end = len(text) - repeats
+    # The first repeat may start within a word, which is then kept whole.
+    rest_of_word = re.compile(r"(?<=[A-Za-z])[A-Za-z]{1,20}\b").match(text, end)
+    return text[: rest_of_word.end() if rest_of_word else end]

@@ -138,6 +138,7 @@ class Model:
             hooks=[*hooks, Budget(options)],
             end_ids=self.prompter.end_ids,
             guide=Guide(shape, self.prompter, self._schemas.get) if shape else None,
+            retracts=request.retracts,
             guesses=options.guess_ahead is not False,
         )
         self.scheduler.submit(generation.sequence)

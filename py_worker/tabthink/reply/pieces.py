@@ -57,7 +57,7 @@ class Corrected:
 
 @dataclass(slots=True)
 class WasThought:
-    """All the answer so far was the thought: a server has sent a closing tag that nothing had opened."""
+    """All the answer so far was the thought: a closing tag has come, though the thought seemed to be over."""
 
 
 @dataclass(slots=True)

@@ -82,6 +82,8 @@ class Request:
     trim: bool = True
     #: The reader needs no Delta for each token, so those that wait for it may be joined.
     joined: bool = False
+    #: The reader can act on a WasThought. A program's stream cannot take back what it has sent.
+    retracts: bool = False
     #: It is one of several attempts, which would all be the same if a greedy model were not made to sample.
     varied: bool = False
     shape: Shape | None = None

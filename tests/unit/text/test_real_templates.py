@@ -134,6 +134,20 @@ def test_gemmas_thought_is_closed_and_continued_with_its_own_markers():
     assert text_of(prompter, generation.reply_tokens) == "<|channel>thought\nHm<channel|>Yes<end>"
 
 
+@pytest.mark.parametrize(
+    ("written", "retracts", "thought", "answer"),
+    [
+        ("Hm. So 18.\n</think>\nIt is 18.", True, "Hm. So 18.\n", "It is 18."),
+        ("Hm. So 18.\n</think>\nIt is 18.", False, "Hm", ". So 18.\n</think>\nIt is 18."),
+        ("HmWrite `</think>`.", True, "Hm", "Write `</think>`."),
+    ],
+)
+def test_thinking_that_goes_on_past_its_budget_is_taken_out_of_the_answer(written, retracts, thought, answer):
+    prompter, asked = prompter_of("qwen3.5"), [Message("user", "Hi")]
+    reply, _ = reply_of(prompter, asked, written, budget=2, retracts=retracts)
+    assert (reply.reasoning, reply.content) == (thought, answer)
+
+
 def test_a_reply_without_a_thought_is_continued_with_the_switch_off():
     prompter = prompter_of("smollm3")
     _, generation = reply_of(prompter, [Message("user", "Hi")], "lo", prefix=Prefix("", "Hel"))

@@ -15,7 +15,8 @@ class ExactArithmetic:
 
     def watch(self, generation: Generation, text: str, *, closing: bool) -> None:
         phase, whole = generation.phase, generation.reply.text(generation.phase)
-        if phase not in self._scanners:
+        # With the phase's first text, any earlier scanner has read what was since taken back.
+        if phase not in self._scanners or whole == text:
             self._scanners[phase] = SlipScanner(self._prompts)
             self._scanners[phase].feed(whole[: len(whole) - len(text)])
         scanner = self._scanners[phase]
