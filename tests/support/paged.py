@@ -205,9 +205,9 @@ async def ending(sequence):
 def assert_no_leak(pipeline):
     cache = pipeline.cache
     assert Counter(page for slot in cache.busy + cache.idle for page in slot.pages) == +Counter(
-        dict(enumerate(cache.holders))
+        dict(enumerate(cache.ref_counts))
     )
-    assert sorted(cache._free) == [page for page, count in enumerate(cache.holders) if not count]
+    assert sorted(cache._free) == [page for page, count in enumerate(cache.ref_counts) if not count]
 
 
 def prompt(length, seed=0):

@@ -19,7 +19,7 @@ from tabthink.text.config import Config
 from tabthink.text.prompt import Prompter
 from tabthink.text.tokenizer import AddedToken
 from tabthink.text.tools.reader import with_calls
-from tabthink.text.tools.schema import shape_of
+from tabthink.text.tools.schema import constraint_of
 from tabthink.text.vocabulary import Vocabulary
 from tests.support.extras import needs
 from tests.support.sync import wait
@@ -94,7 +94,7 @@ def reply_of(prompter, messages, pick, tools=None, *, budget=None, prefix=None, 
     prompt = prompter.fit(
         messages, 50_000, tools=tools.offered if tools else (), thinks=budget != 0, prefix=prefix
     )
-    guide = tools and Guide(shape_of(tools, prompter.dialect), prompter, None)
+    guide = tools and Guide(constraint_of(tools, prompter.dialect), prompter, None)
     generation = Generation(
         prompter,
         prompt,

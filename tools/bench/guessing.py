@@ -8,7 +8,7 @@ import asyncio
 import time
 from pathlib import Path
 
-from tabthink.generate.guesser import Guesser
+from tabthink.generate.drafter import NgramDrafter
 from tabthink.native.runtime import NativeTokenizer
 from tabthink.native.source import Source
 from tabthink.protocol.generation import Options
@@ -25,17 +25,17 @@ def replay(records: list[Record], tokenizer: NativeTokenizer) -> None:
     ]
     print(f"{len(texts)} replies\n\n| Guesses a step | Tokens gained a step | Rows a step |\n|---|---|---|")
     for count in (1, 3, 7):
-        guesser, steps, rows = Guesser(), 0, 0
+        drafter, steps, rows = NgramDrafter(), 0, 0
         for question, reply in texts:
-            guesser.start(question)
+            drafter.start(question)
             pending, verified = list[int](), False
             for token in reply:
                 if not verified:
-                    pending = guesser.guess(count)
+                    pending = drafter.draft(count)
                     steps, rows = steps + 1, rows + 1 + len(pending)
                 # A right guess has had its row, which gives the next token in the same step.
                 verified = bool(pending) and pending.pop(0) == token
-                guesser.append(token)
+                drafter.append(token)
         print(f"| {count} | {sum(len(reply) for _, reply in texts) / steps:.2f} | {rows / steps:.2f} |")
 
 

@@ -44,7 +44,7 @@ class Poll:
     ) -> str | None:
         """Counts an attempt that has ended by itself. Returns the answer that it had to be asked for, if any."""
         request, question = self._request, self._question
-        is_prose = reply.answer.strip() and not (request.shape or request.tools or control.stop)
+        is_prose = reply.answer.strip() and not (request.constraint or request.tools or control.stop)
         if is_prose and not (stated or final_answer(reply.answer, question)) and wants_short_answer(question):
             with suppress(TabthinkError):
                 stated, tokens = await state_answer(self._generate, request, reply, control)

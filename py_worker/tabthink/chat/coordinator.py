@@ -1,4 +1,4 @@
-"""What one tab does with the stored chats, kept in order."""
+"""Serialises one tab's commands on the stored chats."""
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
@@ -17,7 +17,7 @@ from tabthink.protocol.message import Event
 
 
 class Coordinator:
-    """Keeps the page's view, list and activity true, whichever tab makes a change."""
+    """Keeps the page's view, list and activity up to date, whichever tab makes a change."""
 
     def __init__(
         self,
@@ -94,7 +94,7 @@ class Coordinator:
             self.post(activity)
 
     async def _index(self, chat: str) -> None:
-        """Lets search find a reply whose tab was closed. A chat that is locked or unreadable is left as it is."""
+        """Indexes a reply whose tab was closed, for search. A chat that is locked or unreadable is left as it is."""
         async with self.order:
             with suppress(TabthinkError):
                 held = await self.holder.take(chat, wait=0)
@@ -103,7 +103,7 @@ class Coordinator:
                 self.announce(held.conversation)
 
     async def _follow(self, chat: str) -> None:
-        """A tab that dies tells nobody, but its lock comes free."""
+        """Waits for the writing tab's lock, which is released even if that tab crashes."""
         try:
             if release := await self.tabs.lock(chat, None):
                 release()

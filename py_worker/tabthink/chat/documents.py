@@ -24,18 +24,18 @@ if TYPE_CHECKING:
 
 #: Seconds between reports of progress. Each sends the page the whole chat, so those of a large table come less often.
 _INTERVAL, _INTERVAL_FOR_A_CELL = 0.1, 0.002
-#: Seconds between looks at the stop flag.
+#: Seconds between polls of the stop flag.
 _GLANCE = 0.02
 
 
 class MemoryDocuments:
-    """A DocumentStore for a worker that is given none."""
+    """The default DocumentStore, which keeps documents in memory."""
 
     def __init__(self) -> None:
         self._stored: dict[str, tuple[Json, dict[str, str]]] = {}
 
     async def load_code(self) -> None:
-        """Outside the browser, it is installed."""
+        """Nothing to load: outside the browser, `tabthink.documents` is always importable."""
 
     async def read(self, document: str) -> Json | None:
         return self._stored[document][0] if document in self._stored else None

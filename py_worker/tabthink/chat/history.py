@@ -69,7 +69,7 @@ def check_size(message: ChatMessage) -> None:
 
 
 def turns(path: Sequence[ChatMessage]) -> list[ChatMessage]:
-    """Without the replies that never reached an answer, which would teach the model to give none."""
+    """The path without the replies that have no answer, which would teach the model to give none."""
     return [message for message in path if message.role != "assistant" or message.content.strip()]
 
 

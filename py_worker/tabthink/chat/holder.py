@@ -45,7 +45,7 @@ class Holder:
         self.held: dict[str, HeldChat] = {}
 
     async def read(self, chat: str) -> Conversation | None:
-        """Does not suspend if the chat is held."""
+        """A held chat is returned without yielding to the event loop."""
         if chat in self.held:
             return self.held[chat].conversation
         record = await self._store.read(chat)
@@ -94,7 +94,7 @@ class Holder:
         await self.save(held)
 
     async def save(self, held: HeldChat, *, listed: bool = True) -> None:
-        """Notes a failure on `held`. Without `listed`, the search text and other tabs' lists wait."""
+        """Records any failure on `held`. Only with `listed` are the search text and the chat lists updated."""
         chat = held.conversation.head.id
         async with held.saving:
             changed, held.changed = held.changed, set()

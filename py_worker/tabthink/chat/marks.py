@@ -18,7 +18,7 @@ def text_in(message: ChatMessage, phase: Phase) -> str:
 
 
 class Marker:
-    """Keeps `check.slips` true of `message`, as far as it has read. `prompts` are all the messages before it
+    """Keeps `check.slips` up to date with the scanned text of `message`. `prompts` are all the messages before it
     but the model's own, any of which may call for another arithmetic."""
 
     def __init__(self, message: ChatMessage, prompts: Sequence[str]) -> None:
@@ -44,7 +44,7 @@ class Marker:
         return phase in self._scanners and self._note(phase, self._scanners[phase].finish())
 
     def rewind(self, phase: Phase) -> None:
-        """Reads `phase` anew, after text was taken back."""
+        """Scans `phase` from its start again, after text was removed."""
         self._scanners.pop(phase, None)
         self._read[phase] = 0
         self.check.slips = [slip for slip in self.check.slips if slip.phase != phase]

@@ -27,7 +27,7 @@ from tabthink.reply.request import Control, Message, Prefix, Request
 #: UTF-8 bytes of reasoning and answer together.
 SIZE_LIMIT = 2 * 1024 * 1024
 
-#: Adds a chat's documents to its messages, and calls its last argument as that comes further. It gives None
+#: Adds a chat's documents to its messages, and calls its last argument to report progress. It gives None
 #: if it was stopped, or if it has written the reply itself.
 Prepare = Callable[[Replier, list[Message], Control, Callable[[], None]], Awaitable[list[Message] | None]]
 #: Writes a message in a Replier's place, and calls its second argument when it has changed more than the text.

@@ -9,7 +9,7 @@ from tabthink.protocol.conversation import ChatMessage, CodeRun
 from tabthink.protocol.message import Event
 from tabthink.reply.request import Control
 
-#: Seconds between looks at a reply's Stop.
+#: Seconds between polls of a reply's stop flag.
 _GLANCE = 0.05
 #: Seconds for which the page may take to say what a stopped call had printed.
 _LAST_WORD = 1.0

@@ -1,4 +1,4 @@
-"""A limit on how often something is done, which never skips the last time."""
+"""A throttle that always makes the trailing call."""
 
 import asyncio
 from collections.abc import Callable

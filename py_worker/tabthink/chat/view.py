@@ -24,7 +24,7 @@ class View:
 
     def __init__(self, post: Callable[[Event], None]) -> None:
         self.chat: str | None = None
-        #: Told of each chat that is shown, or None for one that is gone or that another tab is writing.
+        #: Called with each chat that is shown, or None for one that is gone or that another tab is writing.
         self.on_show: Callable[[Conversation | None], None] = lambda _: None
         self._post = post
         self._shown: dict[int, ChatMessage] = {}

@@ -88,7 +88,7 @@ class Writing:
                 reply.stop()
         if (best := poll.best) is not None and not self._stopped.is_set():
             groups = poll.tally.groups
-            # With no leader, only an attempt that Python contradicts gives way.
+            # With no leader, the attempt in view is replaced only if Python contradicts it.
             losers = (
                 {*range(len(self.attempts))} - {*groups[0].members}
                 if poll.tally.leader
@@ -127,7 +127,7 @@ class Writing:
 
 
 async def _first(*waits: Coroutine[object, None, object]) -> None:
-    """Waits for one of them, and gives up the others."""
+    """Waits for the first to finish, and cancels the others."""
     done, pending = await asyncio.wait(map(asyncio.create_task, waits), return_when=asyncio.FIRST_COMPLETED)
     for task in pending:
         task.cancel()

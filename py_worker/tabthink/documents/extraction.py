@@ -20,9 +20,9 @@ from tabthink.documents.tasks import reply_to, take_turns, together
 from tabthink.errors import TabthinkError
 from tabthink.protocol.documents import Document, FileTable, TableCell, TableRow
 from tabthink.protocol.generation import Options
+from tabthink.reply.constraint import Constraint
 from tabthink.reply.replier import Replier
 from tabthink.reply.request import Message, Request
-from tabthink.reply.shape import Shape
 
 #: Files that are asked together. A browser keeps only six connections open to a server.
 AT_ONCE, AT_ONCE_ON_A_SERVER = 8, 4
@@ -126,7 +126,7 @@ class Extraction:
         request = Request([Message("user", f"{_text_of(given)}\n\n{_task(fields)}")], options)
         # A server is not sent a schema. It is only asked for the form.
         if self.replier.measure([]).context:
-            request.shape = Shape(_object(dict.fromkeys(fields, _CELL)))
+            request.constraint = Constraint(_object(dict.fromkeys(fields, _CELL)))
         answer = (await reply_to(request, self.replier)).content
         return {field: _cell_of(field, answer, given, whole=whole) for field in fields}
 

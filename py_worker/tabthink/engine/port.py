@@ -21,12 +21,12 @@ class Adjustments:
     #: The logits of these tokens are divided by `repetition`, or multiplied by it where they are negative.
     repeated: list[int] = field(default_factory=list)
     repetition: float = 1.0
-    #: Then the logits of these are raised by so much.
+    #: Then each bias is added to the logit of its token.
     biased: list[int] = field(default_factory=list)
     biases: list[float] = field(default_factory=list)
     #: After top-k and top-p, tokens that are less likely than this share of the first are left out.
     min_p: float = 0.0
-    #: Give a Scored, with so many of the likeliest tokens.
+    #: If set, the pick is a Scored with this many of the likeliest tokens.
     alternatives: int | None = None
 
 
@@ -50,7 +50,7 @@ class Draw:
     top_k: int = 0
     top_p: float = 1.0
     random: float = 0.0
-    #: The tokens that may be picked, a bit each, from the lowest bit of the first byte. None past its end may be.
+    #: The tokens that may be picked, a bit each, from the lowest bit of the first byte. Tokens past its end are forbidden.
     mask: bytes | None = None
     adjustments: Adjustments | None = None
 
@@ -69,8 +69,8 @@ class Row:
     position: int
     token: int
     draw: Draw
-    #: The next step will likely be this row's pick alone, in the same page, but its draw must wait for that pick.
-    #: The engine may compute its logits meanwhile.
+    #: The next step will likely feed only this row's pick, in the same page. The engine may compute those logits
+    #: early, while Python works out that step's mask or penalties.
     continues: bool | None = None
 
 
@@ -80,14 +80,15 @@ class Abilities:
 
     #: The most pages that its cache may take.
     pages: int
-    #: The most rows in a step that slots share; and the most for one slot, which may be more if it has the step alone.
+    #: The largest batch: the most rows in a step of several slots.
     rows: int = 1
+    #: The most rows of one slot in a step. It may exceed `rows` if that slot has the step to itself.
     run: int = 1
     #: Slots can hold the same page. Otherwise each has a copy, and pages only count memory.
     shares_pages: bool = False
     #: The time that each further row adds to a step, as a share of a step of one row.
     row_cost: float = 1.0
-    #: It can give up a chunk part of the way.
+    #: It can stop a prefill before its end.
     abandons: bool = False
     #: How many checkpoints it has room for. 0 for a model with no state, whose slots can be cut back to any length.
     checkpoints: int = 0
@@ -109,7 +110,7 @@ class Engine(Protocol):
     notes: dict[str, str]
 
     def grow(self, pages: int) -> Awaitable[bool]:
-        """Makes room for so many pages in all. False if there is not the memory, which does no harm."""
+        """Grows the KV cache to `pages` in all. Returns False, with nothing changed, if memory is short."""
 
     def arrange(self, slot: int, pages: Sequence[int], source: int, length: int) -> None:
         """Lays `slot` out in `pages`, holding the first `length` positions of `source`, which may be itself."""
@@ -134,7 +135,7 @@ class Engine(Protocol):
         """
 
     def enable_batching(self) -> None:
-        """Says that steps of several rows would be of use, for an engine that must get ready for them."""
+        """Asks the engine to prepare for steps of several rows, such as by compiling kernels."""
 
     def close(self) -> None:
         """Frees all memory. Calls still in flight fail."""

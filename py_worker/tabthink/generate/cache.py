@@ -1,4 +1,4 @@
-"""Who holds which part of the engine's cache.
+"""Allocates the pages of the engine's KV cache, and reuses cached prefixes.
 
 A slot holds the keys and values of one list of tokens, in pages. A slot that is forked from another shares its
 pages, and a shared page is copied only when it is written to. A slot whose sequence has ended stays, idle, for a
@@ -47,7 +47,7 @@ class Cache:
         self._engine = engine
         self.limit = engine.abilities.pages
         #: For each page of the pool, how many slots hold it.
-        self.holders: list[int] = []
+        self.ref_counts: list[int] = []
         self.busy: list[Slot] = []
         #: The one that was used longest ago comes first.
         self.idle: list[Slot] = []
@@ -64,20 +64,20 @@ class Cache:
     @property
     def next_size(self) -> int:
         """The pages that the pool should grow to; 0 if it need not, or cannot."""
-        size = len(self.holders)
+        size = len(self.ref_counts)
         if self._wanted <= size or size >= self.limit:
             return 0
         return min(self.limit, max(self._wanted, size + max(_GROWTH, size // 8)))
 
     def grown(self, size: int, succeeded: bool) -> None:
         if succeeded:
-            self._free += range(len(self.holders), size)
-            self.holders += [0] * (size - len(self.holders))
+            self._free += range(len(self.ref_counts), size)
+            self.ref_counts += [0] * (size - len(self.ref_counts))
         else:
-            self.limit = len(self.holders)
+            self.limit = len(self.ref_counts)
 
     def match(self, tokens: list[int]) -> tuple[Slot | None, int]:
-        """The slot that can go on from furthest into `tokens`, and from where. The last token is always left to feed."""
+        """The slot with the longest usable prefix of `tokens`, and its length. The last token is always left to feed."""
         lengths = {
             slot: slot.resumable(min(common_length(slot.tokens, tokens), len(tokens) - 1))
             for slot in [*reversed(self.idle), *self.busy]
@@ -96,7 +96,7 @@ class Cache:
             if (index := self._find_index(source)) is not None and self._find_pages(wanted - shared, source):
                 kept = source.pages[:shared] if source else []
                 for page in kept:
-                    self.holders[page] += 1
+                    self.ref_counts[page] += 1
                 slot = Slot(index, tokens, length, prompt_length, kept, anchor, keeper=self._checkpoints)
                 self._occupy(slot, source or slot)
                 if self._checkpoints and source:
@@ -115,7 +115,7 @@ class Cache:
     def reserve(self, slot: Slot, end: int) -> bool:
         """Gives the slot pages of its own for the positions from its length to `end`. False if there is no room."""
         first, needed = slot.length // PAGE, pages_for(end)
-        if len(slot.pages) >= needed and all(self.holders[page] == 1 for page in slot.pages[first:needed]):
+        if len(slot.pages) >= needed and all(self.ref_counts[page] == 1 for page in slot.pages[first:needed]):
             return True
         self._cut(slot, pages_for(slot.length))
         if not self._find_pages(needed - len(self._writable(slot))):
@@ -147,23 +147,23 @@ class Cache:
     def _writable(self, slot: Slot) -> list[int]:
         """The slot's pages, without the one that it writes to next if that is shared."""
         whole = slot.length // PAGE
-        return slot.pages[:whole] + [page for page in slot.pages[whole:] if self.holders[page] == 1]
+        return slot.pages[:whole] + [page for page in slot.pages[whole:] if self.ref_counts[page] == 1]
 
     def _lay_out(self, slot: Slot, source: Slot, count: int) -> None:
         """Makes the slot's pages up to `count`. The engine copies what the new ones should hold of `source`."""
         self._cut(slot, len(self._writable(slot)))
         while len(slot.pages) < count:
             slot.pages.append(page := self._free.pop())
-            self.holders[page] = 1
+            self.ref_counts[page] = 1
         self._engine.arrange(slot.index, slot.pages.copy(), source.index, slot.length)
         # Ahead of need, so that steps do not wait for the pool to grow.
-        if len(self._free) < len(self.busy) and not (self.idle and self._is_ample()):
-            self._wanted = max(self._wanted, len(self.holders) + 1)
+        if len(self._free) < len(self.busy) and not (self.idle and self._is_past_half()):
+            self._wanted = max(self._wanted, len(self.ref_counts) + 1)
 
     def _cut(self, slot: Slot, count: int) -> None:
         for page in slot.pages[count:]:
-            self.holders[page] -= 1
-            if not self.holders[page]:
+            self.ref_counts[page] -= 1
+            if not self.ref_counts[page]:
                 self._free.append(page)
         del slot.pages[count:]
 
@@ -182,13 +182,13 @@ class Cache:
             self._evict(oldest)
         return min({*range(most)} - {slot.index for slot in self.busy + self.idle}, default=None)
 
-    def _is_ample(self) -> bool:
+    def _is_past_half(self) -> bool:
         """Past half its limit, the pool no longer grows for the sake of idle slots."""
-        return 2 * len(self.holders) >= self.limit
+        return 2 * len(self.ref_counts) >= self.limit
 
     def _find_pages(self, count: int, spared: Slot | None = None) -> bool:
-        """Whether so many pages are free, once idle slots have given way. If not, asks for a larger pool."""
-        while len(self._free) < count and self._is_ample() and (oldest := self._oldest(spared)):
+        """Whether `count` pages are free, after evicting idle slots. If not, asks for a larger pool."""
+        while len(self._free) < count and self._is_past_half() and (oldest := self._oldest(spared)):
             self._evict(oldest)
-        self._wanted = max(self._wanted, len(self.holders) + count - len(self._free))
+        self._wanted = max(self._wanted, len(self.ref_counts) + count - len(self._free))
         return len(self._free) >= count

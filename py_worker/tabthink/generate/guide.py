@@ -1,11 +1,11 @@
-"""Holds a sequence's answer to a Shape, by saying which tokens may come next."""
+"""Holds a sequence's answer to a Constraint, by saying which tokens may come next."""
 
 from collections import deque
 from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 from typing import Literal
 
-from tabthink.reply.shape import Shape, Translator
+from tabthink.reply.constraint import Constraint, Translator
 from tabthink.text.prompt import Prompter
 from tabthink.text.tokenizer import Grammar, Matcher
 
@@ -61,14 +61,16 @@ class Guide:
     """Markers are not inserted but forced, a token a step, so that they are counted and streamed as any others."""
 
     def __init__(
-        self, shape: Shape, prompter: Prompter, compile: Callable[[str], Awaitable[Grammar]]
+        self, constraint: Constraint, prompter: Prompter, compile: Callable[[str], Awaitable[Grammar]]
     ) -> None:
-        self._shape, self._prompter, self._compile = shape, prompter, compile
+        self._constraint, self._prompter, self._compile = constraint, prompter, compile
         self._encode = prompter.vocabulary.encode
         self._end = prompter.end_id
         #: Special tokens have no text, but those of the markers must.
         self._markers = {
-            i: text for text, i in prompter.vocabulary.ids.items() if text in shape.opening + shape.closing
+            i: text
+            for text, i in prompter.vocabulary.ids.items()
+            if text in constraint.opening + constraint.closing
         }
         self._forced: deque[int] = deque()
         #: While JSON is being written, or is next.
@@ -101,11 +103,13 @@ class Guide:
     async def look_ahead(self) -> None:
         if (json := self._json) is None:
             return
-        json.matcher = json.matcher or (await self._compile(self._shape.source))()
+        json.matcher = json.matcher or (await self._compile(self._constraint.source))()
         json.mask, json.unseen = await json.matcher.advance(json.unseen), []
-        if json is self._json and self._shape.opening and json.mask[self._end // 8] >> self._end % 8 & 1:
+        if json is self._json and self._constraint.opening and json.mask[self._end // 8] >> self._end % 8 & 1:
             self._json = None
-            self._forced += self._encode(self._shape.closing) + ([] if self._shape.repeats else [self._end])
+            self._forced += self._encode(self._constraint.closing) + (
+                [] if self._constraint.repeats else [self._end]
+            )
 
     def text(self, token: int) -> str | None:
         """What the reply gets for the token that was just taken, if that is not its usual text."""
@@ -116,19 +120,21 @@ class Guide:
 
     def start_answer(self, written: str, *, may_think: bool = False, after_tag: bool = False) -> None:
         """Goes on from what the answer holds already. With `may_think`, the model can still open a thought."""
-        shape = self._shape
+        constraint = self._constraint
         self._state, self._json = "undecided" if may_think else "answering", None
         self._forced = deque(self._encode(self._prompter.tags.after_close) if after_tag else ())
-        _, opened, inside = written.rpartition(shape.opening) if shape.opening else ("", "", written)
-        opened, self._translated = "" if shape.translator else opened, None
+        _, opened, inside = (
+            written.rpartition(constraint.opening) if constraint.opening else ("", "", written)
+        )
+        opened, self._translated = "" if constraint.translator else opened, None
         if may_think:
             return
-        if not shape.opening and not shape.required and not written.lstrip().startswith("{"):
+        if not constraint.opening and not constraint.required and not written.lstrip().startswith("{"):
             self._tail = written.strip()[:1]
-        elif not shape.opening or (opened and not (shape.closing and shape.closing in inside)):
+        elif not constraint.opening or (opened and not (constraint.closing and constraint.closing in inside)):
             self._json = _Json(self._prompter.vocabulary.encode_text(inside.lstrip()))
-        elif shape.required and not written:
-            self._open(shape.opening)
+        elif constraint.required and not written:
+            self._open(constraint.opening)
 
     def takes(self, token: int) -> bool:
         """Notes the token. False if it is to be picked again, under the mask that then holds."""
@@ -139,7 +145,7 @@ class Guide:
             self._translation = call.read(token)
             if call.translator.ended:
                 self._translated = None
-                self._forced += [] if self._shape.repeats else [self._end]
+                self._forced += [] if self._constraint.repeats else [self._end]
             return self._translation is not None
         elif self._json:
             self._json.unseen, self._json.mask = [token], None
@@ -157,7 +163,7 @@ class Guide:
         return True
 
     def _takes_free(self, token: int) -> bool:
-        opening = self._shape.opening
+        opening = self._constraint.opening
         text = self._tail + (self._markers.get(token) or self._prompter.vocabulary.decode([token]))
         if not opening:
             self._tail = text.lstrip()[:1]
@@ -173,9 +179,9 @@ class Guide:
         return exact
 
     def _open(self, rest_of_opening: str) -> None:
-        self._forced += self._encode(rest_of_opening) + self._encode(self._shape.gap)
+        self._forced += self._encode(rest_of_opening) + self._encode(self._constraint.gap)
         self._tail = ""
-        if self._shape.translator:
-            self._translated = _Translated(self._shape.translator(), self._prompter)
+        if self._constraint.translator:
+            self._translated = _Translated(self._constraint.translator(), self._prompter)
         else:
             self._json = _Json([])

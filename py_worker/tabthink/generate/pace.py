@@ -7,16 +7,16 @@ from tabthink.engine.plan import Plan
 from tabthink.engine.port import Device
 
 #: A chunk of the prompt should take about this many seconds, and the steps in flight a third of it.
-_PATIENCE = 0.12
-#: A chunk that holds up no other sequence, and that the engine can abandon, may be so many times as long.
-_UNHURRIED = 4
+_CHUNK_SECONDS = 0.12
+#: A chunk may be this many times as long if no other sequence is running and the engine can abandon it.
+_LONE_CHUNK_FACTOR = 4
 _STEPWISE_FIRST_CHUNK = 256
 #: Results come back in bursts, so fewer steps than this say little about their speed.
 _TIMED_STEPS = 8
 #: Older steps than this may have had other rows.
 _RECENT_STEPS = 64
 #: Minimum speed-up from batching.
-_WIDE_GAIN = 3
+_BATCH_SPEEDUP = 3
 
 
 @dataclass(slots=True)
@@ -35,7 +35,7 @@ class Pace:
     _step_rows: float = 1.0
     _best_token_seconds: float = math.inf
     _best_call_seconds: float = math.inf
-    #: The engine has worked without a pause since then, on so many steps, or so many tokens in chunks.
+    #: The timed span: its start and latest result, and the steps, rows and prefill tokens that it holds.
     _since: float = 0.0
     _latest: float = 0.0
     _steps: int = 0
@@ -65,21 +65,21 @@ class Pace:
 
         With two, the CPU prepares one while the GPU works on the other. A fast GPU does many steps in that time.
         """
-        return min(self.max_depth, max(2, int(_PATIENCE / 3 / self.step_seconds)))
+        return min(self.max_depth, max(2, int(_CHUNK_SECONDS / 3 / self.step_seconds)))
 
-    def next_chunk(self, position: int, *, unhurried: bool = False) -> int:
+    def next_chunk(self, position: int, *, alone: bool = False) -> int:
         if self.stepwise:
             return 1 if position else _STEPWISE_FIRST_CHUNK
-        return min(self.chunk * _UNHURRIED, self.max_chunk) if unhurried else self.chunk
+        return min(self.chunk * _LONE_CHUNK_FACTOR, self.max_chunk) if alone else self.chunk
 
     def is_worth_a_chunk(self, tokens: int, run: int) -> bool:
-        """A chunk has a fixed cost, for which a fast GPU could read a short message in steps.
+        """Whether to prefill `tokens` as a chunk. A chunk has a fixed cost, so a fast GPU reads a few sooner as steps.
 
         A step takes up to `run` tokens.
         """
         if tokens <= 0 or not self.pipelined:
             return tokens > 0
-        in_steps = tokens * self.step_seconds / min(run, max(_WIDE_GAIN, self._step_rows))
+        in_steps = tokens * self.step_seconds / min(run, max(_BATCH_SPEEDUP, self._step_rows))
         return tokens > run and not in_steps < self._best_call_seconds < math.inf
 
     def resumed(self, now: float) -> None:
@@ -87,7 +87,7 @@ class Pace:
         self._since, self._latest, self._steps, self._rows, self._tokens = now, now, 0, 0, 0
 
     def finished(self, chunk: int, now: float, rows: int = 1) -> None:
-        """The engine has read a chunk of so many tokens; or, for 0, made a step of so many rows."""
+        """Records a finished prefill of `chunk` tokens; or, if that is 0, a step of `rows` rows."""
         if (self._steps if chunk else self._tokens) or self._steps == _RECENT_STEPS:
             self.resumed(self._latest)
         self._latest, seconds = now, max(now - self._since, 1e-4)
@@ -101,5 +101,5 @@ class Pace:
         # The best rate counts: far into a prompt, a chunk has a cost that making it smaller would not cut.
         if self._tokens >= self.chunk:
             self._best_token_seconds = min(self._best_token_seconds, seconds / self._tokens)
-            fitting = math.ceil(_PATIENCE / self._best_token_seconds / self.min_chunk) * self.min_chunk
+            fitting = math.ceil(_CHUNK_SECONDS / self._best_token_seconds / self.min_chunk) * self.min_chunk
             self.chunk = min(fitting, self.max_chunk)

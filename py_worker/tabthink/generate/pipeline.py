@@ -9,13 +9,13 @@ from typing import Any
 
 from tabthink.engine.port import NOT_FINITE, PAGE, PICKED, Engine, Row, Scored, token_of
 from tabthink.generate.cache import Cache, common_length
-from tabthink.generate.lookahead import Lookahead
 from tabthink.generate.pace import Pace
 from tabthink.generate.policy import Chunk, InFlight, Runner, chunk_length, next_work
 from tabthink.generate.sequence import Sequence
 from tabthink.generate.slot import Slot
+from tabthink.generate.speculation import Speculation
 
-#: A sequence waits for another to read a shared prompt, if that spares it at least so many tokens.
+#: A sequence waits for another to read a shared prompt, if that saves at least this many tokens of prefill.
 _WORTH_SHARING = 2
 
 
@@ -24,14 +24,14 @@ class Call:
     """A step, or a chunk of a prompt, that the engine is working on."""
 
     result: asyncio.Future[Any]
-    #: Whose it is, row by row, each with the version that the sequence had then.
+    #: The sequence of each row, with its version when the call was sent.
     owners: list[tuple[Sequence, int]]
     rows: list[Row] = field(default_factory=list)
     #: A chunk's tokens, and the position of its first.
     chunk: int = 0
     start: int = 0
-    #: When it was sent, for a step that the lookahead laid out. Its rows after the first hold guesses.
-    lone_since: float | None = None
+    #: For a speculative step, when it was sent. Its rows after the first are the draft.
+    speculative_since: float | None = None
     abandoned: bool = False
 
     @property
@@ -43,16 +43,16 @@ class Pipeline:
     def __init__(self, engine: Engine, pace: Pace, context: int) -> None:
         self.engine, self.cache = engine, Cache(engine)
         self.pace, self._context = pace, context
-        self._lookahead = Lookahead(engine, pace)
+        self._speculation = Speculation(engine, pace)
         #: The sequences that have a slot, in order of arrival.
         self.running: dict[Sequence, Slot] = {}
         self.calls: deque[Call] = deque()
         #: Called whenever the engine has answered.
         self.on_answer: Callable[[], None] = lambda: None
         self._growth: tuple[int, asyncio.Future[bool]] | None = None
-        #: For each sequence that waits to know which tokens may come next.
+        #: The grammar masks that are being computed, by sequence.
         self._masks: dict[Sequence, asyncio.Future[None]] = {}
-        #: The one chunk among the calls, and whether a slot may have been forked from what it is to write.
+        #: The prefill chunk in flight. If a slot may have been forked from it since, it cannot be abandoned.
         self._chunk: Call | None = None
         self._chunk_is_shared = False
         #: Steps that go ahead of the next chunk, so that a long prompt does not freeze the other sequences.
@@ -60,7 +60,7 @@ class Pipeline:
         #: Where the next step starts among the sequences, when it cannot hold them all.
         self._turn = 0
         #: The queue emptied because all steps came back at once; keep the speed timer running.
-        self._ran_dry = False
+        self._queue_emptied = False
 
     @property
     def busy(self) -> bool:
@@ -80,13 +80,13 @@ class Pipeline:
             sequence.cached_tokens = slot.length
         return True
 
-    def is_being_read(self, sequence: Sequence) -> bool:
+    def awaits_shared_prefill(self, sequence: Sequence) -> bool:
         """Whether a running sequence is about to put more of this one's prompt into the cache."""
         unread = [other for other, slot in self.running.items() if slot.length < len(other.tokens) - 1]
-        coming = max((self._comes_to_share(other, sequence) for other in unread), default=0)
+        coming = max((self._shared_after_prefill(other, sequence) for other in unread), default=0)
         return coming > 0 and coming >= self.cache.match(sequence.tokens)[1] + _WORTH_SHARING
 
-    def _comes_to_share(self, reader: Sequence, sequence: Sequence) -> int:
+    def _shared_after_prefill(self, reader: Sequence, sequence: Sequence) -> int:
         """How much of its prompt `sequence` will find in the cache once `reader` has been read."""
         shared = min(common_length(reader.tokens, sequence.tokens), len(sequence.tokens) - 1)
         if not self.cache.has_states:
@@ -109,12 +109,12 @@ class Pipeline:
         """Gives the engine as much work as the pace allows."""
         for sequence in self.running:
             if sequence.guide and sequence.guide.is_behind and sequence not in self._masks:
-                self._masks[sequence] = self._follow(sequence.guide.look_ahead())
+                self._masks[sequence] = self._track(sequence.guide.look_ahead())
         while self._send_next():
             pass
-        self._ran_dry = False
+        self._queue_emptied = False
         if not self._growth and (size := self.cache.next_size):
-            self._growth = size, self._follow(self.engine.grow(size))
+            self._growth = size, self._track(self.engine.grow(size))
 
     def receive(self) -> list[Sequence]:
         """Hands out the tokens that have come. Returns the sequences whose logits were not finite."""
@@ -125,7 +125,7 @@ class Pipeline:
             if isinstance(error := self._masks.pop(sequence).exception(), Exception):
                 sequence.end(error)
         broken = []
-        self._ran_dry = len(self.calls) > 1 and self.calls[-1].result.done()
+        self._queue_emptied = len(self.calls) > 1 and self.calls[-1].result.done()
         while self.calls and self.calls[0].result.done():
             call = self.calls.popleft()
             picks = call.result.result()
@@ -135,9 +135,9 @@ class Pipeline:
                 self.pace.resumed(time.perf_counter())
             else:
                 self.pace.finished(call.chunk, time.perf_counter(), len(call.rows))
-            if call.lone_since is not None:
-                self._lookahead.timed(len(call.rows), time.perf_counter() - call.lone_since)
-            broken += self._hand_out(call, picks or [])
+            if call.speculative_since is not None:
+                self._speculation.timed(len(call.rows), time.perf_counter() - call.speculative_since)
+            broken += self._deliver(call, picks or [])
         return broken
 
     def close(self) -> None:
@@ -148,15 +148,15 @@ class Pipeline:
         self.engine.close()
 
     @property
-    def _guessing(self) -> Sequence | None:
-        """The sequence that may guess ahead.
+    def _speculating(self) -> Sequence | None:
+        """The sequence that may use speculative decoding.
 
-        Beside others it does not, since their rows are surer gains. With a state, a wrong guess could not be undone.
+        Only one that runs alone does, since batching gains more. A recurrent state cannot undo a wrong draft.
         """
         only = next(iter(self.running)) if len(self.running) == 1 and not self.cache.has_states else None
         return only if only and only.guesses and only.runs_ahead else None
 
-    def _hand_out(self, call: Call, picks: list[int | Scored]) -> list[Sequence]:
+    def _deliver(self, call: Call, picks: list[int | Scored]) -> list[Sequence]:
         broken = []
         for index, pick in enumerate(picks):
             (sequence, version), position = call.owners[index], call.rows[index].position
@@ -166,30 +166,30 @@ class Pipeline:
             sequence.poll()
             if sequence.version != version:
                 continue
-            guesses = call.rows[index + 1 :] if call.lone_since is not None else []
+            guesses = call.rows[index + 1 :] if call.speculative_since is not None else []
             if pick == NOT_FINITE:
-                # Nothing that it has in the cache can be trusted.
+                # Its KV cache may hold NaN too.
                 sequence.rewind(0)
                 broken.append(sequence)
                 continue
             if guesses and guesses[0].token != token_of(pick):
-                # The cache must let go of the wrong guess before the right token stands in its place.
+                # Drop the rejected draft from the cache before appending the right token.
                 sequence.rewind(position + 1)
             sequence.append(pick)
-            if sequence is self._guessing:
-                self._lookahead.follow(sequence.tokens)
+            if sequence is self._speculating:
+                self._speculation.follow(sequence.tokens)
         return broken
 
     def _send_next(self) -> bool:
         pace = self.pace
-        # Where steps are slow, a mask is worth waiting for, so that its sequence shares the step.
+        # Where steps are slow, wait for pending masks, so that their sequences join the batch.
         if not pace.pipelined and (self.calls or self._masks):
             return False
-        if self.calls and self.calls[-1].lone_since is not None:
+        if self.calls and self.calls[-1].speculative_since is not None:
             return False
-        guessing = self._guessing if self._lookahead.waits or not pace.pipelined else None
+        guessing = self._speculating if self._speculation.waits or not pace.pipelined else None
         if guessing and self.running[guessing].length >= len(guessing.tokens) - 1 and not guessing.ended:
-            return not self.calls and self._send_guesses(guessing)
+            return not self.calls and self._send_draft(guessing)
         sequences, has_chunk = [*self.running], self._chunk is not None
         in_flight = InFlight(len(self.calls) - has_chunk, has_chunk, self._steps_owed)
         for work in next_work([*map(self._runner, sequences)], in_flight, pace, self.engine.abilities.run):
@@ -210,7 +210,7 @@ class Pipeline:
     def _send_chunk(self, sequence: Sequence) -> bool:
         """All of a prompt but its last token is read in chunks. That one is a row, which picks the next."""
         slot, abandons = self.running[sequence], self.engine.abilities.abandons
-        most = self.pace.next_chunk(slot.length, unhurried=abandons and len(self.running) == 1)
+        most = self.pace.next_chunk(slot.length, alone=abandons and len(self.running) == 1)
         start, count = (
             slot.length,
             chunk_length(slot.until_anchor(len(sequence.tokens) - 1 - slot.length), most),
@@ -218,7 +218,7 @@ class Pipeline:
         if not self.cache.reserve(slot, start + count):
             return False
         result = self.engine.prefill(slot.index, sequence.tokens[start : start + count], start)
-        self._add(Call(self._follow(result), [(sequence, sequence.version)], chunk=count, start=start))
+        self._add(Call(self._track(result), [(sequence, sequence.version)], chunk=count, start=start))
         slot.advance(count)
         return True
 
@@ -246,32 +246,32 @@ class Pipeline:
         if len(self.running) == len(rows) == 1 and not (sequences[0].runs_ahead or self.cache.has_states):
             rows[0].continues = sequences[0].room > 1 and (rows[0].position + 1) % PAGE > 0
         if rows:
-            self._add(Call(self._follow(self.engine.step(rows)), owners, rows))
+            self._add(Call(self._track(self.engine.step(rows)), owners, rows))
         for slot, count in counts.items():
             slot.advance(count)
         return bool(rows)
 
-    def _send_guesses(self, sequence: Sequence) -> bool:
-        """The sequence's last token, and as further rows the tokens that are likely to follow it."""
+    def _send_draft(self, sequence: Sequence) -> bool:
+        """Sends the sequence's last token and a draft of the next ones, to be verified in one step."""
         slot = self.running[sequence]
         start = slot.length
-        tokens = [sequence.tokens[-1], *self._lookahead.guess(sequence.tokens, sequence.room - 1)]
+        tokens = [sequence.tokens[-1], *self._speculation.draft(sequence.tokens, sequence.room - 1)]
         if not self.cache.reserve(slot, start + len(tokens)):
             return self._send_step([sequence])
         rows = [Row(slot.index, at, token, sequence.draw(at + 1)) for at, token in enumerate(tokens, start)]
         owners, now = [(sequence, sequence.version)] * len(rows), time.perf_counter()
-        self._add(Call(self._follow(self.engine.step(rows)), owners, rows, lone_since=now))
+        self._add(Call(self._track(self.engine.step(rows)), owners, rows, speculative_since=now))
         slot.advance(len(rows))
         return True
 
     def _add(self, call: Call) -> None:
-        if not self.calls and not self._ran_dry:
+        if not self.calls and not self._queue_emptied:
             self.pace.resumed(time.perf_counter())
         self.calls.append(call)
         if call.chunk:
             self._chunk, self._chunk_is_shared = call, False
 
-    def _follow(self, work: Awaitable[Any]) -> asyncio.Future[Any]:
+    def _track(self, work: Awaitable[Any]) -> asyncio.Future[Any]:
         future = asyncio.ensure_future(work)
         future.add_done_callback(self._answered)
         return future

@@ -1,4 +1,4 @@
-"""Takes every sequence from its arrival to its one end, whatever becomes of the engine meanwhile."""
+"""Admits sequences, runs them, and ends each exactly once, even if the engine fails or is replaced."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -8,9 +8,9 @@ from tabthink.errors import TabthinkError
 from tabthink.generate.pipeline import Pipeline
 from tabthink.generate.sequence import Sequence
 
-#: Seconds between looks at the stop flags, while the engine is silent.
+#: Seconds between polls of the stop flags, while the engine has not answered.
 _TICK = 0.02
-#: Seconds without an answer after which the engine counts as stuck: as a rule, and once nobody waits for it.
+#: Seconds without an answer after which the engine counts as stuck: normally, and if no sequence awaits the call.
 STALL, ABANDONED_STALL = 600.0, 15.0
 _START_LIMIT = 600
 #: Waking a reader costs more than a token does in Pyodide, so a fast GPU's tokens are handed over in bursts.
@@ -37,7 +37,7 @@ class Scheduler:
         self._timer: asyncio.TimerHandle | None = None
         #: Counted in ticks, and not read from a clock, so that a laptop's sleep is no stall.
         self._quiet_seconds = 0.0
-        #: Sequences that have been through one lost device.
+        #: Sequences that have been retried once after a lost device.
         self._retried: set[Sequence] = set()
         self._next_burst = 0.0
         self._adopt(pipeline)
@@ -50,7 +50,7 @@ class Scheduler:
 
     def forget(self) -> None:
         """Empties the cache of all but the running sequences."""
-        self._sweep()
+        self._remove_ended()
         if self.pipeline:
             self.pipeline.cache.forget()
 
@@ -81,7 +81,7 @@ class Scheduler:
                     self._drop_engine()
                 else:
                     self._fail(broken, error)
-            self._sweep()
+            self._remove_ended()
             if self.pipeline:
                 self._schedule(self.pipeline)
         except Exception as error:
@@ -103,8 +103,8 @@ class Scheduler:
             if due or sequence.count == 1:
                 sequence.listener.flush()
 
-    def _sweep(self) -> None:
-        """Lets go of the sequences that have ended, or have been told to."""
+    def _remove_ended(self) -> None:
+        """Polls the stop flags, and releases the slots of the sequences that have ended."""
         for sequence in self.sequences.copy():
             sequence.poll()
             if sequence.ended:
@@ -118,7 +118,7 @@ class Scheduler:
         pipeline.send()
         while not pipeline.busy and any(not sequence.ended for sequence in self.sequences):
             if not self._admit(pipeline):
-                # The pool is full, and all wait for a page. The newest gives way, and is read again later.
+                # The pool is full, and all wait for a page. The newest is preempted, and prefilled again later.
                 if len(pipeline.running) < 2:
                     raise engine_failure("The cache is out of memory: it cannot grow to hold one reply.")
                 pipeline.release(next(reversed(pipeline.running)))
@@ -128,7 +128,7 @@ class Scheduler:
         """Gives out slots in order of arrival, as far as there is room. True if it gave any."""
         before = len(pipeline.running)
         for sequence in self.sequences:
-            if not (sequence.slot or pipeline.is_being_read(sequence) or pipeline.admit(sequence)):
+            if not (sequence.slot or pipeline.awaits_shared_prefill(sequence) or pipeline.admit(sequence)):
                 break
         return len(pipeline.running) > before
 
@@ -144,19 +144,19 @@ class Scheduler:
         self._advance()
 
     def _recover(self, error: Exception) -> None:
-        """The engine has failed. Sequences that had no part in that go on with the next one."""
+        """After an engine failure, fails the running sequences. Those that were waiting go on with a new engine."""
         pipeline = self.pipeline
-        struck = list(pipeline.running) if pipeline else []
+        affected = list(pipeline.running) if pipeline else []
         self._drop_engine()
         if isinstance(error, TabthinkError) and self._avoids(error):
             return
-        struck = struck or self.sequences[:1]
+        affected = affected or self.sequences[:1]
         if isinstance(error, TabthinkError) and error.code == "device_lost":
-            # A device that was lost before a reply's first token cost it nothing, so nobody need hear of it.
-            unharmed = {sequence for sequence in struck if not sequence.count} - self._retried
+            # A reply that has no token yet is retried once, silently.
+            unharmed = {sequence for sequence in affected if not sequence.count} - self._retried
             self._retried |= unharmed
-            struck = [sequence for sequence in struck if sequence not in unharmed]
-        self._fail(struck, error)
+            affected = [sequence for sequence in affected if sequence not in unharmed]
+        self._fail(affected, error)
 
     def _fail(self, sequences: list[Sequence], error: Exception) -> None:
         for sequence in sequences:

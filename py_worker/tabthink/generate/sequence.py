@@ -16,7 +16,7 @@ _REPLY_OPENING = 12
 
 
 class Listener:
-    """Is told what happens to a sequence. This one ignores it all; a Generation turns it into text."""
+    """Receives a sequence's events. This base class ignores them; Generation turns them into text."""
 
     def on_token(self, pick: int | Scored, *, is_end: bool) -> None:
         """The token has been appended. An end token ends the sequence, unless this rewinds it."""
@@ -28,7 +28,7 @@ class Listener:
         """Called once."""
 
     def flush(self) -> None:
-        """Now is a good time to hand on the tokens that have come since the last call."""
+        """Passes on the tokens that have come since the last call."""
 
 
 class Sequence:

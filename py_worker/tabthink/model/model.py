@@ -19,10 +19,10 @@ from tabthink.model.runtime import Runtime
 from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT, Setup, Status
 from tabthink.model.text_files import read_text_files
 from tabthink.protocol.generation import Options
+from tabthink.reply.constraint import Constraint
 from tabthink.reply.pieces import Piece
 from tabthink.reply.replier import Usage
 from tabthink.reply.request import Control, Message, Request
-from tabthink.reply.shape import Shape
 from tabthink.text.grammars import CompiledSchemas
 from tabthink.text.prompt import Prompter
 
@@ -95,24 +95,24 @@ class Model:
 
     async def prepare(self, request: Request) -> None:
         """Compiles the request's schema. A `bad_schema` is then raised here, and not in mid-reply."""
-        if (shape := self._shape(request)) and not shape.translator:
-            await self._schemas.get(shape.source)
+        if (constraint := self._constraint(request)) and not constraint.translator:
+            await self._schemas.get(constraint.source)
 
-    def _shape(self, request: Request) -> Shape | None:
+    def _constraint(self, request: Request) -> Constraint | None:
         if request.tools is None:
-            return request.shape
-        from tabthink.text.tools.schema import shape_of
+            return request.constraint
+        from tabthink.text.tools.schema import constraint_of
 
-        return shape_of(request.tools, self.prompter.dialect)
+        return constraint_of(request.tools, self.prompter.dialect)
 
     def submit(self, request: Request, control: Control) -> Generation:
         """Starts a reply. Raises TabthinkError at once for a prompt that cannot be answered."""
-        shape, tools = self._shape(request), request.tools.offered if request.tools else ()
+        constraint, tools = self._constraint(request), request.tools.offered if request.tools else ()
         options, context = request.options, self.status.context
         sampler = Sampler.choose(options, *self._defaults)
         hooks: list[Hook] = []
         # A corrected value might not fit the schema.
-        if options.correct_arithmetic and not shape:
+        if options.correct_arithmetic and not constraint:
             hooks.append(
                 ExactArithmetic("\n".join(m.content for m in request.messages if m.role != "assistant"))
             )
@@ -137,7 +137,7 @@ class Model:
             control=control,
             hooks=[*hooks, Budget(options)],
             end_ids=self.prompter.end_ids,
-            guide=Guide(shape, self.prompter, self._schemas.get) if shape else None,
+            guide=Guide(constraint, self.prompter, self._schemas.get) if constraint else None,
             retracts=request.retracts,
             guesses=options.guess_ahead is not False,
         )

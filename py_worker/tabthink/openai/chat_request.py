@@ -43,7 +43,7 @@ def read_chat_request(given: Fields) -> Parameters:
     )
     if parameters.choices > 1 and (options.attempts or 1) > 1:
         raise TabthinkError("bad_option", "`attempts` gives one reply, so `n` must be 1.")
-    if prefix and prefix.answer and (parameters.request.tools or parameters.request.shape):
+    if prefix and prefix.answer and (parameters.request.tools or parameters.request.constraint):
         message = "`continue_final_message` cannot go on from an answer under `tools` or `response_format`."
         raise TabthinkError("bad_option", message)
     given.refuse_rest(*LABELS, "verbosity")

@@ -1,4 +1,4 @@
-"""`tools`, `tool_choice` and `response_format`, as a request's tools and shape."""
+"""`tools`, `tool_choice` and `response_format`, as a request's tools and constraint."""
 
 import json
 import re
@@ -11,8 +11,8 @@ from tabthink.errors import TabthinkError
 from tabthink.openai.fields import Fields
 from tabthink.protocol.codec import decode
 from tabthink.protocol.generation import LOOSE
+from tabthink.reply.constraint import Constraint
 from tabthink.reply.request import Request, Tool, Tools, with_instruction
-from tabthink.reply.shape import Shape
 
 MOST_TOOLS = 128
 _NAME = re.compile(r"[\w.:-]{1,128}")
@@ -26,7 +26,7 @@ _BUILT_IN = re.compile(
 
 @dataclass(slots=True)
 class _Format:
-    shape: Shape
+    constraint: Constraint
     #: What the model is told. A grammar alone would leave it to guess what the fields mean.
     instruction: str
 
@@ -41,12 +41,12 @@ def constrained(request: Request, given: Fields, answer_format: Fields | None) -
         return replace(request, tools=tools)
     if tools is None:
         messages = with_instruction(request.messages, wanted.instruction)
-        return replace(request, messages=messages, shape=wanted.shape)
+        return replace(request, messages=messages, constraint=wanted.constraint)
     # One grammar must allow either a call or the answer, so the answer is given as a call of one more tool.
     name = "final_answer"
     while any(tool.name == name for tool in tools.offered):
         name += "_"
-    answer = Tool(name, "Gives the user your answer, once you need no other tool.", wanted.shape.schema)
+    answer = Tool(name, "Gives the user your answer, once you need no other tool.", wanted.constraint.schema)
     return replace(request, tools=Tools([*tools.offered, answer], required=True, parallel=False, answer=name))
 
 
@@ -54,24 +54,26 @@ def _read_format(given: Fields) -> _Format | None:
     kind = given.kind("text", "json_object", "json_schema", advice="No other format is known.")
     if kind != "json_schema":
         given.refuse_rest()
-        return None if kind == "text" else _Format(Shape({"type": "object"}), "Answer with a JSON object.")
+        return (
+            None if kind == "text" else _Format(Constraint({"type": "object"}), "Answer with a JSON object.")
+        )
     named = given.optional("json_schema") or given
     schema = named.take("schema", dict[str, Any], {"type": "object"})
-    shape = _shape(schema, named.path("schema"), _is_strict(named, given))
+    constraint = _constraint(schema, named.path("schema"), _is_strict(named, given))
     purpose = named.take("description", str, "")
     for fields in named, given:
         fields.refuse_rest("name")
     shown = json.dumps(schema, ensure_ascii=False)
-    return _Format(shape, f"{purpose}\nAnswer with JSON that fits this schema:\n{shown}".lstrip())
+    return _Format(constraint, f"{purpose}\nAnswer with JSON that fits this schema:\n{shown}".lstrip())
 
 
 def _is_strict(*places: Fields) -> bool:
     return True in [fields.take("strict", bool) for fields in places]
 
 
-def _shape(schema: dict[str, Any], where: str, strict: bool) -> Shape:
+def _constraint(schema: dict[str, Any], where: str, strict: bool) -> Constraint:
     try:
-        return Shape(schema if strict else schema | {LOOSE: True})
+        return Constraint(schema if strict else schema | {LOOSE: True})
     except TabthinkError as error:
         message = f"`{where}`: {error.message}"
         raise TabthinkError("bad_schema", message, error.advice, params=error.params) from None
@@ -141,8 +143,8 @@ def _read_tool(given: Fields, namespace: str, purpose: str) -> Tool:
     # A tool that lists no arguments takes none.
     if parameters.get("properties") == {} and not parameters.get("required"):
         parameters = parameters | {"additionalProperties": parameters.get("additionalProperties", False)}
-    shape = _shape(parameters, function.path("parameters"), _is_strict(function, given))
-    tool = Tool(name, function.take("description", str) or purpose, shape.schema)
+    constraint = _constraint(parameters, function.path("parameters"), _is_strict(function, given))
+    tool = Tool(name, function.take("description", str) or purpose, constraint.schema)
     for fields in function, given:
         fields.refuse_rest("defer_loading", "output_schema", "cache_control")
     return tool

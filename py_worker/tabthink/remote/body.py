@@ -70,7 +70,7 @@ def _alternating(messages: Sequence[Message]) -> list[dict[str, str]]:
 def _not_passed_on(request: Request) -> str | None:
     asked = {
         "tools": request.tools or any(message.calls for message in request.messages),
-        "response_format": request.shape,
+        "response_format": request.constraint,
         "logprobs": request.options.logprobs is not None,
     }
     return next((name for name, value in asked.items() if value), None)

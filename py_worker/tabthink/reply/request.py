@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from tabthink.protocol.generation import LOOSE, Options, Reason, TurnRole
-from tabthink.reply.shape import Shape
+from tabthink.reply.constraint import Constraint
 
 
 @dataclass(slots=True)
@@ -86,8 +86,8 @@ class Request:
     retracts: bool = False
     #: It is one of several attempts, which would all be the same if a greedy model were not made to sample.
     varied: bool = False
-    shape: Shape | None = None
-    #: With these, the calls have a shape of their own, and `shape` is not used.
+    constraint: Constraint | None = None
+    #: With these, the calls have a constraint of their own, and `constraint` is not used.
     tools: Tools | None = None
 
 

@@ -49,7 +49,7 @@ class Job:
 
     def start(self, model: Model) -> None:
         self.started = True
-        if self._parameters.request.shape or self._parameters.request.tools:
+        if self._parameters.request.constraint or self._parameters.request.tools:
             self._preparing = asyncio.create_task(self._prepare(model))
         else:
             self._submit(model)

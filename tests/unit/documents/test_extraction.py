@@ -31,10 +31,10 @@ class Clerk(Reader):
 
     def __init__(self, context=4000, lies=()):
         super().__init__(context)
-        self.lies, self.shapes = dict(lies), []
+        self.lies, self.constraints = dict(lies), []
 
     async def generate(self, request, control):
-        self.shapes.append(request.shape)
+        self.constraints.append(request.constraint)
         await anext(super().generate(request, control))
         prompt, cells = request.messages[0].content, {}
         for field in re.findall(r"^- (.*)", prompt, re.MULTILINE):
@@ -57,7 +57,7 @@ async def test_each_file_is_asked_by_itself_and_each_value_has_its_page(context)
     assert [len(re.findall("made between", prompt)) for (prompt,) in clerk.prompts] == [1] * len(
         clerk.prompts
     )
-    assert (clerk.most, all(clerk.shapes)) == ((AT_ONCE, True) if context else (4, False))
+    assert (clerk.most, all(clerk.constraints)) == ((AT_ONCE, True) if context else (4, False))
     for row, supplier in zip(rows_of(tab), SUPPLIERS * 2, strict=True):
         assert [(it["state"], it["value"], it.get("citation", {}).get("page")) for it in row["cells"]] == [
             ("found", f"{supplier} Ltd", 1),

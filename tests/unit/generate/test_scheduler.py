@@ -85,7 +85,7 @@ async def test_every_sequence_ends_once_with_its_own_tokens_and_no_page_leaks(
     rig.scheduler.forget()
     if pipeline := rig.scheduler.pipeline:
         assert_no_leak(pipeline)
-        assert not any(pipeline.cache.holders) and not pipeline.cache.busy
+        assert not any(pipeline.cache.ref_counts) and not pipeline.cache.busy
 
 
 @in_no_time
@@ -95,7 +95,7 @@ async def test_forks_read_and_store_their_prompt_once_and_share_steps():
     assert await asyncio.gather(*map(ending, forks)) == ["length"] * 8
     assert rig.read <= 2 * PAGE + 8
     assert len({tuple(fork.tokens) for fork in forks}) == 8
-    assert sum(map(bool, rig.scheduler.pipeline.cache.holders)) == 2 + 8
+    assert sum(map(bool, rig.scheduler.pipeline.cache.ref_counts)) == 2 + 8
     assert rig.widths.count(8) > 30
 
 
@@ -223,7 +223,7 @@ def test_chunks_and_depth_follow_the_devices_speed():
     )
     assert (slow.next_chunk(0), slow.depth) == (32, 2)
     assert (fast.next_chunk(0), fast.depth) == (1248, 30)
-    assert [pace.next_chunk(0, unhurried=True) for pace in (slow, fast)] == [128, 2048]
+    assert [pace.next_chunk(0, alone=True) for pace in (slow, fast)] == [128, 2048]
     assert [fast.is_worth_a_chunk(*case) for case in ((20, 1), (40, 1), (80, 16), (120, 16))] == [
         False,
         True,

@@ -11,7 +11,7 @@ from tabthink.errors import TabthinkError
 from tabthink.protocol.generation import LOOSE
 from tabthink.reply.request import Message, Tool, Tools
 from tabthink.text.tools.dialect import NOTATIONS
-from tabthink.text.tools.schema import shape_of
+from tabthink.text.tools.schema import constraint_of
 from tests.support.real_templates import prompter_with, reply_of
 from tests.support.schemas import multiplying, random_schema, record_of
 
@@ -76,7 +76,7 @@ def test_values_are_read_by_their_schema(dialect, written, schema, value):
 def test_only_a_strict_tool_is_refused_for_what_cannot_be_enforced():
     schema = {"type": "object", "properties": {"format": {"type": "string", "pattern": "^a$"}}}
     with pytest.raises(TabthinkError, match="`pattern`"):
-        shape_of(Tools([Tool("f", "", schema)]), GEMMA)
+        constraint_of(Tools([Tool("f", "", schema)]), GEMMA)
     call = '<|tool_call>call:f{format:<|"|>b<|"|>}<tool_call|>'
     assert arguments_of(GEMMA, schema | {LOOSE: True}, call) == [{"format": "b"}]
 

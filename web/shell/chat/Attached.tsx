@@ -6,7 +6,8 @@ import type { Attachment } from "../../generated/protocol";
 import type { Draft } from "../drafts/draft";
 import { Fold } from "../ui/Fold";
 import { Icon, IconButton } from "../ui/Icon";
-import { documents, readings, review, reviewing } from "./attachments";
+import { documents } from "./attach";
+import { byName, readings, review, reviewing } from "./attachments";
 import { focusComposer } from "./focus";
 import { t } from "./strings";
 
@@ -90,9 +91,6 @@ export function DraftFiles({ draft }: { draft: Draft }) {
     </>
   );
 }
-
-export const byName = <T extends { name: string }>(files: T[]): T[] =>
-  files.toSorted((one, other) => one.name.localeCompare(other.name, undefined, { numeric: true }));
 
 export function SentFiles({ files }: { files: Attachment[] }) {
   return (

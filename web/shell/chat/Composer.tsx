@@ -9,7 +9,7 @@ import { missing, snapshot, writing } from "../state";
 import { GrowingBox } from "../ui/GrowingBox";
 import { Icon, IconButton } from "../ui/Icon";
 import { DraftFiles, documentViews } from "./Attached";
-import { attach } from "./attachments";
+import { attach } from "./attach";
 import { ComposerNotices } from "./ComposerNotices";
 import { ContextMeter } from "./ContextMeter";
 import { focusComposer, offerComposer } from "./focus";

@@ -6,8 +6,8 @@ import { GrowingBox } from "../ui/GrowingBox";
 import { IconButton } from "../ui/Icon";
 import { SentFiles } from "./Attached";
 import { focusComposer } from "./focus";
+import type { StepProps } from "./step";
 import { t } from "./strings";
-import type { StepProps } from "./Transcript";
 import { Versions } from "./Versions";
 
 /** What the user wrote, shown exactly as typed. */

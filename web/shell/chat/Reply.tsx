@@ -14,9 +14,9 @@ import { Icon, IconButton, type IconName } from "../ui/Icon";
 import { documentViews } from "./Attached";
 import { offerComposer } from "./focus";
 import { ReplyNotes } from "./ReplyNotes";
+import type { StepProps } from "./step";
 import { t } from "./strings";
 import { Thinking } from "./Thinking";
-import type { StepProps } from "./Transcript";
 import { Versions } from "./Versions";
 
 const CONTINUABLE: ChatMessage["state"][] = ["length", "interrupted", "timeout", "cut", "error"];

@@ -1,6 +1,5 @@
 import { Fragment } from "preact";
 import { useLayoutEffect, useMemo } from "preact/hooks";
-import type { ChatStep } from "../../generated/protocol";
 import { askForReply, canAsk } from "../drafts/sending";
 import { ModelGate } from "../models";
 import { elsewhere, firstKept, snapshot, unfinished } from "../state";
@@ -9,19 +8,8 @@ import { useFollowing } from "./following";
 import { Question } from "./Question";
 import { Reply } from "./Reply";
 import { useRevealing } from "./revealing";
+import type { StepProps } from "./step";
 import { t } from "./strings";
-
-export interface StepProps {
-  chat: string;
-  step: ChatStep;
-  last: boolean;
-  /** Another tab is writing here. */
-  readOnly: boolean;
-  /** A new reply can be asked for now. */
-  canAsk: boolean;
-  /** The reader has scrolled up, so nothing should fold by itself. */
-  away: boolean;
-}
 
 export function Transcript({ chat }: { chat: string }) {
   const { scroller, away, jump } = useFollowing();

@@ -1,7 +1,7 @@
 import { send } from "../connection";
 import { Icon } from "../ui/Icon";
+import type { StepProps } from "./step";
 import { t } from "./strings";
-import type { StepProps } from "./Transcript";
 
 /** Steps between the branches that part at this message. */
 export function Versions({ chat, step: { message, versions }, readOnly }: StepProps) {

@@ -1,5 +1,5 @@
 import { useEffect, useState } from "preact/hooks";
-import { byName } from "../chat/Attached";
+import { byName } from "../chat/attachments";
 import { Holds } from "../drafts/holding";
 import { Icon, IconButton } from "../ui/Icon";
 import { type Collection, storeCollection, storedCollections } from "./stored-collections";

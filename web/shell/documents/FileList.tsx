@@ -1,4 +1,4 @@
-import { byName } from "../chat/Attached";
+import { byName } from "../chat/attachments";
 import { t } from "./strings";
 
 interface Props {

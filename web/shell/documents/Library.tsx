@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from "preact/hooks";
 import { all, type Stored } from "../../worker/documents";
-import { byName } from "../chat/Attached";
+import { byName } from "../chat/attachments";
 import type { Draft } from "../drafts/draft";
 import { Holds } from "../drafts/holding";
 import { Dialog } from "../ui/Dialog";

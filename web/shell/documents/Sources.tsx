@@ -1,6 +1,6 @@
 import { useState } from "preact/hooks";
 import type { Citation, ReadingChoice, ReplySources } from "../../generated/protocol";
-import type { StepProps } from "../chat/Transcript";
+import type { StepProps } from "../chat/step";
 import { askForReply } from "../drafts/sending";
 import { snapshot, unfinished } from "../state";
 import { Dialog } from "../ui/Dialog";

@@ -3,8 +3,8 @@
 import { batch } from "@preact/signals";
 import type { Attachment } from "../../generated/protocol";
 import { Reader } from "../../worker/reader/client";
-import { type Problem, type Reading, readings, review } from "../chat/attachments";
-import type { Draft } from "../drafts/draft";
+import { type Reading, readings, review } from "../chat/attachments";
+import type { Draft, Problem } from "../drafts/draft";
 import { storeLater } from "../models/offline";
 import { t } from "./strings";
 

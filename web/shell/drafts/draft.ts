@@ -2,11 +2,13 @@
 
 import { batch, computed, effect, signal, untracked } from "@preact/signals";
 import type { Attachment, ChatFailure, ChatSettings } from "../../generated/protocol";
-import type { Problem } from "../chat/attachments";
 import { keep, PREFIX } from "../preferences";
 import { chatInView, head } from "../state";
 import { Holds } from "./holding";
 import { type Part, Slot } from "./slot";
+
+/** Why a file could not be attached. */
+export type Problem = string | ChatFailure;
 
 export interface Message {
   text: string;

@@ -1,4 +1,4 @@
-"""Takes tool calls out of an answer as it streams. The Shape has made sure that they are well formed."""
+"""Takes tool calls out of an answer as it streams. The Constraint has made sure that they are well formed."""
 
 import json
 import uuid

@@ -6,8 +6,8 @@ from typing import Any
 
 from tabthink.errors import bad_schema
 from tabthink.protocol.generation import LOOSE
+from tabthink.reply.constraint import Constraint, Translator
 from tabthink.reply.request import Tools
-from tabthink.reply.shape import Shape, Translator
 from tabthink.text.tools.dialect import Dialect
 from tabthink.text.tools.notation import Notation
 from tabthink.text.tools.spelling import NOT_ENFORCED, Spelling
@@ -18,7 +18,7 @@ _DATA = {"const", "enum", "default", "examples"}
 _NAMED = {"properties", "$defs", "definitions"}
 
 
-def shape_of(tools: Tools, dialect: Dialect) -> Shape:
+def constraint_of(tools: Tools, dialect: Dialect) -> Constraint:
     calls, definitions = [], {}
     for index, tool in enumerate(tools.offered):
         place = f"#/$defs/tool{index}"
@@ -38,7 +38,7 @@ def shape_of(tools: Tools, dialect: Dialect) -> Shape:
             {} if tools.parallel else {"maxItems": 1}
         )
     repeats = tools.parallel and bool(dialect.opening) and not dialect.listed
-    shape = Shape(
+    constraint = Constraint(
         schema | {"$defs": definitions},
         dialect.opening,
         dialect.closing,
@@ -47,8 +47,8 @@ def shape_of(tools: Tools, dialect: Dialect) -> Shape:
         dialect.gap,
     )
     if dialect.notation:
-        shape.translator = _translator(tools, dialect, dialect.notation, json.loads(shape.source))
-    return shape
+        constraint.translator = _translator(tools, dialect, dialect.notation, json.loads(constraint.source))
+    return constraint
 
 
 def _translator(

@@ -45,7 +45,7 @@ class Translator(Protocol):
 
 
 @dataclass(slots=True)
-class Shape:
+class Constraint:
     """The thought is free. With no `opening`, the whole answer is JSON that fits `schema`.
 
     With one, such JSON follows wherever the answer has `opening`, and `closing` is written after it.

@@ -1,25 +1,25 @@
-"""How far a sequence that runs alone guesses ahead, from the measured cost of wider steps and from recent hits.
+"""Chooses the length of each draft in speculative decoding, from the measured cost of wider steps and recent hit rates.
 
-A cost is a step's time, as a multiple of the time that a token takes with no guessing.
+A cost is a step's time, as a multiple of the time that a token takes without speculation.
 """
 
 import math
 from collections import deque
 
 from tabthink.engine.port import Engine
-from tabthink.generate.guesser import Guesser
+from tabthink.generate.drafter import NgramDrafter
 from tabthink.generate.pace import Pace
 
-#: The rows of a step: one token and its guesses. The kernels are compiled for these.
+#: The rows of a step: one token and its draft. The kernels are compiled for these.
 _WIDTHS = (1, 2, 4, 8)
 #: Until steps have been timed: what a further row costs on the CPU, and the seconds that a GPU stands idle while
 #: a token is waited for.
 _CPU_ROW_COST, _IDLE_SECONDS = 0.2, 0.003
-#: Guessing must promise to save this share of the time.
+#: Speculation must promise to save this share of the time.
 _MARGIN = 0.08
-#: A cost is the median of so many timings. A width that one slow step had made too dear would not be timed again.
+#: A cost is the median of so many timings. With only one, a single slow step could rule a width out for good.
 _TIMINGS = 5
-#: So a width's first timing stands beside what was expected of it, and may have been up to so many times too slow.
+#: For the same reason, a width's first timing is paired with an estimate: at least that timing divided by this.
 _OUTLIER = 3
 #: The weight of the latest figure in the average of a step's time, and in that of a token's cost.
 _STEP_WEIGHT, _TOKEN_WEIGHT = 1 / 4, 1 / 32
@@ -29,25 +29,25 @@ _FRESH_TOKENS = 1024
 _TOKENS_BEFORE_BATCHING = 64
 
 
-class Lookahead:
+class Speculation:
     def __init__(self, engine: Engine, pace: Pace) -> None:
-        self._engine, self._pace, self._guesser = engine, pace, Guesser()
+        self._engine, self._pace, self._drafter = engine, pace, NgramDrafter()
         self._timings: dict[int, deque[float]] = {}
         self._costs: dict[int, float] = {}
         #: Of a step of one row, where steps are never in flight together.
         self._single_seconds = math.inf
-        #: What recent tokens would have cost, had each been waited for and guessed from.
+        #: The moving average of a token's cost under speculation, estimated even while that is off.
         self._token_cost = 1.0
         self._followed: list[int] | None = None
         self._width, self._seen = 1, 0
 
     @property
     def waits(self) -> bool:
-        """Whether to wait for each token and guess from it, in place of keeping several steps in flight."""
+        """True if waiting for each token and drafting from it beats keeping several steps in flight."""
         return self._engine.abilities.run > 1 and self._token_cost < 1 - _MARGIN
 
     def follow(self, tokens: list[int]) -> None:
-        """Takes in the token that has just been added, and settles the width of the step after it."""
+        """Records the token that has just been added, and chooses the width of the next step."""
         abilities = self._engine.abilities
         if abilities.run == 1 and abilities.row_cost >= 1:
             return
@@ -55,16 +55,16 @@ class Lookahead:
         if self._pace.pipelined and self._token_seconds < _IDLE_SECONDS:
             self._followed, self._token_cost = None, 1.0
             return
-        if tokens is self._followed and len(tokens) == len(self._guesser) + 1:
-            self._guesser.append(tokens[-1])
+        if tokens is self._followed and len(tokens) == len(self._drafter) + 1:
+            self._drafter.append(tokens[-1])
         else:
-            self._guesser.start(tokens)
+            self._drafter.start(tokens)
         self._followed, self._seen = tokens, self._seen + 1
         if self._seen % _FRESH_TOKENS == 0:
             self._timings, self._costs = {}, {}
         if self._token_seconds == math.inf:
             return
-        gains = self._guesser.gains(_WIDTHS[-1] - 1)
+        gains = self._drafter.gains(_WIDTHS[-1] - 1)
         cost, self._width = min((self._cost(width) / gains[width - 1], width) for width in _WIDTHS)
         if cost > self._cost(1) * (1 - _MARGIN):
             cost, self._width = self._cost(1), 1
@@ -72,14 +72,14 @@ class Lookahead:
         if abilities.run == 1 and self._token_cost < 1 - _MARGIN and self._seen >= _TOKENS_BEFORE_BATCHING:
             self._engine.enable_batching()
 
-    def guess(self, tokens: list[int], most: int) -> list[int]:
-        """What to verify after `tokens`. There is nothing unless they have just been followed."""
+    def draft(self, tokens: list[int], most: int) -> list[int]:
+        """The tokens to verify after `tokens`. Empty unless `follow` has just been called with them."""
         width, self._width = self._width, 1
         fits = width <= min(most + 1, self._engine.abilities.run)
-        return self._guesser.guess(width - 1) if fits and tokens is self._followed else []
+        return self._drafter.draft(width - 1) if fits and tokens is self._followed else []
 
     def timed(self, width: int, seconds: float) -> None:
-        """A step that had the engine to itself has taken so long."""
+        """Records the time of a step that ran with no other in flight."""
         if width == 1 and not self._pace.pipelined:
             known = seconds if self._single_seconds == math.inf else self._single_seconds
             self._single_seconds = known + (seconds - known) * _STEP_WEIGHT
@@ -95,7 +95,7 @@ class Lookahead:
         return self._pace.step_seconds if self._pace.pipelined else self._single_seconds
 
     def _cost(self, width: int) -> float:
-        """A width that has not been timed gets the lowest cost of a row that has."""
+        """A width that has not been timed is estimated from the lowest measured cost of a row."""
         if width in self._costs:
             return self._costs[width]
         pipelined = self._pace.pipelined

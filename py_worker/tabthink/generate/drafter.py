@@ -1,15 +1,15 @@
-"""Guesses the next tokens: those that followed the latest earlier occurrence of the last few."""
+"""Drafts tokens for speculative decoding by n-gram lookup: those that followed when the last few tokens last occurred."""
 
-#: The most tokens that are looked for. A match that goes on hitting is kept, and counted up to `_LONGEST_MATCH`.
+#: The longest n-gram that is searched for. A match grows while its drafts are right, up to `_LONGEST_MATCH`.
 _LONGEST_SEARCH, _LONGEST_MATCH = 4, 8
-#: How often a guess is right in the default model's replies, by the length of its match.
+#: How often a drafted token is right in the default model's replies, by the length of its match.
 _USUAL_HIT_RATES = (0.0, 0.2, 0.35, 0.5, 0.55, 0.6, 0.65, 0.7, 0.8)
 #: The weight of the latest outcome in a hit rate.
 _LEARNING = 1 / 16
 
 
-class Guesser:
-    """It learns from every token whether it would have been right, so learning costs no step."""
+class NgramDrafter:
+    """Every new token updates the hit rates, whether or not a draft was verified for it."""
 
     def __init__(self) -> None:
         #: A character for each token, so that `str.rfind` does the searching.
@@ -22,7 +22,7 @@ class Guesser:
         return len(self._text)
 
     def start(self, tokens: list[int]) -> None:
-        """Turns to another text. The hit rates stay."""
+        """Starts on another sequence, and keeps the hit rates."""
         self._text = "".join(map(chr, tokens))
         self._search(_LONGEST_SEARCH)
 
@@ -36,13 +36,13 @@ class Guesser:
         else:
             self._search(min(matched + 1, _LONGEST_SEARCH))
 
-    def guess(self, count: int) -> list[int]:
-        """So many tokens, or none. A match near the end goes on into its own repetition."""
+    def draft(self, count: int) -> list[int]:
+        """`count` tokens, or none if there is no match. If fewer follow the match, they are repeated."""
         following = self._text[self._source : self._source + count] if self._matched else ""
         return [*map(ord, (following * count)[:count])]
 
     def gains(self, most: int) -> list[float]:
-        """The tokens to expect from a step with no guess, with one, and so on up to `most`."""
+        """The expected tokens from a step with 0, 1, and so on up to `most` drafted tokens."""
         gains, chance = [1.0], float(self._matched > 0)
         for matched in range(self._matched, self._matched + most):
             chance *= self._hit_rates[min(matched, _LONGEST_MATCH)]

@@ -4,7 +4,7 @@ import asyncio
 
 import pytest
 
-from tabthink.generate.guesser import Guesser
+from tabthink.generate.drafter import NgramDrafter
 from tabthink.native.source import Source
 from tabthink.protocol.generation import Options
 from tabthink.reply.request import Control, Message, Request
@@ -28,11 +28,11 @@ pytestmark = pytest.mark.usefixtures("pipeline_on_the_loops_clock")
     ],
 )
 def test_the_guess_is_what_followed_last_time(text, guess):
-    tokens, stepwise, at_once = [*map(ord, text)], Guesser(), Guesser()
+    tokens, stepwise, at_once = [*map(ord, text)], NgramDrafter(), NgramDrafter()
     for token in tokens:
         stepwise.append(token)
     at_once.start(tokens)
-    assert stepwise.guess(3) == at_once.guess(3) == [*map(ord, guess)]
+    assert stepwise.draft(3) == at_once.draft(3) == [*map(ord, guess)]
 
 
 async def timed(guesses, temperature, **device):
@@ -107,7 +107,7 @@ async def test_sequences_that_run_together_do_not_guess():
 
 async def test_a_trained_model_writes_the_same_with_guesses(models, monkeypatch):
     # On the real engine, with costs that make every match worth a guess.
-    monkeypatch.setattr("tabthink.generate.lookahead.Lookahead._cost", lambda _, width: 1 + width / 100)
+    monkeypatch.setattr("tabthink.generate.speculation.Speculation._cost", lambda _, width: 1 + width / 100)
     model = await Source("local/smollm2-135m", models, "q4").open()
     engine, widths = model.scheduler.pipeline.engine, []
     step = engine.step

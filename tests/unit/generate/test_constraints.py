@@ -10,9 +10,9 @@ import pytest
 from tabthink.errors import TabthinkError
 from tabthink.protocol.generation import Options
 from tabthink.reply.accumulator import Accumulator
+from tabthink.reply.constraint import Constraint
 from tabthink.reply.pieces import Delta
 from tabthink.reply.request import Control, Prefix, Request
-from tabthink.reply.shape import Shape
 from tests.support.replies import ask, chat, open_native
 from tests.support.schemas import assert_fits, random_schema
 from tests.support.scripted import TINY, scripted_model
@@ -27,17 +27,19 @@ async def model(models):
     model.close()
 
 
-async def shaped(model, shape, prefix=None, **options):
+async def shaped(model, constraint, prefix=None, **options):
     options = Options(**{"temperature": 1, "top_p": 1, "thinking_budget": 2, "max_new_tokens": 200} | options)
     reply = Accumulator.after(prefix)
-    async for piece in model.generate(Request(chat("Hi"), options, prefix, shape=shape), Control()):
+    async for piece in model.generate(Request(chat("Hi"), options, prefix, constraint=constraint), Control()):
         reply.add(piece)
     return reply
 
 
 async def test_random_schemas_give_only_json_that_fits(model):
     schemas = [random_schema(seed) for seed in range(200)]
-    replies = await asyncio.gather(*(shaped(model, Shape(s), seed=seed) for seed, s in enumerate(schemas)))
+    replies = await asyncio.gather(
+        *(shaped(model, Constraint(s), seed=seed) for seed, s in enumerate(schemas))
+    )
     for reply, schema in zip(replies, schemas, strict=True):
         if reply.end.reason != "length":
             assert_fits(reply.content, schema)
@@ -47,26 +49,26 @@ async def test_random_schemas_give_only_json_that_fits(model):
 async def test_a_free_reply_is_unchanged_by_a_held_one_in_its_steps(model):
     free = {"temperature": 1, "seed": 3, "max_new_tokens": 30}
     alone = await ask(model, "Hi", **free)
-    among, held = await asyncio.gather(ask(model, "Hi", **free), shaped(model, Shape(CALL), seed=1))
+    among, held = await asyncio.gather(ask(model, "Hi", **free), shaped(model, Constraint(CALL), seed=1))
     assert among.whole == alone.whole
     assert held.reasoning
     assert_fits(held.content, CALL)
 
 
 async def test_a_required_opening_is_written_for_the_model_even_if_it_is_a_special_token(model):
-    reply = await shaped(model, Shape(CALL, "<|pad_0|>", "</call>"))
+    reply = await shaped(model, Constraint(CALL, "<|pad_0|>", "</call>"))
     assert re.fullmatch(r'<\|pad_0\|>\{"n": [12]\}</call>', reply.content)
     assert reply.end.reason == "stop"
 
 
 async def test_a_reply_that_was_cut_inside_its_json_goes_on_to_fit(model):
-    reply = await shaped(model, Shape(CALL, "<call>", "</call>", False), Prefix("Hm.", 'So: <call>{"n'))
+    reply = await shaped(model, Constraint(CALL, "<call>", "</call>", False), Prefix("Hm.", 'So: <call>{"n'))
     assert re.fullmatch(r'So: <call>\{"n": [12]\}</call>', reply.content)
 
 
 async def test_a_thought_that_ends_the_reply_is_closed_and_answered(model):
     end = str(model.prompter.end_id)
-    reply = await shaped(model, Shape(CALL), thinking_budget=None, logit_bias={end: 100})
+    reply = await shaped(model, Constraint(CALL), thinking_budget=None, logit_bias={end: 100})
     assert_fits(reply.content, CALL)
 
 
@@ -75,7 +77,7 @@ async def test_an_opening_may_come_anywhere_again_and_inside_a_token(models):
     scripted = await scripted_model(models, {"": f"Hm.</think>{said}"})
     masks, step = [], scripted.runtime.engine.step
     scripted.runtime.engine.step = lambda rows: masks.append(rows[0].draw.mask) or step(rows)
-    reply = await shaped(scripted, Shape(CALL, "with", "!", False, True), thinking_budget=None)
+    reply = await shaped(scripted, Constraint(CALL, "with", "!", False, True), thinking_budget=None)
     assert reply.content == said
     # Twice: the JSON's eight characters, and the closing.
     assert sum(mask is not None for mask in masks) == 2 * 9 + 1
@@ -94,13 +96,13 @@ async def test_an_opening_may_come_anywhere_again_and_inside_a_token(models):
 )
 async def test_what_cannot_be_enforced_is_refused_by_name(model, schema, named):
     with pytest.raises(TabthinkError) as refusal:
-        await shaped(model, Shape(schema))
+        await shaped(model, Constraint(schema))
     assert (refusal.value.code, named in str(refusal.value)) == ("bad_schema", True)
 
 
 def test_remarks_are_left_out_but_properties_of_those_names_are_not():
     given = {"title": "A", "properties": {"title": {"type": "string", "format": "password", "x-note": 1}}}
-    assert json.loads(Shape(given).source) == {"properties": {"title": {"type": "string"}}}
+    assert json.loads(Constraint(given).source) == {"properties": {"title": {"type": "string"}}}
 
 
 async def test_adjustments_change_the_draw_and_logprobs_are_the_models_own(model):
