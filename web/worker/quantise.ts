@@ -84,7 +84,7 @@ function toQ4_1(weights: Float32Array): Uint8Array {
 
 /** The bytes that must come together to be converted. */
 function unitOf({ type, into }: Step): number {
-  return type === into ? 1 : (type === "F32" ? 4 : 2) * (into === "F16" ? 1 : BLOCK);
+  return type === into ? 1 : (type === "F32" ? 4 : 2) * (into.startsWith("Q") ? BLOCK : 1);
 }
 
 function converted(bytes: Uint8Array<ArrayBuffer>, { type, into }: Step): Uint8Array {
@@ -95,11 +95,12 @@ function converted(bytes: Uint8Array<ArrayBuffer>, { type, into }: Step): Uint8A
     type === "F32"
       ? new Float32Array(buffer)
       : (type === "F16" ? widen : widenBrain)(new Uint16Array(buffer));
+  if (into === "F32") return new Uint8Array(weights.buffer);
   if (into === "F16") return new Uint8Array(Uint16Array.from(weights, halfOf).buffer);
   return into === "Q8_0" ? toQ8_0(weights) : toQ4_1(weights);
 }
 
-export function joined(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
+function joined(parts: Uint8Array[]): Uint8Array<ArrayBuffer> {
   const whole = new Uint8Array(parts.reduce((sum, part) => sum + part.length, 0));
   let at = 0;
   for (const part of parts) {

@@ -23,3 +23,12 @@ def damaged(path: str, format: str, cause: str) -> TabthinkError:
         "Download the file again, or choose another.",
         params={"reason": "damaged", "file": path, "format": format, "cause": cause},
     )
+
+
+def foreign(start: bytes) -> str:
+    """Why a file that starts with these 8 bytes is not of its format."""
+    return (
+        "it is a Git LFS pointer and not the file itself"
+        if start == b"version "
+        else "it is in another format"
+    )

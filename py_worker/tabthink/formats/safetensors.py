@@ -10,7 +10,7 @@ from tabthink.decoder.tensors import Tensors
 from tabthink.decoder.weights import BLOCK_TYPES, FLOATS, Weight, stored_bytes
 from tabthink.engine.plan import Span
 from tabthink.files import Readable
-from tabthink.formats.refusal import damaged, unsupported
+from tabthink.formats.refusal import damaged, foreign, unsupported
 from tabthink.nesting import parse_json
 
 SINGLE, INDEX = "model.safetensors", "model.safetensors.index.json"
@@ -62,7 +62,7 @@ async def read_entries(files: Readable, path: str) -> list[Entry]:
     start = await files.read(path, 0, 8)
     size = struct.unpack("<Q", start)[0] if len(start) == 8 else math.inf
     if size > MAX_HEADER:
-        raise damaged(path, "safetensors", "it is in another format")
+        raise damaged(path, "safetensors", foreign(start))
     if 8 + size > files.size(path):
         raise damaged(path, "safetensors", "it is cut short")
     try:

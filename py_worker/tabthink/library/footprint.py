@@ -9,6 +9,8 @@ from tabthink.library.sizes import in_words
 
 #: What an engine holds besides weights and cache: activations, logits and rotary tables.
 OVERHEAD = 150_000_000
+#: Of a state, an engine keeps as many checkpoints as fit in so many bytes, within these bounds.
+_CHECKPOINT_BYTES, _FEWEST_CHECKPOINTS, _MOST_CHECKPOINTS = 128 << 20, 4, 48
 HOW_TO_GET_WEBGPU = (
     "Use a current Chrome, Edge, Safari or Firefox with hardware acceleration on, "
     "or load a small model such as HuggingFaceTB/SmolLM2-360M-Instruct on the CPU."
@@ -38,7 +40,13 @@ class Footprint:
     def memory(self, target: Target) -> int:
         """With its context full."""
         weights = max(self.weights(target), min(target.memory, self.fastest))
-        return weights + self.state + target.cache_bytes(self.cached * self.context(target)) + OVERHEAD
+        checkpoints = min(max(_CHECKPOINT_BYTES // (self.state or 1), _FEWEST_CHECKPOINTS), _MOST_CHECKPOINTS)
+        return (
+            weights
+            + self.state * (1 + checkpoints)
+            + target.cache_bytes(self.cached * self.context(target))
+            + OVERHEAD
+        )
 
     def least_memory(self, target: Target) -> int:
         """With the context that was asked for, or else with the shortest default one."""

@@ -9,7 +9,7 @@ from tabthink.errors import TabthinkError
 from tabthink.formats import format_of, parts_of
 from tabthink.library.address import host_of
 from tabthink.library.backoff import raise_if_transient
-from tabthink.library.catalog import DEFAULT_HUB
+from tabthink.library.catalog import DEFAULT_HUB, entry_of
 from tabthink.library.manifest import FOLDER, RemoteFile
 from tabthink.library.ports import Network, Unreachable
 from tabthink.library.remote import UNLISTED, RemoteFiles
@@ -117,12 +117,14 @@ class Repository(RemoteFiles):
         """The files of which a mirror must have one if it has the model."""
         if ask.file and format_of(ask.file) == "gguf":
             return [ask.file]
+        entry = entry_of(self._model)
+        known = [each.weights for each in ask.among(entry.sizes if entry else ()) if each.format == "gguf"]
         if not ask.type:
-            return CONFIGS
+            return [*known, *CONFIGS]
         # How nearly all GGUF files are named.
         stem = self._model.rpartition("/")[2].removesuffix("-GGUF").removesuffix("-gguf")
         names = [f"{stem}-{ask.type}.gguf", f"{stem}.{ask.type}.gguf", f"{stem}-{ask.type}.gguf".lower()]
-        return [*names, f"model-{ask.type}.gguf"]
+        return [*known, *names, f"model-{ask.type}.gguf"]
 
     async def _by_probing(self, base: str, sign: RemoteFile, ask: Ask) -> None:
         self.files = {sign.path: sign}
@@ -142,14 +144,20 @@ class Repository(RemoteFiles):
             await find(path)
         if format_of(sign.path) == "gguf":
             return
+
+        async def find_graph(graph: str) -> bool:
+            if not await find(graph):
+                return False
+            if await find(f"{graph}_data"):
+                for part in range(1, MOST_DATA_FILES):
+                    if not await find(f"{graph}_data_{part}"):
+                        break
+            else:
+                await find(f"{graph}.data")
+            return True
+
         for folder, dtype in itertools.product(("onnx/", ""), ask.onnx_order):
-            if ask.takes(Variant(graph := folder + GRAPHS[dtype], dtype)) and await find(graph):
-                if await find(f"{graph}_data"):
-                    for part in range(1, MOST_DATA_FILES):
-                        if not await find(f"{graph}_data_{part}"):
-                            break
-                else:
-                    await find(f"{graph}.data")
+            if ask.takes(Variant(graph := folder + GRAPHS[dtype], dtype)) and await find_graph(graph):
                 return
         single, index = SAFETENSORS
         if not await find(single) and await find(index):
@@ -158,3 +166,6 @@ class Repository(RemoteFiles):
             for shard in shards_of(await self.read(index)):
                 if not await find(shard):
                     break
+        elif ask.dtype and not self.has(single):
+            # Its name does not tell its precision, so it may hold the one that is asked for.
+            await find_graph(GRAPHS["fp32"])

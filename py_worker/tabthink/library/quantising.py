@@ -18,9 +18,12 @@ _NARROW = 16
 
 
 def _kept_type(entry: Entry, dtype: str) -> str:
-    if entry.type not in FLOATS or len(entry.shape) != 2 or dtype == "fp32":
+    if entry.type not in FLOATS or len(entry.shape) != 2:
         return entry.type
     rows, columns = entry.shape
+    # An engine may round other floats to gain speed, but never float32.
+    if dtype == "fp32":
+        return "F32"
     if dtype == "fp16":
         return "F16" if entry.type == "F32" else entry.type
     if columns % BLOCK_TYPES["Q8_0"].weights:

@@ -51,9 +51,21 @@ async def select(
 ) -> Selection:
     """Refuses what cannot run, as far as that can be told without the weights."""
     offered = variants_in(files.paths, ask.file)
-    if not (wanted := ask.among(offered)):
-        raise _none_wanted(model, files.paths, ask, offered)
-    variant = wanted[0]
+    if wanted := ask.among(offered):
+        return await _settled(model, files, wanted[0], ask, room, require)
+    # A name that does not tell the precision may still hide the one that is asked for.
+    for index, variant in enumerate(offered if ask.dtype and not (ask.file or ask.type) else ()):
+        if variant.is_unnamed:
+            selection = await _settled(model, files, variant, ask, room, require)
+            offered[index] = replace(variant, dtype=selection.holds or variant.dtype)
+            if ask.takes(offered[index]):
+                return selection
+    raise _none_wanted(model, files.paths, ask, offered)
+
+
+async def _settled(
+    model: str, files: Listing, variant: Variant, ask: Ask, room: Room, require: Require | None
+) -> Selection:
     small = [] if variant.format == "gguf" else _small_files(model, files.paths)
     large = files_of(variant, files.paths)
     await files.measure([*small, *filter(files.has, large)])

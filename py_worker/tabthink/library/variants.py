@@ -30,10 +30,11 @@ GGUF_TYPES: dict[str, Dtype | None] = {
 UNNAMED = "GGUF"
 
 _TYPE = re.compile(
-    r"(?<![A-Z\d])(?:[IT]?Q\d(?:_(?:\d|K|XXS|XS|XL|NL|[SML]))+|B?FP?16|FP?32|MXFP4)(?![A-Z\d])"
+    r"(?<![A-Z\d])(?:[IT]?Q\d(?:_(?:\d|K|XXS|XS|XL|NL|[SML]))+|BF16|FP?16|FP?32|(?:MX|NV)FP4)(?![A-Z\d])"
 )
-#: GGUF files that accompany a model: its vision tower, its draft layers, and statistics for quantising it.
-_COMPANION = re.compile(r"mmproj|^mtp-|imatrix\.gguf$|^imatrix", re.IGNORECASE)
+#: GGUF files that accompany a model: its vision tower, its draft layers, statistics for quantising it, and
+#: the hidden twins that macOS leaves on other disks.
+_COMPANION = re.compile(r"mmproj|^mtp-|imatrix\.gguf$|^imatrix|^\.", re.IGNORECASE)
 
 
 @dataclass(slots=True, frozen=True)
@@ -60,7 +61,7 @@ class Variant:
     @property
     def may_run(self) -> bool:
         """False for GGUF's types of under 4 bits, and the others that need a table or have no kernel."""
-        return self.format != "gguf" or not self.dtype.startswith(("I", "T", "M", "Q1", "Q2", "Q3"))
+        return self.format != "gguf" or not self.dtype.startswith(("I", "T", "M", "N", "Q1", "Q2", "Q3"))
 
 
 @dataclass(slots=True, frozen=True)
@@ -84,7 +85,7 @@ class Ask:
         if self.file and variant.format != "safetensors":
             return True
         if self.type and not self.file:
-            return variant.format == "gguf" and variant.dtype == gguf_type(self.type)
+            return variant.format == "gguf" and variant.dtype == gguf_type(self.type) != UNNAMED
         if self.dtype is None:
             return True
         return self.dtype == (GGUF_TYPES.get(variant.dtype) if variant.format == "gguf" else variant.dtype)
@@ -107,7 +108,7 @@ class Ask:
 
 def gguf_type(name: str) -> str:
     found = _TYPE.findall(name.upper())
-    return str(found[-1]).replace("FP", "F").replace("MXF", "MXFP") if found else UNNAMED
+    return re.sub("^FP", "F", found[-1]) if found else UNNAMED
 
 
 def variants_in(paths: Collection[str], file: str | None = None) -> list[Variant]:

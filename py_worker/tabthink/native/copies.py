@@ -77,7 +77,7 @@ def _bring(files: FolderListing | HubListing, path: str, folder: Path, selection
             if recipe := selection.recipes.get(path):
                 total = sum(step.length for step in recipe.steps)
                 label = f"{path} to {selection.variant.dtype}"
-                with tqdm(desc=label, total=total, unit="B", unit_scale=True, delay=1) as bar:  # type: ignore[no-untyped-call]
+                with tqdm(desc=label, total=total, unit="B", unit_scale=True, delay=1, disable=None) as bar:  # type: ignore[no-untyped-call]
                     convert(published, partial, recipe, bar.update)
             else:
                 shutil.copyfile(published, partial)

@@ -1,5 +1,6 @@
 """`selection.Listing` natively: over a folder, and over a repository by huggingface_hub."""
 
+import hashlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -88,6 +89,14 @@ class HubListing:
             yield Path(cached)
             return
         file = Path(hub.hf_hub_download(self._name, path, revision=self._commit, local_dir=scratch))
+        # The hub tags a large file with its SHA-256. A fault would pass into the quantised copy, and stay there.
+        with file.open("rb") as data:
+            tag = self.identity(path)
+            is_sound = len(tag) != 64 or hashlib.file_digest(data, "sha256").hexdigest() == tag
+        if not is_sound:
+            file.unlink()
+            message = f"{path} does not have the SHA-256 that was listed, so it was not kept."
+            raise TabthinkError("bad_download", message, "Try again.")
         yield file
         file.unlink()
 

@@ -63,8 +63,8 @@ def converted(data: bytes, type: str, into: str) -> bytes:
     if type == into:
         return data
     values = _floats(data, type)
-    if into == "F16":
-        return _halves(values).tobytes()
+    if into in FLOATS:
+        return (_halves(values) if into == "F16" else values).tobytes()
     blocks = np.ascontiguousarray(values.reshape(-1, _BLOCK).T)
     return (_q8_0 if into == "Q8_0" else _q4_1)(blocks).tobytes()
 

@@ -2,6 +2,7 @@
 
 import json
 import struct
+from dataclasses import replace
 
 import pytest
 
@@ -79,7 +80,8 @@ async def test_every_family_can_be_kept_in_every_form(world, tmp_path, case, dty
     world.publish_folder(repository(case, tmp_path, "safetensors"))
     manifest = await world.obtain(dtype=dtype)
     kept = await read_decoder(world.library.store.files(manifest), manifest.weights)
-    assert ("Q4_1" in {matrix.form.type for matrix in kept.matrices}) == (dtype == "q4")
+    types = {matrix.form.type for matrix in kept.matrices}
+    assert "Q4_1" in types if dtype == "q4" else types <= {"fp16": {"F16", "BF16"}, "fp32": {"F32"}}[dtype]
 
 
 def pretend(world, folder, hidden, layers):
@@ -176,6 +178,7 @@ def retyped(data):
         (lambda data: data.replace(b"chat_template", b"chat_tempiate"), "not_a_model", "no chat template"),
         (lambda data: data[:-100], "bad_model", "it is cut short"),
         (lambda data: b"<html>" + data, "bad_model", "it is in another format"),
+        (lambda data: b"version https://git-lfs.github.com/spec/v1", "bad_model", "Git LFS pointer"),
         (lambda data: b"", "bad_model", "it is in another format"),
     ],
 )
@@ -227,3 +230,11 @@ async def test_two_tunings_in_folders_of_one_name_are_two_models(world, tmp_path
         world.publish_folder(folder, api=False, **{"model.safetensors": weights})
         names.append((await world.obtain(model="merged", files=picked(world))).model)
     assert names == ["merged", "merged (2)", "merged"]
+
+
+async def test_a_static_mirror_has_a_catalog_model_under_its_known_name(world):
+    url = f"{world.wanted().hub}/ggml-org/SmolLM3-3B-GGUF/SmolLM3-Q4_K_M.gguf"
+    world.network.files = {url: (FIXTURES / "smollm3/model.gguf").read_bytes()}
+    offer = await world.library.offer(world.wanted(model="ggml-org/SmolLM3-3B-GGUF", hub=None))
+    manifest = await world.obtain(model="ggml-org/SmolLM3-3B-GGUF")
+    assert offer.id == replace(manifest, hub=offer.hub).id

@@ -57,3 +57,15 @@ async def test_several_graphs_are_refused_as_such(world):
     world.publish({GRAPH: None, "onnx/decoder_model_merged.onnx": b"."}, "resolve/c0ffee/", api=True)
     with pytest.raises(TabthinkError, match="several graphs"):
         await world.obtain()
+
+
+@pytest.mark.parametrize(("apart", "dtype"), [(True, None), (True, "q4"), (False, None)])
+async def test_an_int4_model_onnx_is_listed_as_what_it_holds(world, tmp_path, apart, dtype):
+    model = filled("tiny-qwen2-q4")
+    onnx.save(model, tmp_path / "model.onnx", save_as_external_data=apart, location="model.onnx.data")
+    world.publish({GRAPH: None} | {path.name: path.read_bytes() for path in tmp_path.iterdir()})
+    manifest = await world.obtain(dtype=dtype)
+    [listed] = (await world.library.models(world.browser)).stored
+    assert (manifest.label, listed.dtype) == ("q4", "q4")
+    world.network.files.clear()
+    assert await world.obtain(dtype="q4") == await world.obtain(dtype="fp32") == manifest

@@ -47,6 +47,7 @@ class Hub(StaticHandler):
                 status, body = 403, b""
             elif self.command == "GET" and name.endswith((".gguf", ".safetensors")):
                 self.server.fetched.append(name)
+                body = body[:-4] + b"!!!!" if name == self.server.spoiled else body
         self.send_response(status)
         for header, value in (headers | {"Content-Length": str(len(body))}).items():
             self.send_header(header, value)
@@ -60,7 +61,13 @@ class Hub(StaticHandler):
 def hub(tmp_path, monkeypatch):
     (folder := tmp_path / "hub").mkdir()
     with StaticServer({"/": folder}, handler=Hub) as server:
-        server.folder, server.asked, server.fetched, server.refused = folder, [], [], None
+        server.folder, server.asked, server.fetched, server.refused, server.spoiled = (
+            folder,
+            [],
+            [],
+            None,
+            None,
+        )
         template = constants.HUGGINGFACE_CO_URL_TEMPLATE.replace(constants.ENDPOINT, server.url)
         monkeypatch.setattr(constants, "HUGGINGFACE_CO_URL_TEMPLATE", template)
         monkeypatch.setattr(constants, "ENDPOINT", server.url)
@@ -106,7 +113,7 @@ def test_a_path_that_cannot_run_is_named_with_its_cause(tmp_path, path, words):
 def test_a_folder_of_safetensors_is_quantised_once_and_again_when_it_changes(tmp_path, assets):
     folder = repository("llama", tmp_path / "llama", "safetensors")
     before = sorted(folder.iterdir())
-    assert Source(str(folder), dtype="fp32").locate() == (folder, "model.safetensors")
+    assert Source(str(folder), dtype="fp16").locate() == (folder, "model.safetensors")
     assert tokens(folder) == ("llama", 3)
     [copy] = assets.rglob("q8/model.safetensors")
     made, kept = copy.stat().st_mtime_ns, copy.read_bytes()
@@ -126,9 +133,12 @@ def test_shards_from_the_hub_are_kept_only_quantised_and_a_second_try_goes_on(hu
     hub.refused = shards[1]
     with pytest.raises(tabthink.TabthinkError, match="could not be downloaded"):
         Source("a/b").locate()
-    hub.refused = None
+    hub.refused, hub.spoiled = None, shards[1]
+    with pytest.raises(tabthink.TabthinkError, match="SHA-256"):
+        Source("a/b").locate()
+    hub.spoiled = None
     folder, _ = Source("a/b").locate()
-    assert hub.fetched == shards
+    assert hub.fetched == [*shards[:2], *shards[1:]]
     assert sorted(tmp_path.glob("[ac]*/**/*.safetensors")) == [folder / name for name in shards]
     hub.asked.clear()
     assert (tokens("a/b"), hub.asked) == (("a/b", 3), [])

@@ -14,6 +14,8 @@ export function firstChoice(): Choice {
     if (value) given[name] = name === "context" && /^\d+$/.test(value) ? Number(value) : value;
   }
   const last = recallJson<Choice>("model") ?? {};
+  // The file of an ONNX or a GGUF model would outweigh the precision that the address asks for.
+  if ("dtype" in given && !last.dtype) last.file = undefined;
   return { ...("model" in given || "hub" in given ? { context: last.context } : last), ...given };
 }
 

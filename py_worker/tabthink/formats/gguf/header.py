@@ -10,7 +10,7 @@ from tabthink.decoder.weights import BLOCK_TYPES, FLOATS, Weight, stored_bytes
 from tabthink.engine.plan import Span
 from tabthink.files import Readable
 from tabthink.formats import parts_of
-from tabthink.formats.refusal import damaged, unsupported
+from tabthink.formats.refusal import damaged, foreign, unsupported
 
 MAX_HEADER = 64 << 20
 #: Of the values in all its lists, and of its settings and tensors. Gemma's vocabulary has 1.3 million values.
@@ -83,7 +83,7 @@ class _Reader:
 
     async def read(self) -> tuple[dict[str, Any], dict[str, Weight]]:
         if await self._bytes(min(4, self._size)) != b"GGUF":
-            raise self._damaged("it is in another format")
+            raise self._damaged(foreign(self._data[:8]))
         version, tensor_count, entry_count = await self._numbers("IQQ")
         if version not in (2, 3):
             raise self._damaged("it is big-endian" if version > 0xFFFF else f"it is of version {version}")

@@ -1,0 +1,33 @@
+"""The blocks that safetensors become, read back as an engine reads them."""
+
+import numpy as np
+import pytest
+
+from tabthink.decoder.weights import BLOCK_TYPES
+from tabthink.native.blocks import unpack
+from tabthink.native.quantise import converted
+
+WEIGHTS = np.random.default_rng(0).standard_t(5, (500, 32)).astype(np.float32) / 20
+
+
+def restored(weights, type):
+    records = np.frombuffer(converted(weights.tobytes(), "F32", type), np.uint8)
+    values, scales, minimums = unpack(records.reshape(-1, BLOCK_TYPES[type].size), type)
+    return scales * (values - 128.0) if minimums is None else scales * values - minimums
+
+
+def test_8_bits_are_within_half_a_step():
+    assert (abs(restored(WEIGHTS, "Q8_0") - WEIGHTS) <= abs(WEIGHTS).max(1, keepdims=True) / 253).all()
+
+
+def test_the_fitted_4_bits_lose_less_than_a_grid_over_the_range():
+    least, step = WEIGHTS.min(1, keepdims=True), np.ptp(WEIGHTS, axis=1, keepdims=True) / 15
+    plain = least + step * np.rint((WEIGHTS - least) / step)
+    assert np.linalg.norm(restored(WEIGHTS, "Q4_1") - WEIGHTS) < 0.95 * np.linalg.norm(plain - WEIGHTS)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("type", ["Q8_0", "Q4_1"])
+def test_blocks_of_zeros_of_one_value_and_of_tiny_or_huge_ones(type):
+    weights = np.float32([[0] * 32, [-0.5] * 32, [1e-38, 0] * 16, [1e-6, -1e-6] * 16, [3e4, -3e4] * 16])
+    np.testing.assert_allclose(restored(weights, type), weights, rtol=2e-3, atol=2e-6)
