@@ -5,8 +5,9 @@ from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 
 from tabthink.library.device import cautions_of, explain_choice, require_webgpu, setup_of
-from tabthink.library.library import Library, Wanted, longest_context
+from tabthink.library.library import Library, longest_context
 from tabthink.library.manifest import Manifest
+from tabthink.library.wanted import Wanted
 from tabthink.model.model import Model
 from tabthink.model.runtime import Runtime
 from tabthink.model.setup import Setup

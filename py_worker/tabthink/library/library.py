@@ -3,66 +3,35 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
-from tabthink.backends.target import Target
 from tabthink.errors import TabthinkError
 from tabthink.library import backoff
-from tabthink.library.address import Address, address_of, file_path, host_of, hub_url
+from tabthink.library.address import host_of
 from tabthink.library.advice import catalog_for, recommend
 from tabthink.library.backoff import Backoff
 from tabthink.library.catalog import DEFAULT_HUB, entry_of, same_model
-from tabthink.library.device import choose_device, onnx_order, room_of, target_of
 from tabthink.library.download import Download
-from tabthink.library.folders import named_apart
-from tabthink.library.footprint import Footprint, Room
-from tabthink.library.hub import Repository
-from tabthink.library.manifest import FOLDER, Manifest, id_of
+from tabthink.library.footprint import Footprint
+from tabthink.library.lookup import Listed, look_up
+from tabthink.library.manifest import Manifest, id_of
 from tabthink.library.meter import Meter
-from tabthink.library.offers import offered_files
 from tabthink.library.ports import Disk, DiskFull, Locks, Network, Transient
-from tabthink.library.recipe import Recipe
-from tabthink.library.selection import Require, select
+from tabthink.library.selection import Require
 from tabthink.library.store import ROOT, Store, Stored
-from tabthink.library.variants import Ask, variants_in
-from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT
+from tabthink.library.variants import Ask
+from tabthink.library.wanted import Wanted, wanted_by
 from tabthink.protocol.loading import (
-    BrowserDevice,
     Checked,
     Choice,
     Loading,
     Models,
     Offer,
-    OfferedFile,
     StoredModel,
 )
 from tabthink.protocol.message import Event
 
 Post = Callable[[Event], None]
-
-
-@dataclass(slots=True)
-class Wanted:
-    """A choice with its blanks filled in for this browser."""
-
-    choice: Choice
-    browser: Checked
-    model: str
-    hub: str
-    device: BrowserDevice
-    ask: Ask
-    room: Room
-
-    @property
-    def target(self) -> Target:
-        return self.room.target
-
-
-@dataclass(slots=True)
-class _Listed:
-    manifest: Manifest
-    recipes: dict[str, Recipe]
-    files: list[OfferedFile] | None
 
 
 def longest_context(manifest: Manifest) -> int | None:
@@ -92,25 +61,7 @@ class Library:
         self._preparing: Awaitable[object] | None = None
 
     def resolve(self, choice: Choice, browser: Checked) -> Wanted:
-        if (context := choice.context) is not None and not MIN_CONTEXT <= context <= MAX_CONTEXT:
-            limits = f"between {MIN_CONTEXT} and {MAX_CONTEXT:,}"
-            raise TabthinkError(
-                "bad_option",
-                f"`context` must be {limits} tokens, not {context}.",
-                params={"reason": "context", "field": "context", "least": MIN_CONTEXT, "most": MAX_CONTEXT},
-            )
-        hub = FOLDER if choice.files is not None else hub_url(choice.hub, self._site)
-        if hub == FOLDER:
-            address = Address((choice.model or "Model")[: 100 if choice.files else None])
-        else:
-            address = address_of(choice.model)
-        device = choose_device(browser, choice.device)
-        target = replace(target_of(browser, device), context=context or 0, plain=choice.path == "plain")
-        file = file_path(choice.file) if choice.file else address.file
-        ask = Ask(onnx_order(target), choice.dtype, address.type, file)
-        return Wanted(
-            choice, browser, address.model, hub, device, ask, room_of(browser, choice.device, target)
-        )
+        return wanted_by(choice, browser, self._site)
 
     async def offer(self, wanted: Wanted, *, browse: bool = False) -> Offer:
         """Unless it is to `browse`, it asks the hub only about a model that is neither begun nor in the catalog."""
@@ -134,21 +85,11 @@ class Library:
                     same = replace(wanted, ask=Ask.exactly(wanted.ask.onnx_order, manifest.variant))
                     files = (await self._list(same, (), lambda _: None, with_files=True)).files
         loaded, complete = (stored.loaded, stored.complete) if stored else (0, False)
-        kept = manifest.stored_size if manifest.stored_size != manifest.total else None
-        model, total = manifest.model, manifest.total
-        return Offer(
-            manifest.id,
-            model,
-            wanted.hub,
-            wanted.device,
-            total,
-            loaded,
-            complete,
-            ticket,
-            kept,
-            files,
-            longest_context(manifest),
+        offer = Offer(
+            manifest.id, manifest.model, wanted.hub, wanted.device, manifest.total, loaded, complete
         )
+        kept = manifest.stored_size if manifest.stored_size != manifest.total else None
+        return replace(offer, ticket=ticket, kept=kept, files=files, longest=longest_context(manifest))
 
     async def obtain(self, wanted: Wanted, post: Post, on_listed: Callable[[str], None]) -> Manifest:
         """The stored model, downloaded first if need be. `on_listed` is told the id before any write."""
@@ -164,7 +105,7 @@ class Library:
         return await self._labelled(await self._download(wanted, listed, post, on_listed))
 
     async def _download(
-        self, wanted: Wanted, listed: _Listed, post: Post, on_listed: Callable[[str], None]
+        self, wanted: Wanted, listed: Listed, post: Post, on_listed: Callable[[str], None]
     ) -> Manifest:
         manifest = listed.manifest
         on_listed(manifest.id)
@@ -218,44 +159,18 @@ class Library:
 
     async def _list(
         self, wanted: Wanted, delays: tuple[float, ...], post: Post, *, with_files: bool = False
-    ) -> _Listed:
+    ) -> Listed:
         if entry := entry_of(wanted.model):
             wanted.room.require(wanted.model, Footprint(min(entry.sizes.values())))
         retries = self._backoff(wanted, delays, post)
         while True:
             try:
-                return await self._try_listing(wanted, with_files=with_files)
+                return await look_up(wanted, self._network, self.store, self._require, with_files=with_files)
             except Transient as failure:
                 advice = "Check the connection."
                 if wanted.hub != DEFAULT_HUB:
                     advice += " Check the model's name too; a mirror on another host must send CORS headers."
                 await retries.wait(failure, advice)
-
-    async def _try_listing(self, wanted: Wanted, *, with_files: bool) -> _Listed:
-        model, ask, room = wanted.model, wanted.ask, wanted.room
-        repository = Repository(self._network, wanted.hub, model)
-        await repository.look(ask, wanted.choice.files)
-        try:
-            selection = await select(model, repository, ask, room, self._require)
-        except TabthinkError as error:
-            if any(each.may_run and not ask.takes(each) for each in variants_in(repository.paths)):
-                # The page then offers to show them.
-                error.params |= {"others": model}
-            raise
-        variant, recipes = selection.variant, selection.recipes
-        files = [
-            replace(repository.files[path], kept=recipes[path].size if path in recipes else None)
-            for path in selection.small + selection.large
-        ]
-        manifest = Manifest(
-            model, wanted.hub, variant.dtype, variant.weights, files, repository.commit, selection.holds
-        )
-        manifest.context = selection.footprint.trained
-        if wanted.hub == FOLDER:
-            manifest = await named_apart(manifest, repository, self.store)
-        return _Listed(
-            manifest, recipes, await offered_files(repository, selection, ask, room) if with_files else None
-        )
 
     async def _labelled(self, manifest: Manifest) -> Manifest:
         """Notes what a `model.onnx` holds, if that could not be seen before it was stored."""

@@ -3,7 +3,7 @@
 from tabthink.library.footprint import Footprint, Room
 from tabthink.library.selection import Listing, Selection
 from tabthink.library.variants import Ask, Variant, files_of, variants_in
-from tabthink.protocol.loading import OfferedFile
+from tabthink.protocol.loading import Fit, OfferedFile
 
 #: About the share of its size that a model of 16 bits keeps, by dtype.
 _KEPT_SHARES = {"q8": 8.5 / 16, "q4": 5.4 / 16}
@@ -23,7 +23,11 @@ async def offered_files(files: Listing, chosen: Selection, ask: Ask, room: Room)
         await files.measure(paths)
         size = sum(map(files.size, paths))
         footprint = chosen.footprint if is_chosen else chosen.footprint.resized(_kept(variant, size, chosen))
-        offered.append(_offered(variant, size, footprint, room, chosen))
+        label, memory = (is_chosen and chosen.holds) or variant.dtype, footprint.least_memory(room.target)
+        fit: Fit = _fit(footprint, room) if variant.may_run or is_chosen else "unsupported"
+        offered.append(
+            OfferedFile(variant.weights, variant.kept_as, variant.format, label, size, memory, fit, is_chosen)
+        )
     return offered
 
 
@@ -36,21 +40,5 @@ def _kept(variant: Variant, size: int, chosen: Selection) -> int:
     return int(size * share)
 
 
-def _offered(variant: Variant, size: int, footprint: Footprint, room: Room, chosen: Selection) -> OfferedFile:
-    is_chosen = variant == chosen.variant
-    return OfferedFile(
-        variant.weights,
-        variant.kept_as,
-        variant.format,
-        (is_chosen and chosen.holds) or variant.dtype,
-        size,
-        footprint.least_memory(room.target),
-        "unsupported"
-        if not (variant.may_run or is_chosen)
-        else "fits"
-        if room.fits(footprint)
-        else "tight"
-        if room.takes(footprint)
-        else "too_large",
-        is_chosen,
-    )
+def _fit(footprint: Footprint, room: Room) -> Fit:
+    return "fits" if room.fits(footprint) else "tight" if room.takes(footprint) else "too_large"

@@ -10,6 +10,8 @@ from tabthink.protocol.message import Command, Event
 BrowserDevice = Literal["webgpu", "wasm"]
 Dtype = Literal["q4f16", "q4", "q8", "fp16", "fp32"]
 Use = Literal["maths", "general", "chat", "basic"]
+#: `tight` may not fit in the device's memory. The last two are refused.
+Fit = Literal["fits", "tight", "too_large", "unsupported"]
 Stage = Literal["listing", "other_tab", "downloading", "retrying", "queued", "opening"]
 
 
@@ -127,8 +129,7 @@ class OfferedFile:
     #: The bytes to download, and about those that it takes in memory at the shortest default context.
     size: int
     memory: int
-    #: `tight` may not fit in the device's memory. The last two are refused.
-    fit: Literal["fits", "tight", "too_large", "unsupported"]
+    fit: Fit
     chosen: bool
 
 

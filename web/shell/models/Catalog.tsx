@@ -17,7 +17,7 @@ export function Catalog({ state, library }: { state: State; library: Models }) {
         <h3>{t.catalog}</h3>
         <span class="muted">{t.catalogFrom(hostOf(library.hub) ?? "")}</span>
       </div>
-      <ul class="model-list">
+      <ul class="model-list model-catalog">
         {entries.map((entry) => (
           <Row
             key={entry.model}

@@ -73,7 +73,7 @@ function OfferText({ state: now, offer }: { state: State; offer: Offer }) {
   if (lacksFolder(now)) return <p class="muted">{t.copyCut}</p>;
   return (
     <div class="model-offer">
-      {!now.library?.stored.length && <p class="muted">{t.welcome}</p>}
+      {!now.library?.stored.length && !now.files && <p class="muted">{t.welcome}</p>}
       <p>
         {host ? t.download(bytes(offer.total), host) : t.copyFolder(bytes(offer.total))}{" "}
         {offer.kept && t.kept(bytes(offer.kept))}{" "}

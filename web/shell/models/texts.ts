@@ -63,7 +63,7 @@ export const t = strings(
       chat: "For simple questions and rewording",
       basic: "For short, simple tasks in English",
     } as Uses,
-    needs: (size: string, memory: string) => `${size} to download, about ${memory} of memory`,
+    needs: (size: string, memory: string) => `${size} · needs about ${memory} of memory`,
     needsAt: (size: string, memory: string, context: string) =>
       `${size} to download, about ${memory} of memory at ${context} tokens`,
     filesBy: (owner: string) => `files by ${owner}`,
@@ -176,7 +176,7 @@ export const t = strings(
       chat: "适合简单问答与改写",
       basic: "适合简短的英文任务",
     },
-    needs: (size, memory) => `下载 ${size}，约占内存 ${memory}`,
+    needs: (size, memory) => `${size} · 约需内存 ${memory}`,
     needsAt: (size, memory, context) => `下载 ${size}，上下文为 ${context} 个词元时约占内存 ${memory}`,
     filesBy: (owner) => `文件由 ${owner} 提供`,
     stronger: (title) => `此设备也能运行 ${title}，按公开的评测成绩，它明显更强。`,
