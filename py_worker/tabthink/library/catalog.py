@@ -68,6 +68,8 @@ def _gguf(file: str, size: int) -> dict[Variant, int]:
     return {Variant(file, gguf_type(file)): size}
 
 
+
+
 def _windows(layers: int, width: int, window: int) -> int:
     """Keys and values in float16, for the window and for a chunk of the prompt."""
     return layers * 4 * width * (window + 256)

@@ -6,7 +6,7 @@ from tabthink.library.variants import Ask, Variant, files_of, variants_in
 from tabthink.protocol.loading import Fit, OfferedFile
 
 #: About the share of its size that a model of 16 bits keeps, by dtype.
-_KEPT_SHARES = {"q8": 8.5 / 16, "q4": 5.4 / 16}
+_KEPT_SHARES = {"q8": 8.5 / 16, "q4": 5.6 / 16}
 
 
 async def offered_files(files: Listing, chosen: Selection, ask: Ask, room: Room) -> list[OfferedFile]:

@@ -32,10 +32,10 @@ async def preview(model: str, files: Listing, found: Selection, room: Room, *, m
     if missing := [shard for shard in shards if not files.has(shard)]:
         raise lacking(model, missing[0][:200])
     await files.measure(shards)
-    await read_decoder(files, path)
+    layers = len((await read_decoder(files, path)).layers)
     entries = {shard: await read_entries(files, shard) for shard in shards}
     for dtype in (found.variant.dtype, "q4") if may_shrink else (found.variant.dtype,):
-        recipes = {shard: recipe for shard in shards if (recipe := recipe_for(entries[shard], dtype))}
+        recipes = {shard: recipe for shard in shards if (recipe := recipe_for(entries[shard], dtype, layers))}
         footprint = footprint_of(await read_decoder(AsKept(files, recipes), path))
         if room.fits(footprint):
             break

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,13 +12,22 @@ from tabthink.files import Readable
 from tabthink.formats.safetensors import VERSION, VERSION_KEY, Entry, short_name
 from tabthink.library.recipe import Recipe, Step
 
-#: Rounding these costs a model most, so they keep 8 bits.
-_SENSITIVE = ("embed_tokens.weight", "lm_head.weight")
-#: So do matrices with over so many times more columns than rows, such as gates: they take next to no room.
+#: Matrices with over so many times more columns than rows, such as gates, take next to no room.
 _NARROW = 16
+_DOWN = re.compile(r"layers\.(\d{1,6})\.(?:mlp\.down_proj|feed_forward\.w2)\.weight")
 
 
-def _kept_type(entry: Entry, dtype: str) -> str:
+def _is_sensitive(name: str, layers: int) -> bool:
+    """Whether rounding this matrix costs a model so much that it keeps 8 bits.
+
+    The MLPs of the first layers and of the last write the few very large values of the residual stream.
+    """
+    if down := _DOWN.fullmatch(name):
+        return int(down[1]) < layers / 8 or int(down[1]) == layers - 1
+    return name in ("embed_tokens.weight", "lm_head.weight") or name.endswith(".v_proj.weight")
+
+
+def _kept_type(entry: Entry, dtype: str, layers: int) -> str:
     if entry.type not in FLOATS or len(entry.shape) != 2:
         return entry.type
     rows, columns = entry.shape
@@ -28,16 +38,13 @@ def _kept_type(entry: Entry, dtype: str) -> str:
         return "F16" if entry.type == "F32" else entry.type
     if columns % BLOCK_TYPES["Q8_0"].weights:
         return entry.type
-    return (
-        "Q8_0"
-        if dtype == "q8" or rows * _NARROW < columns or short_name(entry.name) in _SENSITIVE
-        else "Q4_1"
-    )
+    keeps_8 = dtype == "q8" or rows * _NARROW < columns or _is_sensitive(short_name(entry.name) or "", layers)
+    return "Q8_0" if keeps_8 else "Q4_1"
 
 
-def recipe_for(entries: Sequence[Entry], dtype: str) -> Recipe | None:
+def recipe_for(entries: Sequence[Entry], dtype: str, layers: int) -> Recipe | None:
     """None if the file is kept as it is. Otherwise, what is no part of the text model is left out."""
-    kept = [(entry, _kept_type(entry, dtype)) for entry in entries if short_name(entry.name)]
+    kept = [(entry, _kept_type(entry, dtype, layers)) for entry in entries if short_name(entry.name)]
     if all(entry.type == into for entry, into in kept):
         return None
     metadata, listed, end = {VERSION_KEY: VERSION}, dict[str, Any](), 0

@@ -44,7 +44,8 @@ def find_copy(origin: str, ask: Ask) -> tuple[Path, str] | None:
 def make_copy(origin: str, files: FolderListing | HubListing, selection: Selection) -> Path:
     """Goes a file at a time, and takes up where an earlier try stopped. It returns at once if the copy is current."""
     folder = _folder(origin, selection.variant.dtype)
-    source = json.dumps({path: files.identity(path) for path in selection.small + selection.large})
+    identities = {path: files.identity(path) for path in selection.small + selection.large}
+    source = json.dumps([identities, {path: recipe.size for path, recipe in selection.recipes.items()}])
     try:
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):

@@ -1,5 +1,6 @@
 """GGUF and safetensors in the browser: fetched, quantised, resumed and run."""
 
+import json
 import os
 from pathlib import Path
 
@@ -62,7 +63,8 @@ def test_safetensors_resume_and_are_verified_and_a_static_hub_gives_gguf(context
     assert second.generate("hi", max_new_tokens=3)[-1]["status"] == "complete"
     [path] = weights(second.page)
     folder, native = hub.models / "a/tensors", site.scratch / "native"
-    recipe = recipe_for(wait(read_entries(FolderFiles(folder), "model.safetensors")), "q4")
+    layers = json.loads((folder / "config.json").read_bytes())["num_hidden_layers"]
+    recipe = recipe_for(wait(read_entries(FolderFiles(folder), "model.safetensors")), "q4", layers)
     convert(folder / "model.safetensors", native, recipe, lambda _: None)
     # One computes in float32 and the other in float64, so a few roundings differ.
     assert np.mean(np.array(second.page.evaluate(STORED, path)) != np.fromfile(native, np.uint8)) < 0.01
