@@ -133,7 +133,7 @@ async def test_safetensors_take_8_bits_where_those_fit(world, tmp_path, gibibyte
         (
             Checked(webgpu=True, memory=8 << 30),
             "webgpu",
-            "46 GB of memory, and this device can give it at most 34 GB",
+            "47 GB of memory, and this device can give it at most 34 GB",
         ),
         (Checked(webgpu=True, phone=True), None, "at most 3.2 GB"),
         (Checked(), "wasm", "a tab's CPU can hold 2.1 GB"),
