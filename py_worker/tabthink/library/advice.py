@@ -24,12 +24,8 @@ def recommend(browser: Checked) -> str:
 def _listed(entry: Entry, browser: Checked) -> CatalogModel:
     device: BrowserDevice = "webgpu" if browser.webgpu else "wasm"
     target = target_of(browser, device)
-    room, variants = room_of(browser, device, target), Ask(onnx_order(target)).among(entry.sizes)
-    # safetensors take 4 bits if 8 do not fit.
-    variant = (
-        variants[-1] if variants[0].kept_as and not room.fits(entry.footprint(variants[0])) else variants[0]
-    )
-    size, footprint = entry.download(variant), entry.footprint(variant)
+    room, variant = room_of(browser, device, target), Ask(onnx_order(target)).among(entry.sizes)[0]
+    size, footprint = entry.sizes[variant], entry.footprint(variant)
     return CatalogModel(
         entry.model,
         entry.title,

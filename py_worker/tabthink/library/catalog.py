@@ -29,7 +29,7 @@ class Entry:
     model: str
     title: str
     licence: str
-    #: The bytes that its weights are stored in, for the variants whose size is known.
+    #: Bytes of weights, for the variants whose size is known.
     sizes: dict[Variant, int]
     #: The makers' advice.
     sampling: Options
@@ -41,10 +41,6 @@ class Entry:
     #: This project has run the published file.
     tested: bool = False
 
-    def download(self, variant: Variant) -> int:
-        """safetensors are published in 16 bits."""
-        return 2 * self.counts.weights if variant.kept_as else self.sizes[variant]
-
     def footprint(self, variant: Variant) -> Footprint:
         counts = self.counts
         # On wasm, a matrix is fastest with a byte for each weight, and ONNX's embedding is widened to float32.
@@ -54,7 +50,7 @@ class Entry:
     def known(self, ask: Ask) -> Variant | None:
         """The variant that `ask` would get from the hub, if that can be told without the hub."""
         best = next(iter(ask.among(self.sizes)), None)
-        if best is None or best.kept_as:
+        if best is None:
             return None
         # The hub may have an ONNX file that suits the device better.
         return best if best.format == "gguf" or best.dtype == (ask.dtype or ask.onnx_order[0]) else None
@@ -66,8 +62,6 @@ def _onnx(**sizes: int) -> dict[Variant, int]:
 
 def _gguf(file: str, size: int) -> dict[Variant, int]:
     return {Variant(file, gguf_type(file)): size}
-
-
 
 
 def _windows(layers: int, width: int, window: int) -> int:

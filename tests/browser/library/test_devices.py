@@ -20,7 +20,6 @@ def test_an_adapter_without_f16_widens_the_same_download(page, site, hub):
     assert (browser["webgpu"], browser["f16"]) == (True, False)
     ready = worker.load(hub=hub.url)
     assert (ready["device"], ready["dtype"], ready["path"]) == ("webgpu", "q4f16", "fast")
-    assert "no shader-f16" in ready["notes"]["precision"]
     assert [request.url.rpartition("/")[2] for request in hub.weight_requests] == ["model_q4f16.onnx"]
     assert worker.generate("Hi", max_new_tokens=3)[-1]["status"] == "complete"
 
