@@ -1,10 +1,12 @@
 """Which form each matrix takes on the browser's CPU. tests/browser/test_exports.py computes with them."""
 
 from collections import Counter
+from itertools import pairwise
 
 from tabthink.backends.compile import compile_model
 from tabthink.backends.target import Target
 from tabthink.native.files import FolderFiles
+from tabthink.native.forward import Run, open_forward
 from tests.support.forward import program_of
 from tests.support.graphs import filled
 
@@ -28,3 +30,15 @@ async def test_a_model_of_a_useful_size_stays_in_8_bits_whatever_the_memory(mode
     files = FolderFiles(models / "local/smollm2-135m")
     plan = (await compile_model(files, "onnx/model_q4.onnx", Target("wasm", 64, memory=2 << 30))).plan
     assert {(conversion.into, conversion.mixed) for conversion in plan.conversions} == {("int8", 64)}
+
+
+async def test_natively_logits_are_the_same_bit_for_bit_in_any_chunks(models):
+    files, ids = (
+        FolderFiles(models / "local/smollm2-135m"),
+        [(i * i * 31 + 7 * i) % 40_000 + 100 for i in range(76)],
+    )
+    program = await compile_model(files, "onnx/model_q4.onnx", Target("cpu", 256))
+    forward, found = open_forward(files, program.graph, program.plan), []
+    for ends in ([75, 76], [64, 75, 76], [16, 18, 50, 75, 76]):
+        found.append([forward([Run(0, ids[a:b], a)]) for a, b in pairwise([0, *ends])][-1])
+    assert [int((found[0] != other).sum()) for other in found[1:]] == [0, 0]

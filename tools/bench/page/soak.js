@@ -69,14 +69,14 @@ async function schema({ driver }, turn) {
   return reason === "length" && /^\s*\[\s*\{\s*"name"/.test(text);
 }
 
-/** A file that is too long for the context, and new each time. */
+/** A long file, new each time. A quick device with a long context is given it whole. */
 async function documents(shell, turn) {
   await shell.show();
   const paragraphs = Array.from({ length: 150 }, (_, index) => `Note ${turn}x${index}:${words(80, index)}.`);
   await shell.attach(`notes ${turn}.txt`, paragraphs.join("\n\n"));
   await shell.ask(`What does note ${turn}x77 say?`, 16);
   const { asShown, sources } = await ended(shell);
-  return asShown && sources.passages.length > 0;
+  return asShown && sources.passages.length + sources.whole.length > 0;
 }
 
 export const scenarios = {
