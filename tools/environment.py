@@ -40,8 +40,8 @@ def program(name: str) -> str:
 
 
 def chromium() -> str | None:
-    """The browser named by TABTHINK_CHROMIUM, or one on PATH."""
-    names = ("chromium", "chromium-browser", "google-chrome")
+    """The browser named by TABTHINK_CHROMIUM, or one on PATH. The headless shell opens a page soonest."""
+    names = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
     return os.environ.get("TABTHINK_CHROMIUM") or next(filter(None, map(shutil.which, names)), None)
 
 

@@ -89,7 +89,7 @@ def assert_memory_is_flat(page, worker):
         ), name
 
 
-def test_each_way_of_running_on_webgpu_gives_way_to_the_next(page, site, models):
+def test_our_kernels_give_way_to_the_runtime_and_a_lost_device_is_opened_again(page, site, models):
     # Without JSPI, ONNX Runtime takes its other build. The tests of the engine use the one with.
     parts = ["delete WebAssembly.Suspending;", SABOTAGE]
     meter, engine = (
@@ -115,12 +115,10 @@ def test_each_way_of_running_on_webgpu_gives_way_to_the_next(page, site, models)
         [ready] = (event for event in events if event["status"] == "ready")
         return ready
 
-    assert after("lose")["notes"]["decode"].startswith("own kernels")
     ready = after("abort")
     assert (ready["path"], ready["notes"]["build"]) == ("fast", "asyncify")
     assert "unreachable" in ready["notes"]["decode"]
-    ready = after("abort")
-    assert (ready["path"], "unreachable" in ready["reason"]) == ("plain", True)
+    assert after("lose")["path"] == "fast"
 
 
 TEXTS = [

@@ -141,7 +141,7 @@ def test_the_queue_limit_and_a_long_prompt_does_not_wait_its_turn(serve):
         ("/generate", {"messages": user("hi"), "options": []}, 400, "`options`"),
         ("/generate", {"messages": user("hi"), "\ud800": 1}, 400, "not supported"),
         ("/v1/chat/completions", None, 405, "GET /v1/chat/completions"),
-        ("/v1/embeddings", {}, 404, "POST /v1/embeddings"),
+        ("/v1/moderations", {}, 404, "POST /v1/moderations"),
         ("/missing.js", None, 404, "GET /missing.js"),
     ],
 )

@@ -7,14 +7,16 @@ import subprocess
 import textwrap
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
+from functools import partial
 
 import psutil
 import pytest
 
 from tabthink.errors import TabthinkError
-from tabthink.generate import cache
+from tabthink.engine.port import Abilities
 from tabthink.server import stream
 from tabthink.server.guard import Access
+from tests.support import scripted
 from tests.support.scripted import TINY
 from tests.support.server import Client, events, eventually, frames, refusal, said, serve_command, user
 from tools.environment import ROOT
@@ -62,7 +64,7 @@ def test_only_get_has_a_length_of_its_own(serve):
     ],
 )
 def test_a_client_that_leaves_stops_its_reply_or_gives_up_its_place(serve, monkeypatch, path, body):
-    monkeypatch.setattr(cache, "MAX_SLOTS", 1)
+    monkeypatch.setattr(scripted, "Abilities", partial(Abilities, slots=1))
     server = serve(SCRIPTS, bytewise=True, delay=0.05)
     running = server.connect(path, {"messages": user("long"), **body})
     eventually(lambda: hasattr(server, "runtime") and server.runtime.picked > 2)
@@ -142,7 +144,7 @@ def test_loading_and_queueing_get_keep_alives_and_are_no_stall(serve, monkeypatc
     monkeypatch.setattr(stream, "HEAD_PATIENCE", 0.05)
     server = serve(SCRIPTS, bytewise=True, delay=0.02, stall=1.5)
     # With one slot, the second reply waits for the first.
-    monkeypatch.setattr(cache, "MAX_SLOTS", 1)
+    monkeypatch.setattr(scripted, "Abilities", partial(Abilities, slots=1))
     server.may_load.clear()
     first = server.call("/generate?prompt=long")
     second = frames(server.call("/generate?prompt=hi"))
