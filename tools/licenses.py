@@ -26,10 +26,16 @@ class Entry(TypedDict):
     texts: list[str]
 
 
-def write(wheels: Iterable[Path], ort_wheel: Path) -> None:
-    """ONNX Runtime's npm package has no licence file, so its notices come from `ort_wheel`, of the same release."""
+def write(wheels: Iterable[Path], ort_wheel: Path, pyodide_wheel: Path) -> None:
+    """ONNX Runtime's npm package has no licence file, so its notices come from `ort_wheel`, of the same release.
+
+    Nor has Pyodide's. `pyodide_wheel` is another of that project's packages, with the same licence.
+    """
     entries = [_of_wheel(wheel) for wheel in wheels]
-    entries += [_of_package("onnxruntime-web", _of_wheel(ort_wheel)["texts"]), *_pyodide(entries)]
+    entries += [
+        _of_package("onnxruntime-web", _of_wheel(ort_wheel)["texts"]),
+        *_pyodide([_of_wheel(pyodide_wheel)]),
+    ]
     # This package has no licence file. Its licence is Apache's, which Transformers.js has as a file.
     apache = (MODULES / "@huggingface/transformers/LICENSE").read_text(encoding="utf-8")
     entries.append(_of_package(XGRAMMAR, ["Source: https://github.com/mlc-ai/xgrammar", apache]))
@@ -57,7 +63,7 @@ def _of_package(name: str, texts: list[str]) -> Entry:
 
 
 def _pyodide(wheels: list[Entry]) -> list[Entry]:
-    """Its npm package has no licence file either. micropip has the same licence, and every Python has Python's."""
+    """Pyodide's licence is among the texts of `wheels`, and every Python has Python's."""
     source = "Unchanged, but for Python compiled to bytecode. Source: https://github.com/pyodide/pyodide"
     mozilla = [text for each in wheels for text in each["texts"] if text.startswith("Mozilla Public License")]
     version = json.loads((MODULES / "pyodide/pyodide-lock.json").read_bytes())["info"]["python"]

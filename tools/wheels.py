@@ -21,10 +21,9 @@ from tools.typegen import GENERATED
 
 PUBLIC = ROOT / ".build/public"
 
-#: `boot` loads with Python, `installer` with the first other group, and the others on demand.
+#: `boot` loads with Python, and the others on demand.
 GROUPS = {
     "boot": ["jinja2==3.1.6", "markupsafe==3.0.4"],
-    "installer": ["micropip==0.11.1"],
     "graph": ["protobuf==7.37.1"],
     "maths": ["sympy==1.14.0", "mpmath==1.3.0", "lark==1.3.1"],
     "documents": ["diff-match-patch==20241021"],
@@ -94,7 +93,7 @@ def write() -> None:
     recognition = _write_recognition()
     ort_release = _version("onnxruntime-web").rpartition(".")[0]
     pinned = [_download(pin) for pins in [*GROUPS.values(), [RECOGNITION]] for pin in pins]
-    licenses.write(pinned, _download(f"onnxruntime=={ort_release}.0"))
+    licenses.write(pinned, _download(f"onnxruntime=={ort_release}.0"), _download("micropip==0.11.1"))
     groups = {group: [paths[source] for source in members] for group, members in sources.items()}
     lock = json.loads((MODULES / "pyodide/pyodide-lock.json").read_bytes())
     offered = json.dumps({name: list(_needed(name, lock["packages"]).values()) for name in OFFERED})

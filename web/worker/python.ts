@@ -3,7 +3,7 @@ import type { loadPyodide, PyodideAPI, PyodideConfig } from "pyodide";
 import runtime from "../generated/runtime.json";
 import { importModule, packaged, siteUrl } from "./site";
 
-export type Group = Exclude<keyof typeof runtime.groups, "boot" | "installer">;
+export type Group = Exclude<keyof typeof runtime.groups, "boot">;
 
 export interface Python {
   pyodide: PyodideAPI;
@@ -27,21 +27,14 @@ export async function startPython(): Promise<Python> {
     stdLibURL: siteUrl(runtime.stdlib),
     lockFileContents: JSON.stringify(runtime.lock),
     packageBaseUrl: indexURL,
-    // These load while the interpreter starts, which micropip cannot do.
+    // These load while the interpreter starts.
     packages: runtime.groups.boot.map(wheelUrl),
     stdout: () => {},
   });
 
+  /** These wheels need nothing but unpacking. */
   async function install(group: Group): Promise<void> {
-    // micropip would refuse a wheel that a bundler has renamed.
-    if (packaged || runtime.groups[group][0].includes("/later/")) return unpack(runtime.groups[group]);
-    await pyodide.loadPackage(runtime.groups.installer.map(siteUrl));
-    const wheels = JSON.stringify(runtime.groups[group].map(siteUrl));
-    await pyodide.runPythonAsync(`import micropip; await micropip.install(${wheels}, deps=False)`);
-  }
-
-  /** These wheels need nothing but unpacking, which spares the wait for micropip. */
-  async function unpack(paths: string[]): Promise<void> {
+    const paths = runtime.groups[group];
     for (const response of await Promise.all(paths.map((path) => fetch(siteUrl(path))))) {
       if (!response.ok) throw new Error(`${response.url}: HTTP ${response.status}`);
       const extractDir = pyodide.runPython("import site; site.getsitepackages()[0]");

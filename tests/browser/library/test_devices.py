@@ -13,7 +13,8 @@ TEXT = counting("w", 60)
 SCRIPT = {"": f"Hm.\n</think>\n\n{TEXT}"}
 
 
-def test_an_adapter_without_f16_widens_the_same_download(page, site, hub):
+def test_an_adapter_without_f16_takes_the_same_download(page, site, hub):
+    site.script(SCRIPT)
     worker = BareWorker(page, site)
     worker.post({"type": "check"})
     [browser] = worker.until("checked")
