@@ -128,7 +128,12 @@ class Library:
             release()
 
     async def delete(self, id: str) -> None:
-        if (release := await self._locks.take(f"{ROOT}/{id}")) is None:
+        # A browser frees the lock of a download that has just been stopped only a moment later.
+        for _ in range(10):
+            if release := await self._locks.take(f"{ROOT}/{id}"):
+                break
+            await self._sleep(0.2)
+        else:
             raise TabthinkError(
                 "model_busy", "Another tab is downloading this model.", "Stop it there first."
             )

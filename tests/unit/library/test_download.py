@@ -233,3 +233,16 @@ async def test_a_mirror_may_hold_a_folder_as_onnxruntime_genai_writes_it(world, 
     world.publish({"config.json": None, GRAPH: None, "genai_config.json": b"{}", "model.onnx": onnx})
     paths = [file.path for file in (await world.obtain()).files]
     assert paths == ["genai_config.json", "tokenizer.json", "tokenizer_config.json", "model.onnx"]
+
+
+async def test_a_deletion_waits_a_moment_for_the_lock(world, monkeypatch):
+    manifest, answers = await world.obtain(), [None] * 12 + [lambda: None]
+
+    async def take(*_):
+        return answers.pop(0)
+
+    monkeypatch.setattr(world.library._locks, "take", take)
+    with pytest.raises(TabthinkError, match="Another tab"):
+        await world.library.delete(manifest.id)
+    await world.library.delete(manifest.id)
+    assert world.disk.files == {}
