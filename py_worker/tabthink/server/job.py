@@ -15,9 +15,6 @@ from tabthink.reply.pieces import Finished, Piece
 from tabthink.reply.request import Control, Request
 from tabthink.worker import explain
 
-#: The replies of one request that run together. The other slots stay free for other clients.
-AT_ONCE = MAX_SLOTS // 2
-
 log = logging.getLogger(__name__)
 
 
@@ -32,7 +29,8 @@ class Job:
         self.name, self._on_end = name, on_end
         self._parameters, self._requests, self._judge = parameters, parameters.requests(), judge
         self._controls = [Control() for _ in self._requests]
-        self._turns = asyncio.Semaphore(AT_ONCE)
+        #: How many replies start with the job, and run together. It is known once the model is.
+        self._at_once, self._turns = 0, asyncio.Semaphore()
         self._model: Model | None = None
         self._generations: list[Generation] = []
         #: Set once the model is loaded and the prompt is known to fit, or once the job has ended.
@@ -44,7 +42,7 @@ class Job:
     @property
     def ended(self) -> bool:
         """It needs the model no more. A vote may ask for further replies until it is decided."""
-        all_begun = self.checked.is_set() and not self._parameters.voted
+        all_begun = len(self._generations) == len(self._requests) and not self._parameters.voted
         return self._over or (all_begun and all(each.sequence.ended for each in self._generations))
 
     def start(self, model: Model) -> None:
@@ -63,9 +61,12 @@ class Job:
 
     def _submit(self, model: Model) -> None:
         if not self._over:
-            self._model = model
+            self._model, pipeline = model, model.scheduler.pipeline
+            # Half of the engine's slots stay free for other clients.
+            self._at_once = max(1, (pipeline.engine.abilities.slots if pipeline else MAX_SLOTS) // 2)
+            self._turns = asyncio.Semaphore(self._at_once)
             try:
-                self._generations += map(model.submit, self._requests[:AT_ONCE], self._controls)
+                self._generations += map(model.submit, self._requests[: self._at_once], self._controls)
             except Exception as error:
                 self._refuse(error)
             self.checked.set()
@@ -75,9 +76,8 @@ class Job:
 
     def choices(self) -> list[AsyncGenerator[Piece, None]]:
         """Each ends with one Finished, or raises TabthinkError."""
-        first = [self._first(index) for index in range(min(AT_ONCE, len(self._requests)))]
-        later = map(self._later, self._requests[AT_ONCE:], self._controls[AT_ONCE:])
-        choices = self._parameters.choices_of([*first, *later], self._controls, self._judge, self._later)
+        replies = [*map(self._nth, range(len(self._requests)))]
+        choices = self._parameters.choices_of(replies, self._controls, self._judge, self._later)
         return [self._last(*choices)] if self._parameters.voted else choices
 
     async def _last(self, vote: AsyncGenerator[Piece, None]) -> AsyncGenerator[Piece, None]:
@@ -87,10 +87,14 @@ class Job:
                 self.abandon()
                 yield piece
 
-    async def _first(self, index: int) -> AsyncGenerator[Piece, None]:
-        """A reply that starts with the job."""
+    async def _nth(self, index: int) -> AsyncGenerator[Piece, None]:
+        await self.checked.wait()
+        if index >= self._at_once:
+            async with aclosing(self._later(self._requests[index], self._controls[index])) as pieces:
+                async for piece in pieces:
+                    yield piece
+            return
         async with self._turns:
-            await self.checked.wait()
             begun = self._generations[index] if index < len(self._generations) else None
             async for piece in self._read(begun, self._requests[index]):
                 yield piece
@@ -98,7 +102,6 @@ class Job:
     async def _later(self, request: Request, control: Control) -> AsyncGenerator[Piece, None]:
         """A reply that starts when one of the job's others has ended."""
         async with self._turns:
-            await self.checked.wait()
             begun = None
             if self._model and not self._over:
                 self._generations.append(begun := self._model.submit(request, control))

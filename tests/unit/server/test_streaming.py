@@ -12,8 +12,8 @@ from functools import partial
 import psutil
 import pytest
 
-from tabthink.errors import TabthinkError
 from tabthink.engine.port import Abilities
+from tabthink.errors import TabthinkError
 from tabthink.server import stream
 from tabthink.server.guard import Access
 from tests.support import scripted
@@ -24,6 +24,10 @@ from tools.environment import ROOT
 AWKWARD = "One\n\ndata: [DONE]\n\nevent: error\r\n[DONE]\u2028 🧮 龘 ∮ é"
 LONG = " ".join(f"w{n}" for n in range(1200))
 SCRIPTS = {"awkward": f"Hm.</think>{AWKWARD}", "long": f"</think>{LONG}", "": "Let me see.</think>Hello"}
+
+
+def with_slots(monkeypatch, count):
+    monkeypatch.setattr(scripted, "Abilities", partial(Abilities, slots=count))
 
 
 def test_both_methods_stream_whole_characters_and_no_prompt(serve):
@@ -64,7 +68,7 @@ def test_only_get_has_a_length_of_its_own(serve):
     ],
 )
 def test_a_client_that_leaves_stops_its_reply_or_gives_up_its_place(serve, monkeypatch, path, body):
-    monkeypatch.setattr(scripted, "Abilities", partial(Abilities, slots=1))
+    with_slots(monkeypatch, 1)
     server = serve(SCRIPTS, bytewise=True, delay=0.05)
     running = server.connect(path, {"messages": user("long"), **body})
     eventually(lambda: hasattr(server, "runtime") and server.runtime.picked > 2)
@@ -144,7 +148,7 @@ def test_loading_and_queueing_get_keep_alives_and_are_no_stall(serve, monkeypatc
     monkeypatch.setattr(stream, "HEAD_PATIENCE", 0.05)
     server = serve(SCRIPTS, bytewise=True, delay=0.02, stall=1.5)
     # With one slot, the second reply waits for the first.
-    monkeypatch.setattr(scripted, "Abilities", partial(Abilities, slots=1))
+    with_slots(monkeypatch, 1)
     server.may_load.clear()
     first = server.call("/generate?prompt=long")
     second = frames(server.call("/generate?prompt=hi"))
@@ -233,15 +237,23 @@ def test_four_clients_all_stream_at_once(serve):
     assert len(server.queue) == 4
 
 
-def test_no_request_takes_every_slot(serve):
+@pytest.mark.parametrize(("slots", "asked"), [(16, {"attempts": 16}), (4, {"n": 8})])
+def test_no_request_takes_every_slot(serve, monkeypatch, slots, asked):
+    with_slots(monkeypatch, slots)
     server = serve(SCRIPTS, bytewise=True, delay=0.05)
-    greedy = server.connect("/v1/chat/completions", {"messages": user("long"), "attempts": 16})
+    greedy = server.connect("/v1/chat/completions", {"messages": user("long"), **asked})
     eventually(lambda: hasattr(server, "runtime") and server.runtime.picked > 32)
     # Left to themselves, the attempts would take minutes.
     assert said(events(server.call("/generate?prompt=hi"))) == "Hello"
     assert len(server.queue) == 1
     greedy.close()
     eventually(lambda: not len(server.queue) and not server.listener.server_state.tasks)
+
+
+def test_choices_that_wait_their_turn_all_come(serve, monkeypatch):
+    with_slots(monkeypatch, 4)
+    answer = json.load(serve(SCRIPTS).call("/v1/chat/completions", {"messages": user("hi"), "n": 5}))
+    assert [choice["message"]["content"] for choice in answer["choices"]] == ["Hello"] * 5
 
 
 def test_attempts_that_wait_their_turn_vote_too(serve):
