@@ -52,6 +52,9 @@ function Welcome() {
               <strong>{kind}</strong> <span>{prompt}</span>
             </button>
           ))}
+          <button type="button" onClick={() => document.getElementById("file-picker")?.click()}>
+            <strong>{t.ownFiles[0]}</strong> <span>{t.ownFiles[1]}</span>
+          </button>
         </div>
       </div>
     </div>

@@ -87,7 +87,15 @@ export function Composer({ chat }: { chat: string | null }) {
             disabled={missing.value}
             onClick={() => picker.current?.click()}
           />
-          <input ref={picker} type="file" multiple hidden aria-label={t.attachInput} onChange={pick} />
+          <input
+            ref={picker}
+            id="file-picker"
+            type="file"
+            multiple
+            hidden
+            aria-label={t.attachInput}
+            onChange={pick}
+          />
           {HAS_CAMERA && (
             <span class="camera">
               <IconButton

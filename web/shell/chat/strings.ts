@@ -14,12 +14,9 @@ export const t = strings(
     promiseDetail: "In a word problem it checks only the sums. Each answer says whether it was checked.",
     examples: [
       ["An equation", "Solve the equation x^2 - 3x + 2 = 0"],
-      [
-        "An age puzzle",
-        "Lily is three times as old as her son. In 15 years, she will be twice as old as him. How old is she now?",
-      ],
       ["Some code", "Write a Python function that computes the nth Fibonacci number."],
     ],
+    ownFiles: ["Your own files", "Ask about PDFs, sheets or a whole folder. They are read on this device."],
     transcript: "Conversation",
     opening: "Opening the chat…",
     missing: "This chat is not stored in this browser.",
@@ -107,9 +104,9 @@ export const t = strings(
     promiseDetail: "应用题只核对其中的计算。每个答案都会注明是否经过检验。",
     examples: [
       ["解方程", "解方程 x^2 - 3x + 2 = 0"],
-      ["年龄问题", "小丽的年龄是她儿子的三倍。15 年后，她的年龄是儿子的两倍。她现在多大？"],
       ["写代码", "写一个 Python 函数，计算第 n 个斐波那契数。"],
     ],
+    ownFiles: ["你自己的文件", "询问 PDF、表格或整个文件夹。它们在本设备上读取。"],
     transcript: "对话内容",
     opening: "正在打开对话…",
     missing: "此浏览器中没有这个对话。",
