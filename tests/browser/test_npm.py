@@ -1,4 +1,4 @@
-"""The npm package: its tarball, unpacked in new folders, and used by the examples. Vite is the checkout's."""
+"""The npm package: its tarball, unpacked in new folders, and used by the examples. The bundlers are the checkout's."""
 
 import json
 import re
@@ -89,6 +89,19 @@ def test_the_vite_example_in_development_streams_and_stops(page, app, cdn):
             expect(page.locator("p")).to_have_text("Stopped")
         finally:
             vite.terminate()
+
+
+def test_the_react_example_built_by_rspack(page, package, cdn, tmp_path):
+    app = shutil.copytree(ROOT / "examples/react", tmp_path / "app", ignore=shutil.ignore_patterns("node_*"))
+    shutil.copytree(package, app / "node_modules/tabthink")
+    (tmp_path / "node_modules").symlink_to(MODULES)
+    subprocess.run([program("node"), MODULES / "@rspack/cli/bin/rspack.js", "build"], cwd=app, check=True)
+    with StaticServer({"/some/path/": app / "dist"}) as server:
+        page.goto(f"{server.url}/some/path/?model={TINY}&hub={cdn}/hub&device=wasm")
+        page.get_by_role("button", name="Ask").click()
+        expect(page.get_by_role("status").first).to_have_text(re.compile("Ready: 100%|Done"))
+        page.get_by_role("button", name="Stop").click()
+        expect(page.get_by_role("status").first).to_have_text(re.compile("Stopped|Done"))
 
 
 def test_the_html_example_with_the_package_on_a_second_origin(page, cdn, tmp_path):
