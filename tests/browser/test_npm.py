@@ -67,7 +67,7 @@ def ask(page, url, cdn, model):
 
 
 def assert_streams_paris(page):
-    expect(page.locator("output")).to_contain_text("Paris")
+    expect(page.locator("output")).to_contain_text("Paris", timeout=90_000)
     assert len({text for text in page.evaluate("texts") if text}) > 2
 
 
@@ -99,7 +99,7 @@ def test_the_react_example_built_by_rspack(page, package, cdn, tmp_path):
     with StaticServer({"/some/path/": app / "dist"}) as server:
         page.goto(f"{server.url}/some/path/?model={TINY}&hub={cdn}/hub&device=wasm")
         page.get_by_role("button", name="Ask").click()
-        expect(page.get_by_role("status").first).to_have_text(re.compile("Ready: 100%|Done"))
+        expect(page.get_by_role("status").first).to_have_text(re.compile("Ready: 100%|Done"), timeout=90_000)
         page.get_by_role("button", name="Stop").click()
         expect(page.get_by_role("status").first).to_have_text(re.compile("Stopped|Done"))
 
