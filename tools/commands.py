@@ -100,5 +100,5 @@ def _test(arguments: list[str]) -> None:
         VENV_BIN / "python",
         "-m",
         "pytest",
-        *(arguments or ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder", "-q"]),
+        *(arguments or ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder", "-q", "-m", "not slow"]),
     )

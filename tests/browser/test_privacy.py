@@ -165,7 +165,7 @@ def test_the_hosts_are_those_contacted_the_switch_stops_all_and_erasing_leaves_n
         scopes = [other.page, *workers, *context.service_workers]
         assert {"worker.js", "reader.js", "sw.js"} <= {each.url.rpartition("/")[2] for each in scopes}
         other.button("Models:").click()
-        other.page.get_by_role("button", name=re.compile("^Download")).first.click()
+        other.page.get_by_role("button", name=re.compile("^Download SmolLM2")).first.click()
         expect(other.page.get_by_role("region", name="Model")).to_contain_text("network is switched off")
         assert set(seen) - {""} == {host(site)}
         # The recording would list a redirect that the browser refuses to follow, so here the servers are asked.

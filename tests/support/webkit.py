@@ -116,6 +116,8 @@ class WebKit(StaticServer):
         environment = os.environ | {
             f"XDG_{kind}_HOME": str(profile / kind) for kind in ("DATA", "CACHE", "CONFIG")
         }
+        # The test ends before optimising Python's WebAssembly would pay.
+        environment["JSC_useOMGJIT"] = "false"
         command = [
             "xvfb-run",
             "--auto-servernum",

@@ -15,7 +15,11 @@ export const scenarios = {
     const { driver, ready } = await Shell.open(settings);
     const parameters = { type: "object", properties: { city: { type: "string" } }, required: ["city"] };
     const weather = { name: "get_weather", description: "The weather in a city now.", parameters };
-    const options = { temperature: 0, max_new_tokens: 1500, tools: [{ type: "function", function: weather }] };
+    const options = {
+      temperature: 0,
+      max_new_tokens: 1500,
+      tools: [{ type: "function", function: weather }],
+    };
     const turns = [{ role: "user", content: "How warm is it in Oslo right now?" }];
     const { output, toolCalls } = await driver.ask({ type: "generate", data: turns, options }, "complete");
     turns.push({ role: "assistant", tool_calls: toolCalls }, { role: "tool", content: '{"celsius": -13}' });
