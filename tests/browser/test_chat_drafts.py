@@ -146,7 +146,8 @@ def test_files_in_an_older_draft_open_and_ten_fit_a_phone_and_lost_ones_are_name
     page.evaluate(keep, ["a", held])
     page.evaluate(keep, ["b", [{"name": file["name"]} for file in held]])
     page.goto(f"{site.url}/#/chat/a")
-    expect(page.locator(".chip")).to_have_count(10)
+    chat.button("7 more").click()
+    expect(page.locator("span.chip")).to_have_count(10)
     chat.box.fill("A line\n" * 30)
     expect(chat.button("Send")).to_be_in_viewport(ratio=1)
     assert page.evaluate("JSON.parse(localStorage['tabthink.v1.files.a'])") == held

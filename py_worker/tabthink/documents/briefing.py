@@ -6,7 +6,7 @@ from itertools import chain, zip_longest
 
 from tabthink.documents.budget import Counter, context_of, passage_tokens, within
 from tabthink.documents.fitting import fitted
-from tabthink.documents.passages import Passage, passages_of
+from tabthink.documents.passages import Passage, passages_in
 from tabthink.documents.scope import Scope, scope_of, ticked
 from tabthink.documents.search import Search
 from tabthink.documents.summary import notes_on
@@ -139,7 +139,7 @@ class Briefing:
         self._show(scope, way)
         searches = self.choice.way == "search"
         if scope.pages:
-            passages = await _passages_in(scope.documents, scope.pages)
+            passages = await passages_in(scope.documents, scope.pages)
             if not passages:
                 sources.unmatched = True
                 return {}, _NO_PAGE
@@ -202,7 +202,7 @@ class Briefing:
         sources.summarised = [document.name for document in documents]
         heading = _NOTES.format(", ".join(sources.summarised)[:200])
         if sources.notes is None:
-            texts = [passage.text for passage in await _passages_in(documents, pages)]
+            texts = (passage.text for passage in await passages_in(documents, pages))
             room -= Counter(self.replier)(heading)
             sources.notes = await notes_on(texts, question, room, self.replier, self._progress)
         return f"{heading}\n\n{sources.notes}"
@@ -250,15 +250,6 @@ class Briefing:
         return "\n\n".join(
             [*texts, *[f"Only the first {given} changes are shown here."] * (given < len(changes))]
         )
-
-
-async def _passages_in(documents: Sequence[Document], pages: Sequence[int]) -> list[Passage]:
-    passages = []
-    for passage in chain.from_iterable(map(passages_of, documents)):
-        if not pages or passage.page in pages:
-            passages.append(passage)
-        await take_turns()
-    return passages
 
 
 def _placed(messages: Sequence[Message], texts: list[tuple[int, str]]) -> list[Message]:

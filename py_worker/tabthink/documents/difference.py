@@ -53,7 +53,12 @@ async def compare(old: Document, new: Document) -> Comparison:
     for stretch in await _stretches(one.keys[: one.body], other.keys[: other.body]):
         edits += _edits_in(stretch, one.keys, other.keys)
         await take_turns()
-    groups = _grouped([it for it in _aligned(edits, one, other) if not _is_layout(it, one, other)], one)
+    real = []
+    for edit in _aligned(edits, one, other):
+        if not _is_layout(edit, one, other):
+            real.append(edit)
+        await take_turns()
+    groups = _grouped(real, one)
     margins = _Edit(one.body, len(one.keys), other.body, len(other.keys))
     groups += _grouped(list(_edits_in(margins, one.keys, other.keys)), one)
     changes = []
@@ -150,6 +155,8 @@ def _aligned(edits: list[_Edit], one: Flow, other: Flow) -> Iterator[_Edit]:
 
 def _is_layout(edit: _Edit, one: Flow, other: Flow) -> bool:
     """A word or a number that a line break has split, or a bullet that only one format spells out."""
+    if edit.old_end - edit.old + edit.new_end - edit.new > _CONTEXT:
+        return False
     sides = [(one, range(edit.old, edit.old_end)), (other, range(edit.new, edit.new_end))]
     old, new = ([it for it in tokens if not _is_bullet(flow, it)] for flow, tokens in sides)
     if "".join(one.keys[at] for at in old) != "".join(other.keys[at] for at in new):

@@ -13,7 +13,7 @@ from itertools import chain, zip_longest
 
 from tabthink.documents.budget import Counter, context_of, passage_tokens, within
 from tabthink.documents.index import Index
-from tabthink.documents.passages import Passage, passages_of
+from tabthink.documents.passages import Passage, passages_in
 from tabthink.documents.quotations import find_quotation, supports
 from tabthink.documents.search import Search
 from tabthink.documents.tasks import reply_to, take_turns, together
@@ -79,7 +79,7 @@ class Extraction:
     async def _cells(self, document: Document, fields: list[str]) -> list[TableCell]:
         # An index of its own keeps the cost of a file the same, however many others there are.
         search = replace(self.search, keywords=Index(), patience=None)
-        everything = [each for each in passages_of(document) if not self.pages or each.page in self.pages]
+        everything = await passages_in([document], self.pages)
         if not everything:
             return [TableCell("absent") for _ in fields]
         context, count = context_of(self.replier), Counter(self.replier)

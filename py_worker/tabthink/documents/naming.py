@@ -6,7 +6,7 @@ them apart from the others.
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from functools import lru_cache
@@ -21,6 +21,7 @@ from tabthink.protocol.documents import Document
 FIRST_PAGE, _TITLE = 3000, 150
 #: A first page is like the others if so much of its vocabulary is usual among them.
 _ALIKE = 0.4
+_STRETCH = 100_000
 
 _TOKEN = re.compile(rf"[{IDEOGRAPHS}]+|\d+(?:,\d{{3}})*|(?:[^\W\d_{IDEOGRAPHS}]|[\u0300-\u036f])+")
 _IDEOGRAPH = re.compile(f"[{IDEOGRAPHS}]")
@@ -212,16 +213,23 @@ async def _mentions(spelling: str, documents: Sequence[Document]) -> tuple[set[i
     in_prose = re.compile(rf"{first}(?<=\s{first})[.,;]?\s")
     places, in_lower_case = set(), False
     for place, document in enumerate(documents):
-        for section in document.sections:
-            if anywhere.search(section.text.lower()):
+        for text in _stretches_of(document):
+            if anywhere.search(text.lower()):
                 places.add(place)
-                in_lower_case |= spelling.lower() != spelling.upper() and bool(in_prose.search(section.text))
+                in_lower_case |= spelling.lower() != spelling.upper() and bool(in_prose.search(text))
             await take_turns()
     return places, in_lower_case
 
 
+def _stretches_of(document: Document) -> Iterator[str]:
+    """Its text in stretches that are quick to scan. They overlap, so that no name is cut in two."""
+    for section in document.sections:
+        for at in range(0, len(section.text), _STRETCH):
+            yield section.text[at : at + _STRETCH + 100]
+
+
 def _first_page(document: Document) -> str:
-    return next((each.text[:FIRST_PAGE] for each in document.sections if each.text.strip()), "")
+    return next((each.text[:FIRST_PAGE] for each in document.sections if each.text[:FIRST_PAGE].strip()), "")
 
 
 @lru_cache(1024)

@@ -1,9 +1,10 @@
 """A document cut into passages, none of which crosses a page."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from tabthink.documents.tasks import take_turns
 from tabthink.protocol.documents import Citation, Document
 
 #: UTF-8 bytes, which follow tokens across scripts more closely than characters do.
@@ -61,6 +62,17 @@ def passages_of(document: Document) -> Iterator[Passage]:
             if section.text[start:end].strip():
                 yield Passage(document, index, start, end)
             start = end
+
+
+async def passages_in(documents: Sequence[Document], pages: Sequence[int]) -> list[Passage]:
+    """Those on `pages`, or with none, all. Other work has its turns meanwhile."""
+    passages = []
+    for document in documents:
+        for passage in passages_of(document):
+            if not pages or passage.page in pages:
+                passages.append(passage)
+            await take_turns()
+    return passages
 
 
 def _end_after(text: str, start: int, ends: list[re.Pattern[str]]) -> int:

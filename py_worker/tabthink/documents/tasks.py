@@ -13,7 +13,9 @@ from tabthink.reply.request import Control, Request
 T = TypeVar("T")
 
 #: Seconds of computing before other work has its turn.
-_TURN = 0.02
+_TURN = 0.03
+#: A real pause. After `sleep(0)`, a browser's worker goes on with this work for seconds before its timers get to run.
+_PAUSE = 0.004
 _turn_ends = 0.0
 
 
@@ -21,7 +23,7 @@ async def take_turns() -> None:
     """Call this often in a long loop. It waits only when the turn is used up, since waiting is slow in a browser."""
     global _turn_ends
     if time.monotonic() > _turn_ends:
-        await asyncio.sleep(0)
+        await asyncio.sleep(_PAUSE)
         _turn_ends = time.monotonic() + _TURN
 
 
