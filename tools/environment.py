@@ -77,7 +77,7 @@ def ensure_venv() -> None:
     _once(
         VENV / ".tabthink",
         digest(*requirements),
-        lambda: call(VENV_BIN / "python", "-m", "pip", "install", "--quiet", *requirements),
+        lambda: call(VENV_BIN / "python", "-m", "pip", "install", "--quiet", "--no-compile", *requirements),
     )
 
 
