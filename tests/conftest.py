@@ -15,6 +15,7 @@ settings.load_profile("seeded")
 
 #: How a test or a fixture names a model whose weights come from the hub. A name with `-q4` is only a graph.
 _DOWNLOADED = re.compile(r"smollm2-135m(?!-q4)|\bTRAINED\b")
+_SLOW = tuple((ROOT / "tests/slow.txt").read_text(encoding="utf-8").splitlines())
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +39,11 @@ def _needs_the_hub(item):
     return any(map(_DOWNLOADED.search, [item.name, *bodies]))
 
 
-@pytest.hookimpl(tryfirst=True)
+def pytest_itemcollected(item):
+    if item.nodeid.startswith(_SLOW):
+        item.add_marker(pytest.mark.slow)
+
+
 def pytest_collection_modifyitems(items):
     """Browser tests go last: once Playwright's event loop runs in a process, async tests cannot.
 
@@ -47,10 +52,6 @@ def pytest_collection_modifyitems(items):
     if os.environ.get("TABTHINK_WITHOUT_HUB"):
         for item in filter(_needs_the_hub, items):
             item.add_marker(pytest.mark.skip(reason="Its model is a download from the hub."))
-    slow = tuple((ROOT / "tests/slow.txt").read_text(encoding="utf-8").splitlines())
-    for item in items:
-        if item.nodeid.startswith(slow):
-            item.add_marker(pytest.mark.slow)
     slowest = ("test_families.py", "test_webkit.py", "test_worker.py", "test_download.py", "test_devices.py")
     items.sort(
         key=lambda item: ("browser" in item.path.relative_to(ROOT).parts, item.path.name not in slowest)
