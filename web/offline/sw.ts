@@ -26,7 +26,8 @@ const OTHER_BUILD = "Suspending" in WebAssembly ? /\/ort[^/]*\.(asyncify|webgpu)
 const ON_DEMAND = /^runtime\/on-demand\//;
 const NEEDED = SEALED.filter(({ url }) => !OTHER_BUILD.test(url) && !ON_DEMAND.test(url));
 /** No first reply needs these. They wait until the page asks, which the key below then records in the cache. */
-const LATER = /^runtime\/(?:later\/|xgrammar)|^(?:reader\.js|licenses\.txt)$|^assets\/(?:Viewer|attaching)-/;
+const LATER =
+  /^runtime\/(?:later\/|xgrammar)|\/ort[^/]*\.(?:jspi|asyncify|webgpu)\.|^(?:reader\.js|licenses\.txt)$|^assets\/(?:Viewer|attaching)-/;
 const LATER_ASKED = new URL("later-asked", scope).href;
 
 const keyOf = ({ url, integrity }: Entry) => `${new URL(url, scope)}?${encodeURIComponent(integrity)}`;

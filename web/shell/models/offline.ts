@@ -29,7 +29,7 @@ async function look(): Promise<void> {
   if (!siteStored.value) siteStored.value = await ask(registration?.active, "repair");
 }
 
-/** Stores what reads documents, and numpy, which the first reply must not wait for. */
+/** Stores what reads documents, numpy and ONNX Runtime's WebGPU build, which the first reply must not wait for. */
 export function storeLater(): void {
   if (laterWanted) return;
   laterWanted = true;
