@@ -46,6 +46,10 @@ def test_attempts_are_voted_on_and_each_is_a_click_away(page, site):
     chat.button("Think harder").click()
     chat.send("How slow is it?")
     expect(tally.locator("summary")).to_contain_text("1 of 3 attempts finished")
+    # The tally is shown a moment before the attempt's end is stored.
+    chat.until(
+        lambda: any(it["content"] == "\\boxed{5}" and it.get("state") == "stop" for it in chat.stored())
+    )
     page.reload()
     expect(tally.locator("summary")).to_have_text("2 of 3 attempts were cut short; 1 says 5")
     chat.ready().button("Continue").click()
