@@ -2,7 +2,7 @@
 import { openAsBlob, readFileSync } from "node:fs";
 import { create, globals } from "webgpu";
 
-const [engine, folder, drive] = process.argv.slice(1);
+const [engine, folder, driver] = process.argv.slice(1);
 const root = { getFileHandle: (name) => ({ getFile: () => openAsBlob(`${folder}/${name}`) }) };
 const navigator = { gpu: create([]), userAgent: "Node", storage: { getDirectory: () => root } };
 Object.defineProperty(globalThis, "navigator", { value: navigator });
@@ -24,7 +24,8 @@ Map.groupBy ??= (items, keyOf) =>
     new Map(),
   );
 
-const importText = (code) => import(`data:text/javascript,${encodeURIComponent(code)}`);
-await importText(readFileSync(engine, "utf-8"));
-const answers = await (await importText(`export default ${drive}`)).default(JSON.parse(readFileSync(0)));
+const importText = (file) =>
+  import(`data:text/javascript,${encodeURIComponent(readFileSync(file, "utf-8"))}`);
+await importText(engine);
+const answers = await (await importText(driver)).drive(JSON.parse(readFileSync(0)));
 process.stdout.write(JSON.stringify(answers), () => process.exit());

@@ -16,3 +16,14 @@ def needs(pattern):
     if found is None:
         (pytest.fail if "TABTHINK_EXTRAS" in os.environ else pytest.skip)(f"{EXTRAS} has no {pattern}")
     return found
+
+
+def on_lavapipe():
+    """The environment in which a program finds lavapipe, a software GPU with float16."""
+    return os.environ | {
+        "VK_DRIVER_FILES": str(needs("share/vulkan/icd.d/lvp_icd.*.json")),
+        "LD_LIBRARY_PATH": str(EXTRAS / "lib"),
+        # Compiling shaders is nearly all of these tests' time, so they are not optimised.
+        "GALLIVM_PERF": "nopt",
+        "LP_NATIVE_VECTOR_WIDTH": "128",
+    }

@@ -1,14 +1,13 @@
 """Firefox through geckodriver, with WebGPU on a software GPU."""
 
 import json
-import os
 import re
 import subprocess
 import time
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection
 
-from tests.support.extras import EXTRAS, needs
+from tests.support.extras import needs, on_lavapipe
 
 PREFERENCES = {"dom.webgpu.enabled": True, "gfx.webgpu.ignore-blocklist": True}
 ENTER = "\ue007"
@@ -50,10 +49,8 @@ class Firefox:
 
 @contextmanager
 def firefox():
-    driver = needs("share/vulkan/icd.d/lvp_icd.*.json")
-    environment = os.environ | {"VK_DRIVER_FILES": str(driver), "LD_LIBRARY_PATH": str(EXTRAS / "lib")}
     command = [needs("bin/geckodriver"), "--port", "0", "--log", "info"]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as process:
+    with subprocess.Popen(command, env=on_lavapipe(), stdout=subprocess.PIPE, text=True) as process:
         try:
             browser = Firefox(re.search(r"Listening on \S+:(\d+)", process.stdout.readline())[1])
             try:

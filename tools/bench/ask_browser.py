@@ -12,6 +12,7 @@ import tempfile
 from pathlib import Path
 
 from tools.bench.host import Figures, Host
+from tools.bench.pack import packed
 from tools.bench.records import Record, read_records
 
 _REPEAT = 'Before you solve it, think the sentence "Let me check that again." two hundred times in a row.'
@@ -107,4 +108,4 @@ def ask(folder: Path, options: argparse.Namespace) -> None:
 if __name__ == "__main__":
     command = argparse.ArgumentParser(prog="python -m tools.bench.ask_browser", description=__doc__)
     configure(command)
-    ask(Path(__file__).resolve().parents[2], command.parse_args())
+    ask(packed(), command.parse_args())

@@ -15,6 +15,7 @@ def gather(folder: Path = ROOT / ".build/bench") -> Path:
         ROOT / "py_worker/tabthink", folder / "tabthink", ignore=shutil.ignore_patterns("__pycache__", "site")
     )
     shutil.copytree(ROOT / "tools/bench/page", folder / "page")
+    shutil.copy(MODULES / "comlink/dist/esm/comlink.mjs", folder / "page")
     peer = MODULES / "@huggingface/transformers"
     # npm nests the peer's own ONNX Runtime unless it is the version that we use.
     runtime = next(

@@ -10,6 +10,7 @@ from pathlib import Path
 from tools.bench.cuda import measure_natively, native_table
 from tools.bench.host import Figures, Host
 from tools.bench.llama import gguf_of, llama_table, measure_llama, shape_in
+from tools.bench.pack import packed
 from tools.bench.records import read_records
 from tools.bench.table import table
 from tools.models.shapes import SHAPES
@@ -196,7 +197,7 @@ def _machine(browser: str) -> Figures:
 
 
 if __name__ == "__main__":
-    here = Path(__file__).resolve().parents[2]
+    here = packed()
     command_line = argparse.ArgumentParser(description="Measures Tabthink beside Transformers.js.")
     configure(command_line, here / "models")
     measure(here, command_line.parse_args())

@@ -1,5 +1,5 @@
 // dist/checker.js: a second Python, with SymPy, which answers [question, answer] with [verdict, detail].
-import type { CheckerAnswer } from "./host/checker";
+import { expose } from "comlink";
 import { startPython } from "./python";
 
 const CHECK = `
@@ -13,9 +13,10 @@ const started = startPython().then(async ({ pyodide, require }) => {
   return pyodide.runPython(CHECK) as (request: string) => string;
 });
 
-self.onmessage = async ({ data }) => {
-  const answer: CheckerAnswer = await started
-    .then((check) => ({ verdict: check(data) }))
-    .catch((cause) => ({ error: String(cause) }));
-  self.postMessage(answer);
+const checker = {
+  /** The request and the verdict are JSON text. */
+  check: async (request: string) => (await started)(request),
 };
+
+export type Checker = typeof checker;
+expose(checker);

@@ -1,9 +1,10 @@
 // dist/embedder.js: the tokenizer and the graph of the embedding model, for embedding/hosted.py.
 import { Tokenizer } from "@huggingface/tokenizers";
+import { expose } from "comlink";
 import { loadRuntime } from "./engine/session";
 import { openFile } from "./opfs";
 
-/** The first message. The files are paths in the origin's private file system. */
+/** The files are paths in the origin's private file system. */
 export interface Description {
   graph: Uint8Array;
   weights: string;
@@ -15,7 +16,6 @@ export interface Description {
 
 /** Texts give their token ids, as JSON text. Rows of ids, padded to one length, give the bytes of their vectors. */
 export type Job = { texts: string[] } | { rows: number[][]; lengths: number[] };
-export type Answer = { value: string | Uint8Array } | { error: string };
 
 const WIDTH = 384;
 /** Word vectors that are kept in memory. */
@@ -63,13 +63,14 @@ async function start({ graph, external, table: [first, end], ...paths }: Descrip
   };
 }
 
-self.onmessage = ({ data }) => {
-  const started = start(data);
-  started.catch(() => {});
-  self.onmessage = async ({ data }) => {
-    const answer: Answer = await started
-      .then(async (run) => ({ value: await run(data) }))
-      .catch((cause) => ({ error: String(cause) }));
-    self.postMessage(answer);
-  };
+let answer: Awaited<ReturnType<typeof start>>;
+
+const embedder = {
+  async open(description: Description): Promise<void> {
+    answer = await start(description);
+  },
+  run: (job: Job) => answer(job),
 };
+
+export type Embedder = typeof embedder;
+expose(embedder);

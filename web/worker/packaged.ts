@@ -21,14 +21,15 @@ export interface Inside extends Packaged {
 // As text, since whoever bundles the package might give a function's source helpers that the worker lacks.
 const START = `
 const early = [];
-self.onmessage = (event) => early.push(event);
+const keep = ({ data, ports }) => early.push(new MessageEvent("message", { data, ports: [...ports] }));
+self.addEventListener("message", keep);
 self.tabthink.script = async (path) => {
   const response = await fetch(self.tabthink.files[path]);
   if (!response.ok) throw new Error(response.url + ": HTTP " + response.status);
   return URL.createObjectURL(new Blob([await response.blob()], { type: "text/javascript" }));
 };
 self.tabthink.script(path).then((address) => import(address)).then(
-  () => early.forEach((event) => self.onmessage(event)),
+  () => { self.removeEventListener("message", keep); early.forEach((event) => self.dispatchEvent(event)); },
   (cause) => { reportError(cause); if (failure) self.postMessage(failure); },
 );`;
 

@@ -1,7 +1,8 @@
 // dist/reader.js: a Python of its own, which reads files and stores them. Ending this worker cancels that.
+import { expose } from "comlink";
 import { get, put, type Stored } from "./documents";
 import { type Group, startPython } from "./python";
-import type { Fault, Job, Outcome, Progress } from "./reader/client";
+import type { Fault, Job, Outcome, Progress } from "./reader/jobs";
 import { pdfiumCalls } from "./reader/pdfium";
 import { startRecogniser } from "./reader/recogniser";
 
@@ -9,6 +10,7 @@ type Result = [answer: string, json: string, files: [string, Uint8Array<ArrayBuf
 
 /** What to report if the present job throws. */
 let fault: Fault;
+let onProgress: (progress: Progress) => void;
 let recogniser: ReturnType<typeof startRecogniser> | undefined;
 
 const started = startPython().then(async (python) => {
@@ -18,7 +20,7 @@ const started = startPython().then(async (python) => {
 });
 
 function report(done: number, total: number, stage?: Progress["stage"]): void {
-  self.postMessage({ done, total, stage } satisfies Progress);
+  onProgress({ done, total, stage });
 }
 
 async function install(group: Group): Promise<void> {
@@ -80,4 +82,13 @@ async function run(job: Job): Promise<Outcome> {
   return { ...(await store(result)), device: (await recogniser)?.device() };
 }
 
-self.onmessage = async ({ data }) => self.postMessage(await run(data).catch((): Outcome => ({ fault })));
+const reader = {
+  /** One job at a time. It never throws: a failure is an outcome too. */
+  run(job: Job, listener?: typeof onProgress): Promise<Outcome> {
+    onProgress = listener ?? (() => {});
+    return run(job).catch(() => ({ fault }));
+  },
+};
+
+export type ReaderFunctions = typeof reader;
+expose(reader);

@@ -4,7 +4,9 @@ import { onFatal } from "./fatal";
 import { startPython } from "./python";
 
 function fail(code: string, data: string, cause: unknown): void {
-  self.postMessage({ status: "error", code, data, details: String(cause) } satisfies WorkerError);
+  // Chromium's stack begins with the message, and those of other browsers lack it.
+  const details = `${cause}\n${(cause as Error)?.stack?.replace(String(cause), "") ?? ""}`.trim();
+  self.postMessage({ status: "error", code, data, details } satisfies WorkerError);
 }
 
 function crash(cause: unknown): void {

@@ -1,4 +1,5 @@
 // Has the site's reader store a folder's files, and its worker ask each of them, for tools/bench/extraction.py.
+import { wrap } from "./comlink.mjs";
 import { Driver, now, report, sleep } from "./driver.js";
 import { Shell } from "./shell.js";
 
@@ -9,10 +10,7 @@ async function attachments(reader, names, copy) {
   const all = [];
   for (const name of names) {
     const file = await (await fetch(`/files/${encodeURIComponent(name)}`)).blob();
-    reader.postMessage({ name: copy ? `${copy}/${name}` : name, file });
-    const outcome = await new Promise((resolve) => {
-      reader.onmessage = ({ data }) => "done" in data || resolve(data);
-    });
+    const outcome = await reader.run({ name: copy ? `${copy}/${name}` : name, file });
     if (!outcome.attachment) throw new Error(JSON.stringify(outcome));
     all.push(outcome.attachment);
   }
@@ -48,7 +46,7 @@ async function ask(driver, fields, attachments, stopAfter) {
 
 async function extraction({ choice, names, fields, copies }) {
   const driver = new Driver(new Worker("../worker.js", { type: "module" }));
-  const reader = new Worker("/reader.js", { type: "module" });
+  const reader = wrap(new Worker("/reader.js", { type: "module" }));
   const files = await attachments(reader, names, 0);
   await report({ ready: await driver.ask({ type: "load", data: choice }, "ready") });
   const run = async (name, ...asked) => report({ runs: [{ name, ...(await ask(driver, ...asked)) }] });

@@ -1,4 +1,5 @@
 // Times text recognition in the site's reader, for tools/bench/recognition.py.
+import { wrap } from "./comlink.mjs";
 import { median, now, report, words } from "./driver.js";
 
 const LINES = 36;
@@ -31,16 +32,13 @@ async function storedText(id) {
 }
 
 async function recognition({ pages }) {
-  const reader = new Worker("/reader.js", { type: "module" });
+  const reader = wrap(new Worker("/reader.js", { type: "module" }));
   const seconds = [];
   let [right, device] = [0, ""];
   for (let page = 0; page <= pages; page++) {
     const { lines, file } = await scan(page);
     const began = now();
-    reader.postMessage({ name: "scan.jpg", file });
-    const outcome = await new Promise((resolve) => {
-      reader.onmessage = ({ data }) => "done" in data || resolve(data);
-    });
+    const outcome = await reader.run({ name: "scan.jpg", file });
     seconds.push((now() - began) / 1000);
     if (!outcome.attachment) throw new Error(JSON.stringify(outcome));
     const read = (await storedText(outcome.attachment.document)).split("\n");

@@ -2,7 +2,7 @@
 
 import { signal } from "@preact/signals";
 import type { Attachment } from "../../generated/protocol";
-import type { Progress } from "../../worker/reader/client";
+import type { Progress } from "../../worker/reader/jobs";
 import type { Draft } from "../drafts/draft";
 
 /** A file that is waiting to be read, or being read. */

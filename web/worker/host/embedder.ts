@@ -1,51 +1,47 @@
 // The embedding model runs in a worker of its own, which holds up no reply, and ends when it has had no work for a while.
-import type { Answer, Description, Job } from "../embedder";
+import type { Description, Embedder, Job } from "../embedder";
 import { startPackaged } from "../packaged";
 import { packaged } from "../site";
+import { Thread } from "../thread";
 
 const IDLE_MS = 120_000;
 
 let description: Description;
-let worker: Worker | undefined;
+let thread: Thread<Embedder> | undefined;
 let idle: ReturnType<typeof setTimeout> | undefined;
 let last: Promise<unknown> = Promise.resolve();
-let abandon: ((cause: Error) => void) | undefined;
 
 export function describe(json: string, graph: Uint8Array): void {
   description = { ...JSON.parse(json), graph };
 }
 
 export function close(): void {
-  worker?.terminate();
-  worker = undefined;
-  abandon?.(new Error("The embedder was closed."));
+  thread?.close();
+  thread = undefined;
 }
 
-function run(job: Job): Promise<string | Uint8Array> {
-  clearTimeout(idle);
-  if (!worker) {
-    worker = packaged
+async function opened(): Promise<Thread<Embedder>> {
+  if (thread) return thread;
+  const started = new Thread<Embedder>(
+    packaged
       ? startPackaged(packaged, "embedder.js")
-      : new Worker(new URL("../embedder.ts", import.meta.url), { type: "module" });
-    worker.postMessage(description);
-  }
-  const running = worker;
-  return new Promise<string | Uint8Array>((resolve, reject) => {
-    abandon = reject;
-    const fail = (cause: string) => {
-      reject(new Error(cause));
-      close();
-    };
-    running.onmessage = ({ data }: MessageEvent<Answer>) =>
-      "value" in data ? resolve(data.value) : fail(data.error);
-    running.onerror = (event) => {
-      event.preventDefault();
-      fail(event.message ?? "The embedder's script did not load.");
-    };
-    running.postMessage(job);
-  }).finally(() => {
+      : new Worker(new URL("../embedder.ts", import.meta.url), { type: "module" }),
+  );
+  thread = started;
+  await started.call(({ open }) => open(description));
+  return started;
+}
+
+async function run(job: Job): Promise<string | Uint8Array> {
+  clearTimeout(idle);
+  try {
+    return await (await opened()).call<string | Uint8Array>(({ run }) => run(job));
+  } catch (cause) {
+    close();
+    throw cause;
+  } finally {
     idle = setTimeout(close, IDLE_MS);
-  });
+  }
 }
 
 /** Takes a Job as JSON text, after those before it. */

@@ -3,7 +3,7 @@
  * computed again: a checkpoint beside the file holds its state, and the place that it belongs to.
  */
 
-import type { Mark, Quantised } from "../hasher";
+import type { Mark } from "../hasher";
 import type { Step } from "../quantise";
 import { Hash } from "./hash";
 import { access, append, FLUSH_BYTES } from "./sink";
@@ -81,11 +81,14 @@ export class QuantisingSink {
     const header = start(this.recipe);
     if (!(last.size >= header.length && last.size <= this.file.getSize())) return false;
     if (contents(this.file, header.length).some((byte, index) => byte !== header[index])) return false;
-    if (!(await this.#hash.ask({ steps: this.recipe.steps, hashed: this.hashed, mark: last.mark })))
-      return false;
+    if (!(await this.#quantiseFrom(last.mark))) return false;
     this.file.truncate(last.size);
     [this.#taken, this.#size, this.#saved] = [last.mark.position, last.size, last.size];
     return true;
+  }
+
+  #quantiseFrom(mark?: Mark): Promise<boolean> {
+    return this.#hash.call(({ quantise }) => quantise(this.recipe.steps, this.hashed, mark));
   }
 
   async catchUp(): Promise<boolean> {
@@ -97,7 +100,7 @@ export class QuantisingSink {
     if (this.#failure) throw this.#failure;
     const round = this.#round;
     this.#taken += chunk.length;
-    await this.#hash.update<Quantised>(chunk, ({ bytes, mark }) =>
+    await this.#hash.update(chunk, ({ bytes, mark }) =>
       this.#guarded(() => {
         if (round !== this.#round) return;
         this.#size = append(this.file, this.#size, bytes);
@@ -139,13 +142,13 @@ export class QuantisingSink {
     this.file.truncate(0);
     this.#round++;
     this.#mark = undefined;
-    this.#hash.ask({ steps: this.recipe.steps, hashed: this.hashed }).catch(() => {});
+    this.#quantiseFrom().catch(() => {});
     this.#size = append(this.file, 0, start(this.recipe));
     this.#taken = this.#saved = 0;
   }
 
   async finish(): Promise<string | undefined> {
-    const digest = await this.#hash.ask<string>("digest");
+    const digest = await this.#hash.digest();
     if (this.#failure) throw this.#failure;
     this.#save();
     return this.hashed ? digest : undefined;

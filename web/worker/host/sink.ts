@@ -68,12 +68,12 @@ export class Sink {
 
   clear(): void {
     this.#file.truncate(0);
-    this.#hash?.ask("restart").catch(() => {});
+    this.#hash?.call(({ restart }) => restart()).catch(() => {});
     this.#size = 0;
   }
 
   async finish(): Promise<string | undefined> {
-    return this.#hash?.ask<string>("digest");
+    return this.#hash?.digest();
   }
 
   close(): void {
