@@ -57,6 +57,23 @@ def test_a_tab_closed_at_40_percent_resumes_there(context, address, hub, weights
     assert stored_weights(second.page) == [weights]
 
 
+def test_a_load_goes_on_after_one_crash_of_the_worker_and_waits_after_two(page, address, hub, weights):
+    def crash_at(share):
+        expect_bytes(page, int(share * weights[0]))
+        [worker] = [worker for worker in page.workers if worker.url.endswith("/worker.js")]
+        worker.evaluate("postMessage({ status: 'error', code: 'worker_crashed', data: 'Python stopped.' })")
+
+    hub.faults = [Fault(hold_at=0.25), Fault(hold_at=0.5)]
+    chat = ChatPage(page, address)
+    chat.button("Load model").click()
+    crash_at(0.25)
+    crash_at(0.5)
+    expect(page.get_by_text("is here already")).to_be_visible()
+    chat.load()
+    assert [request.start for request in hub.weight_requests] == [0, weights[0] // 4, weights[0] // 2]
+    assert stored_weights(page) == [weights]
+
+
 def test_faults_are_retried_and_progress_never_goes_back(page, site, hub, weights):
     size = weights[0]
     hub.faults = [
@@ -217,7 +234,6 @@ def test_models_are_added_switched_and_deleted(page, site, hub, address, models,
     menu.click()
     chat.button("Diagnostics").click()
     expect(dialog).to_contain_text("context2048 tokens")
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     dialog.get_by_role("button", name="Copy").click()
     expect(dialog.get_by_role("button", name="Copied")).to_be_visible()
     assert "device: wasm: it was asked for" in page.evaluate("navigator.clipboard.readText()")

@@ -7,11 +7,31 @@ import { load, pause, propose, refreshLibrary } from "./actions";
 import { clearAddress, firstChoice, lastModel, noteDownload, notedDownload, setOpening } from "./choice";
 import { change, choiceOfStored, currentChoice, type Job, NOTHING_PENDING, state } from "./state";
 
-function begin(choice: Choice): void {
+async function begin(choice: Choice): Promise<void> {
   send({ type: "check" });
-  if (!server.value || state.value.pending) void proposeOrStored(choice);
-  else change({ inUse: choice });
+  const proposal = !server.value || state.value.pending ? proposeOrStored(choice) : change({ inUse: choice });
   void refreshLibrary();
+  await proposal;
+}
+
+/** A load that the worker's crash cut short goes on in the next worker. After a second crash the user decides. */
+function followCrashes(): void {
+  let wasLoading = false;
+  let crashes = 0;
+  on("ready", () => (crashes = 0));
+  on("error", ({ code }) => {
+    if (code !== "worker_crashed") return;
+    wasLoading = Boolean(state.value.job);
+    crashes++;
+    // Without an offer there is no Load button, whose click no worker would hear.
+    change({ ready: undefined, job: undefined, offer: undefined });
+  });
+  onRestart(async () => {
+    const [choice, resumes] = [currentChoice(state.value), wasLoading && crashes === 1];
+    await begin(choice);
+    const { offer, job, pending } = state.value;
+    if (resumes && offer && !job && pending?.model === choice.model) void load();
+  });
 }
 
 /** A choice that names a mirror and no model means the one that came from there before, if any did. */
@@ -94,8 +114,7 @@ export function followModels(): void {
     if (!pending && !ready) void proposeOrStored(inUse ?? firstChoice(), { awaited: true });
   });
 
-  on("error", ({ code }) => code === "worker_crashed" && change({ ready: undefined, job: undefined }));
-  onRestart(() => begin(currentChoice(state.value)));
+  followCrashes();
 
   addEventListener("online", () => {
     const { error, pending, awaited } = state.value;
@@ -105,5 +124,5 @@ export function followModels(): void {
   // Another tab may have added or deleted a model.
   document.addEventListener("visibilitychange", () => document.hidden || refreshLibrary());
 
-  begin(firstChoice());
+  void begin(firstChoice());
 }
