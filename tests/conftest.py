@@ -15,7 +15,6 @@ settings.load_profile("seeded")
 
 #: How a test or a fixture names a model whose weights come from the hub. A name with `-q4` is only a graph.
 _DOWNLOADED = re.compile(r"smollm2-135m(?!-q4)|\bTRAINED\b")
-_SLOW = tuple((ROOT / "tests/slow.txt").read_text(encoding="utf-8").splitlines())
 
 
 @pytest.fixture(scope="session")
@@ -37,11 +36,6 @@ def _needs_the_hub(item):
     functions = [item.function, *(used[name][-1].func for name in used if name != "models")]
     bodies = [inspect.getsource(function).partition("def ")[2] for function in functions]
     return any(map(_DOWNLOADED.search, [item.name, *bodies]))
-
-
-def pytest_itemcollected(item):
-    if item.nodeid.startswith(_SLOW):
-        item.add_marker(pytest.mark.slow)
 
 
 def pytest_collection_modifyitems(items):

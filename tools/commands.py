@@ -2,10 +2,10 @@
 
 import argparse
 import contextlib
-import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools import npm, site, typegen, wheels
+from tools import npm, site
 from tools.environment import (
     DIST,
     MODULES,
@@ -13,11 +13,13 @@ from tools.environment import (
     VENV_BIN,
     call,
     chromium,
-    ensure_node_modules,
     enter_venv,
     program,
 )
 from tools.static import StaticServer
+
+#: The tests of one file may share a page, so they stay in one process.
+_WHOLE_SUITE = ["-q", "-n", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
 
 
 def run(argv: list[str]) -> int:
@@ -50,6 +52,7 @@ def run(argv: list[str]) -> int:
             case "npm":
                 npm.write(options.folder)
             case "lint":
+                site.prepare()
                 _lint()
             case "test":
                 _test(rest)
@@ -79,26 +82,22 @@ def _serve(port: int, models: Path | None) -> None:
 
 
 def _lint() -> None:
-    ensure_node_modules()
-    typegen.write()
-    wheels.write()
-    os.environ["PYTHONPATH"] = str(ROOT / "py_worker")
     call(VENV_BIN / "ruff", "check", ".")
     call(VENV_BIN / "ruff", "format", "--check", ".")
     call(program("node"), MODULES / "@biomejs/biome/bin/biome", "check", "--error-on-warnings", ".")
     call(VENV_BIN / "mypy")
-    call(VENV_BIN / "lint-imports")
+    call(VENV_BIN / "lint-imports", PYTHONPATH=str(ROOT / "py_worker"))
     call(program("node"), MODULES / "typescript/bin/tsc")
 
 
 def _test(arguments: list[str]) -> None:
-    _lint()
-    site.build()
-    if chromium() is None:
-        call(VENV_BIN / "playwright", "install", "chromium")
-    call(
-        VENV_BIN / "python",
-        "-m",
-        "pytest",
-        *(arguments or ["-n", "2", "--dist", "loadfile", "--no-loadscope-reorder", "-q", "-m", "not slow"]),
-    )
+    site.prepare()
+    with ThreadPoolExecutor(1) as beside:
+        linting = beside.submit(_lint)
+        site.bundle()
+        if chromium() is None:
+            call(VENV_BIN / "playwright", "install", "chromium")
+        if not arguments:
+            call(program("node"), MODULES / "vitest/vitest.mjs", "run")
+        call(VENV_BIN / "python", "-m", "pytest", *(arguments or _WHOLE_SUITE))
+        linting.result()

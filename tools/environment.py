@@ -19,9 +19,9 @@ VENV_BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
 NODE_VERSIONS = "Node.js 20.19 or a later 20, or 22.12 or newer"
 
 
-def call(*command: str | Path) -> None:
-    """Runs a command in the checkout, and ends the build if it fails."""
-    if code := subprocess.call([str(part) for part in command], cwd=ROOT):
+def call(*command: str | Path, **variables: str) -> None:
+    """Runs a command in the checkout, with further environment variables. Ends the build if it fails."""
+    if code := subprocess.call([str(part) for part in command], cwd=ROOT, env=os.environ | variables):
         sys.exit(f"`{' '.join(Path(part).name for part in command[:4])}` failed with status {code}.")
 
 

@@ -4,7 +4,6 @@ import json
 import re
 from pathlib import Path
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.chat_page import ChatPage, counting
@@ -15,12 +14,6 @@ THOUGHT, ANSWER = counting("t", 60), counting("a", 60)
 MID_THOUGHT = {120: "hang"}
 ENDLESS = counting("t", 700)
 SCRIPTS = {"Count": f"{THOUGHT}</think>{ANSWER}", "Ramble": f"{ENDLESS}</think>Done", "": "Hm.</think>Hello"}
-
-
-@pytest.fixture
-def browser_context_args(browser_context_args):
-    """Storing the site for offline use only slows these tests."""
-    return {**browser_context_args, "service_workers": "block"}
 
 
 def last_reply(chat):

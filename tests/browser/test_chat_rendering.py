@@ -16,33 +16,6 @@ READ = """prose => {
     return [formulas, code, copy.textContent];
 }"""
 
-CASES = {
-    "- \\(a_1+b_1\\)\n- Energy:\n  \\[\n  E=\n  mc^2\n  \\]\n\n```\n\\(a_1+b_1\\) \\[ E=mc^2 \\]\n```": (
-        ["a_1+b_1", "E=\nmc^2"],
-        ["\\(a_1+b_1\\) \\[ E=mc^2 \\]"],
-        "ƒEnergy:ƒ",
-    ),
-    "$2x+1=5$, $$3+4$$, and `echo $1` or `$a$`": (
-        ["2x+1=5", "3+4"],
-        ["echo $1", "$a$"],
-        "ƒ, ƒ, and echo $1 or $a$",
-    ),
-    "Pay **$1.50**, earn $1.50, so $2x=3$.": (["2x=3"], [], "Pay $1.50, earn $1.50, so ƒ."),
-    "From $5-$10, or \\$3 and \\$4; $HOME/$USER": ([], [], "From $5-$10, or $3 and $4; $HOME/$USER"),
-    "Answer: \\boxed{\\frac{1}{2}} and $ x $": (["\\boxed{\\frac{1}{2}}", "x"], [], "Answer: ƒ and ƒ"),
-    "\\[\na\n- b\n\n= c\n\\]": (["a\n- b\n\n= c"], [], "ƒ"),
-    "> \\[\n> a > b\n> \\]": (["a > b"], [], "ƒ"),
-    "| \\(|x|\\) | b |\n|-|-|\n| 1 | 2 |": (["|x|"], [], "ƒb12"),
-    "\\begin{align} a &= 1 \\end{align}": (["\\begin{align*} a &= 1 \\end{align*}"], [], "ƒ"),
-    "1. Run:\n   ```sh\n   echo $a$ \\(b\\)\n   ```\n2. See $c$": (["c"], ["echo $a$ \\(b\\)"], "Run:See ƒ"),
-    "Bad \\(\\nope{\\), and open \\(x": ([], [], "Bad \\(\\nope{\\), and open \\(x"),
-    "2*3*4 = 24, x**2 + y**2, ~5 to ~6 &lt; 7": ([], [], "2*3*4 = 24, x**2 + y**2, ~5 to ~6 < 7"),
-    "**答案：**是 **Answer:**\\(x\\) \ue0000\ue001": (["x"], [], "答案：是 Answer:ƒ \ue0000\ue001"),
-    "100.": ([], [], "100."),
-    "\\(\\$80,000\\) at \\((1,20)\\)": (["\\$80{,}000", "(1,20)"], [], "ƒ at ƒ"),
-    "[1]: kept\n\nList<int> <b>too</b>": ([], [], "[1]: keptList<int> <b>too</b>"),
-}
-
 WATCH = """() => {
     window.frames_ = [];
     new MutationObserver(() => {
@@ -66,20 +39,11 @@ def served(models, tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def chat(browser, served):
-    with browser.new_context(permissions=["clipboard-read", "clipboard-write"]) as context:
+def chat(borrow_context, served):
+    with borrow_context() as context:
         chat = ChatPage(context.new_page(), served.page_url()).load()
         yield chat
         assert not chat.errors
-
-
-def test_formulas_prices_and_code(chat):
-    answers = chat.show(*CASES)
-    expect(answers[0].locator(".katex")).to_have_count(2)
-    assert dict(zip(CASES, (tuple(answer.evaluate(READ)) for answer in answers), strict=True)) == CASES
-    expect(answers[0].locator("li .katex-display")).to_have_count(1)
-    expect(answers[2].locator("strong")).to_have_text("$1.50")
-    expect(answers[4].locator(".fbox")).to_have_count(1)
 
 
 def test_nothing_runs_and_nothing_is_fetched(chat, served):

@@ -35,8 +35,8 @@ FED = """() => new Promise(resolve => {
 
 
 @pytest.fixture(scope="module")
-def shared(browser, models, tmp_path_factory):
-    with browser.new_context() as context:
+def shared(borrow_context, models, tmp_path_factory):
+    with borrow_context() as context:
         with Site(models, tmp_path_factory.mktemp("site")) as site:
             site.script(SCRIPTS)
             site.put("/engine.js", site.mounts["/engine.js"].read_text(encoding="utf-8") + SPY)
@@ -133,7 +133,7 @@ def test_a_check_that_runs_on_is_killed_and_the_model_is_not_held_up(chat):
     )
     expect(chat.reply).to_contain_text("Answer confirmed by Python")
     [checker] = workers(chat, "checker.js")
-    checker.evaluate("() => { self.onmessage = () => { for (;;); }; }")
+    checker.evaluate("() => { self.postMessage = () => { for (;;); }; }")
     with checker.expect_event("close", timeout=60_000):
         chat.bring(
             [{"role": "user", "content": "What is 2 + 4?"}, {"role": "assistant", "content": "\\boxed{6}"}]

@@ -74,7 +74,10 @@ def test_every_worker_starts_with_the_guard():
     assert [path.name for path in workers if "NetworkOff" not in path.read_text("utf-8")[:4000]] == []
 
 
-def test_the_hosts_are_those_contacted_the_switch_stops_all_and_erasing_leaves_nothing(context, site, models):
+def test_the_hosts_are_those_contacted_the_switch_stops_all_and_erasing_leaves_nothing(
+    new_context, site, models
+):
+    context = new_context()
     seen = []
     context.on("request", lambda request: seen.append(urlsplit(request.url).netloc))
     site.RequestHandlerClass = Redirecting

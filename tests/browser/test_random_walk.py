@@ -50,8 +50,13 @@ def press(locator, **options):
 class Walk:
     def __init__(self, context, url, seed):
         self.context, self.url, self.random = context, url, random.Random(seed)
-        self.tabs = [ChatPage(context.new_page(), url).load()]
+        self.tabs = [self.new_tab(url).load()]
         self.typed, self.sent = set(), Counter()
+
+    def new_tab(self, url):
+        page = self.context.new_page()
+        page.add_init_script(PATIENT_TOASTS)
+        return ChatPage(page, url)
 
     @property
     def tab(self):
@@ -129,14 +134,13 @@ class Walk:
     def other_tab(self):
         self.undo()
         if len(self.tabs) == 1:
-            self.tabs.append(ChatPage(self.context.new_page(), self.tab.page.url))
+            self.tabs.append(self.new_tab(self.tab.page.url))
         self.tabs.reverse()
         self.tab.page.bring_to_front()
 
 
 def test_a_random_walk_loses_nothing_and_sends_nothing_unasked(context, site):
     site.script(SCRIPTS, delay_ms=10)
-    context.add_init_script(PATIENT_TOASTS)
     walk = Walk(context, site.page_url(), int(os.environ.get("TABTHINK_SEED", "1")))
     actions = list(Counter(DECK).elements())
     walk.random.shuffle(actions)

@@ -30,13 +30,13 @@ COMPLETE = """(bodies) => Promise.all(bodies.map((body, requestId) => new Promis
 
 
 @pytest.fixture(scope="module")
-def worker(browser, models, tmp_path_factory):
+def worker(borrow_context, models, tmp_path_factory):
     """tiny-r1, with a template that leaves out the schema: random weights would only spend time reading it."""
     hub = tmp_path_factory.mktemp("hub")
     settings = shutil.copytree(models / TINY, hub / TINY) / "tokenizer_config.json"
     template = {"chat_template": "<｜User｜>{{ messages[-1].content }}<｜Assistant｜>"}
     settings.write_text(json.dumps(json.loads(settings.read_bytes()) | template))
-    with Site(hub, hub) as site, browser.new_context() as context:
+    with Site(hub, hub) as site, borrow_context() as context:
         worker = BareWorker(context.new_page(), site)
         worker.load(device="wasm")
         yield worker

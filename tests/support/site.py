@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import ClassVar
 
 from tests.support.scripted import TINY, token_bytes
 from tools.environment import DIST
@@ -18,8 +19,15 @@ class _Once(dict):
 class Site(StaticServer):
     """dist/ at `url`, and the models at `hub`. `mounts` may be added to."""
 
+    _used_ports: ClassVar = set()
+
     def __init__(self, models, scratch):
         super().__init__({})
+        # A port that came round again would bring an earlier test's storage with it.
+        while self.server_port in self._used_ports:
+            self.server_close()
+            super().__init__({})
+        self._used_ports.add(self.server_port)
         assert (DIST / "worker.js").exists(), "Run `python build.py` first."
         self.models, self.scratch, self.hub = models, scratch, self.url + "/hub"
         self.mounts = _Once({"/": DIST, "/hub/": models})

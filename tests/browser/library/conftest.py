@@ -12,6 +12,4 @@ def hub(models):
 @pytest.fixture
 def address(site, hub):
     """The page, set to take tiny-r1 from the faulty hub."""
-    # Storing the site takes time. `reseal` brings the service worker back.
-    site.mounts["/sw.js"] = site.scratch / "absent"
     return f"{site.url}/?model=local/tiny-r1&hub={hub.url}&device=wasm"

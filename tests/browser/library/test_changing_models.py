@@ -19,7 +19,7 @@ SCRIPTS = {"Ponder": f"{counting('t', 5000)}</think>Done", "": "Hm.</think>From 
 
 
 @pytest.fixture(scope="module")
-def shared(browser, models, tmp_path_factory):
+def shared(borrow_context, models, tmp_path_factory):
     """A page that has loaded local/tiny-r1, from a hub that has it under other names too."""
     folder = tmp_path_factory.mktemp("hub")
     for name in ("local/tiny-r1", "other/tiny-r1", "other/broken"):
@@ -28,7 +28,7 @@ def shared(browser, models, tmp_path_factory):
     with (
         Site(models, tmp_path_factory.mktemp("site")) as site,
         FaultyHub(folder) as hub,
-        browser.new_context() as context,
+        borrow_context() as context,
     ):
         site.script(SCRIPTS, delay_ms=10)
         with (page := context.new_page()).expect_worker() as started:

@@ -83,7 +83,6 @@ def test_a_bare_number_gets_a_plain_message_and_retry(page, site, address):
     chat.button("Load model").click()
     alert = page.get_by_role("alert")
     expect(alert).to_contain_text("The likely cause is too little memory")
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     alert.get_by_text("Details").click()
     alert.get_by_role("button", name="Copy").click()
     expect(alert.get_by_role("button", name="Copied")).to_be_visible()

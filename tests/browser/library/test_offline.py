@@ -107,7 +107,8 @@ def test_an_update_waits_for_the_reply_and_for_other_tabs_and_keeps_the_model(co
     assert hub.requests == []
 
 
-def test_a_visit_contacts_only_the_site_and_the_hub_and_sends_no_chat_text(context, site, hub, address):
+def test_a_visit_contacts_only_the_site_and_the_hub_and_sends_no_chat_text(new_context, site, hub, address):
+    context = new_context()
     secret = "zebrafinch"
     site.script({"": f"Hm.\n</think>\n\n![]({hub.url}/{secret}.png) $x^2$ {secret}\n\n```python\npass\n```"})
     reseal(site)
