@@ -39,11 +39,11 @@ MODELS = {
     "qwen2.5": ("Qwen-Qwen2.5-7B-Instruct", "<|im_start|> <|im_end|> <tool_call> </tool_call>"),
     "qwen3": ("Qwen-Qwen3-0.6B", _TAGGED),
     "qwen3.5": ("Qwen3.5-4B", _TAGGED),
-    # LFM3 writes its calls as this does.
     "qwen3-coder": ("Qwen3-Coder", _TAGGED),
     "minicpm5": ("openbmb-MiniCPM5-1B", f"{_CHATML} <function </function> <param </param>"),
     "lfm2.5": ("LFM2.5-8B-A1B", _LFM),
     "lfm2.5-instruct": ("LFM2.5-Instruct", _LFM),
+    "lfm3": ("LFM3", _TAGGED),
     "gemma4": (
         "google-gemma-4-31B-it",
         '<|turn> <turn|> <|think|> <|channel> <channel|> <|tool_call> <tool_call|> <|"|> <|tool_response>',

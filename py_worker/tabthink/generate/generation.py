@@ -143,7 +143,7 @@ class Generation(Listener):
     def close_thought(self, notice: Steered, *, forget: int = 0) -> None:
         """Lets the answer follow. The model is to `forget` so many of its last tokens; their text stays."""
         tokens, tags = self.sequence.tokens, self._prompter.tags
-        closing = self._prompter.vocabulary.encode(f"\n{tags.close}{tags.after_close}")
+        closing = self._prompter.vocabulary.encode(tags.before_close + tags.close + tags.after_close)
         self.sequence.replace(tokens[: len(tokens) - forget] + closing)
         self._enter("answering")
         self._closed_early = True
@@ -164,7 +164,11 @@ class Generation(Listener):
     @property
     def _went_on_thinking(self) -> bool:
         """Whether a closing tag here ends a thought that the model carried on with after `close_thought`."""
-        return self._retracts and self._closed_early and self.reply.content.endswith("\n")
+        return (
+            self._retracts
+            and self._closed_early
+            and self.reply.content.endswith(self._prompter.tags.before_close)
+        )
 
     def _add(self, piece: Piece) -> None:
         self.reply.add(piece)

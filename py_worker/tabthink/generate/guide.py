@@ -151,7 +151,7 @@ class Guide:
             self._json.unseen, self._json.mask = [token], None
         elif self._state == "thinking":
             if token in self._prompter.end_ids:
-                self._forced += self._encode(f"\n{self._prompter.tags.close}")
+                self._forced += self._encode(self._prompter.tags.before_close + self._prompter.tags.close)
                 return False
         elif self._state == "undecided":
             if token == self._prompter.open_id:

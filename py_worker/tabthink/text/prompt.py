@@ -27,17 +27,20 @@ _TAGS = 5
 
 @dataclass(slots=True, frozen=True)
 class ThoughtTags:
-    """The markers around a thought, each with the text that follows it."""
+    """The markers around a thought, with the text that the model is used to beside them."""
 
     open: str
     after_open: str
+    before_close: str
     close: str
     after_close: str
 
 
-_THINK = ThoughtTags(OPEN, "\n", CLOSE, "\n\n")
+_THINK = ThoughtTags(OPEN, "\n", "\n", CLOSE, "\n\n")
+#: LFM3's.
+_UNSPACED = ThoughtTags(OPEN, "", "", CLOSE, "")
 #: Gemma 4's.
-_CHANNEL = ThoughtTags("<|channel>", "thought\n", "<channel|>", "")
+_CHANNEL = ThoughtTags("<|channel>", "thought\n", "\n", "<channel|>", "")
 
 
 @dataclass(slots=True)
@@ -52,7 +55,8 @@ class Prompter:
     def __init__(self, config: Config, vocabulary: Vocabulary) -> None:
         self.vocabulary = vocabulary
         self._template = Template(config.template, config.special_tokens)
-        self.tags = tags = _CHANNEL if _CHANNEL.open in vocabulary.ids else _THINK
+        tags = _UNSPACED if OPEN + CLOSE in config.template else _THINK
+        self.tags = tags = _CHANNEL if _CHANNEL.open in vocabulary.ids else tags
         self.open_id, self.close_id = vocabulary.ids.get(tags.open), vocabulary.ids.get(tags.close)
         self.end_ids = config.end_ids | {vocabulary.ids.get(config.special_tokens.get("eos_token", ""), -1)}
         #: The one that ends a text which a grammar has led.

@@ -105,7 +105,7 @@ def test_every_system_message_reaches_the_model_with_the_tools_and_the_schema(mo
         assert [prompt.count(text) for text in ("Be brief.", "Use °C.", "Be kind.", shown)] == [1] * 4
 
 
-@pytest.mark.parametrize("model", ["smollm3", "qwen3", "qwen3.5", "minicpm5", "gemma4"])
+@pytest.mark.parametrize("model", ["smollm3", "qwen3", "qwen3.5", "minicpm5", "lfm3", "gemma4"])
 def test_with_the_switch_off_no_token_is_spent_on_a_thought(model):
     reply, _ = reply_of(prompter_of(model), [Message("user", "Hi")], "Hello", budget=0, limit=2)
     assert (reply.reasoning, reply.content, reply.notices) == ("", "He", [])
@@ -123,6 +123,16 @@ def test_with_the_switch_off_no_token_is_spent_on_a_thought(model):
 def test_the_thought_is_told_from_the_answer(model, written):
     reply, _ = reply_of(prompter_of(model), [Message("user", "Hi")], written)
     assert (reply.reasoning, reply.content) == ("thought of it", "Hello")
+
+
+@pytest.mark.parametrize("model", ["qwen3.5", "minicpm5", "lfm3"])
+def test_a_thought_that_is_closed_early_is_spaced_as_the_template_spaces_one(model):
+    prompter, asked = prompter_of(model), [Message("user", "Hi")]
+    _, generation = reply_of(prompter, asked, "HmYes", budget=2)
+    call = ToolCall("a", "note", "{}")
+    loop = [*asked, Message("assistant", "Yes", [call], reasoning="Hm"), Message("tool", "", call=call)]
+    rendered = text_of(prompter, prompter.render(loop, [Tool("note", "", {})]).ids)
+    assert text_of(prompter, generation.sequence.tokens).partition("Hi")[2].removesuffix("<end>") in rendered
 
 
 def test_gemmas_thought_is_closed_and_continued_with_its_own_markers():
@@ -191,7 +201,7 @@ SCHEMA = {
 
 
 @pytest.mark.parametrize(
-    "model", ["qwen3.5", "qwen3-coder", "minicpm5", "lfm2.5", "lfm2.5-instruct", "gemma4"]
+    "model", ["qwen3.5", "qwen3-coder", "minicpm5", "lfm2.5", "lfm2.5-instruct", "lfm3", "gemma4"]
 )
 def test_calls_are_read_as_the_template_writes_them(model):
     prompter = prompter_of(model)
