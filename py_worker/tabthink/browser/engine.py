@@ -1,10 +1,12 @@
 """The Engine port over dist/engine.js."""
 
 import asyncio
+import json
 import time
 from collections.abc import Awaitable, Sequence
 from typing import Any
 
+import tabthink_host as host
 from pyodide.ffi import to_js
 
 from tabthink.browser.link import Link
@@ -47,13 +49,11 @@ class BrowserEngine:
     async def open(self, files: Files, graph: bytes) -> None:
         """Fails if our kernels do not work on this device."""
         plan, started = self._plan, time.perf_counter()
+        options: dict[str, object] = {}
         if plan.kernels:
-            self._tuner = await Tuner.open(
-                files, plan, self._link.ask, self.trials, self.notes, self.batching_ready
-            )
-        opening = self._link.open(
-            files, graph, plan, self._device, **(self._tuner.options if self._tuner else {})
-        )
+            self._tuner = Tuner(files, plan, self._link.ask, self.trials, self.notes, self.batching_ready)
+            options = await self._tuner.prepare(json.loads(await host.device.probe()))
+        opening = self._link.open(files, graph, plan, self._device, **options)
         # These are asked for at once, so that the engine goes on to them while this thread parses the tokenizer.
         trials = {"sampler": self.trials.choose_sampler()} if self._device == "webgpu" else {}
         if plan.kernels and plan.kernels.reference:

@@ -10,8 +10,6 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-import tabthink_host as host
-
 from tabthink.browser.trials import Ask, Trials
 from tabthink.engine.plan import Kernel, KernelPlan, Plan
 from tabthink.errors import TabthinkError
@@ -42,48 +40,37 @@ class Tuner:
         self,
         files: Files,
         plan: Plan,
-        key: object,
         ask: Ask,
         trials: Trials,
         notes: dict[str, str],
         batches: Callable[[], Awaitable[bool]],
     ) -> None:
         assert plan.kernels
-        self._files, self._kernels, self._max_chunk, self._key = files, plan.kernels, plan.max_chunk, key
+        self._files, self._kernels, self._max_chunk = files, plan.kernels, plan.max_chunk
         self._ask, self._trials, self._notes, self._batches = ask, trials, notes, batches
         self._calls = 0
         self._latest: asyncio.Future[Any] | None = None
-        self._is_wanted = any(len(_rivals(kernel, 0)) > 1 for kernel in plan.kernels.kernels)
+        self._key: object = None
+        self._is_wanted = False
         self._task: asyncio.Task[None] | None = None
-        #: What the engine is to be opened with.
-        self.options: dict[str, object] = {}
 
-    @classmethod
-    async def open(
-        cls,
-        files: Files,
-        plan: Plan,
-        ask: Ask,
-        trials: Trials,
-        notes: dict[str, str],
-        batches: Callable[[], Awaitable[bool]],
-    ) -> "Tuner":
-        """Applies to the plan what was found on an earlier visit."""
-        assert plan.kernels
-        device = json.loads(await host.device.probe())
-        key = (
+    async def prepare(self, device: dict[str, Any]) -> dict[str, object]:
+        """Applies to the plan what was found on an earlier visit. Gives the options to open the engine with."""
+        kernels = self._kernels.kernels
+        self._key = (
             device["adapter"],
             device["maxBuffer"],
-            [(kernel.part, kernel.entry) for kernel in plan.kernels.kernels],
+            [(kernel.part, kernel.entry) for kernel in kernels],
         )
-        tuner = cls(files, plan, key, ask, trials, notes, batches)
-        tuner._is_wanted &= not device["software"]
-        if kept := await recall(files, "tuning", key):
-            tuning = decode(Tuning, json.loads(kept))
-            _put_first(plan.kernels, tuning)
-            tuner.options, tuner._is_wanted = {"chunkKind": tuning.chunk_kind}, False
-            notes["layouts"] = _described(tuning)
-        return tuner
+        if not (kept := await recall(self._files, "tuning", self._key)):
+            self._is_wanted = not device["software"] and any(
+                len(_rivals(kernel, 0)) > 1 for kernel in kernels
+            )
+            return {}
+        tuning = decode(Tuning, json.loads(kept))
+        _put_first(self._kernels, tuning)
+        self._notes["layouts"] = _described(tuning)
+        return {"chunkKind": tuning.chunk_kind}
 
     def note_work(self, answer: asyncio.Future[Any]) -> None:
         self._calls, self._latest = self._calls + 1, answer

@@ -12,6 +12,8 @@ MAX_ROWS = 16
 MAX_SLOTS = 16
 #: The most tokens in one pass of any engine.
 MAX_CHUNK = 2048
+#: The same for a model with windows, each of which needs room for a chunk beside its own tokens.
+MAX_WINDOW_CHUNK = 256
 
 
 @dataclass(slots=True)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from tabthink.library.footprint import Footprint
+from tabthink.library.footprint import Footprint, window_bytes
 from tabthink.library.variants import GRAPHS, Ask, Variant, gguf_type
 from tabthink.protocol.generation import Options
 from tabthink.protocol.loading import Use
@@ -64,11 +64,6 @@ def _gguf(file: str, size: int) -> dict[Variant, int]:
     return {Variant(file, gguf_type(file)): size}
 
 
-def _windows(layers: int, width: int, window: int) -> int:
-    """Keys and values in float16, for the window and for a chunk of the prompt."""
-    return layers * 4 * width * (window + 256)
-
-
 def _delta_states(layers: int, heads: int) -> int:
     """Of Qwen3.5: a matrix for each value head, and the last three tokens' queries, keys and values."""
     return layers * 4 * 128 * (heads * 128 + 3 * (heads + 32))
@@ -78,7 +73,9 @@ _APACHE, _LIQUID = "Apache 2.0", "LFM Open License 1.0"
 _R1_SAMPLING = Options(temperature=0.6, top_p=0.95)
 _QWEN3_5_SAMPLING = Options(temperature=1.0, top_p=0.95, top_k=20, presence_penalty=1.5)
 _GEMMA_SAMPLING = Options(temperature=1.0, top_p=0.95, top_k=64)
-_LFM3 = Counts(1_730_000_000, 128_000 * 2048, 6 * 2 * 512, 262_144, _windows(5, 512, 256) + 13 * 4 * 2048 * 6)
+_LFM3 = Counts(
+    1_730_000_000, 128_000 * 2048, 6 * 2 * 512, 262_144, 5 * window_bytes(512, 256) + 13 * 4 * 2048 * 6
+)
 
 R1 = Entry(
     "onnx-community/DeepSeek-R1-Distill-Qwen-1.5B-ONNX",
@@ -159,7 +156,7 @@ CATALOG = (
         _gguf("gemma-4-E4B_q4_0-it.gguf", 5_154_941_280),
         _GEMMA_SAMPLING,
         "general",
-        Counts(7_460_000_000, 262_144 * 2560, 4 * 2 * 1024, 131_072, _windows(20, 512, 512)),
+        Counts(7_460_000_000, 262_144 * 2560, 4 * 2 * 1024, 131_072, 20 * window_bytes(512, 512)),
         also=("google/gemma-4-E4B-it",),
     ),
     Entry(
@@ -189,7 +186,7 @@ CATALOG = (
         _gguf("gemma-4-E2B_q4_0-it.gguf", 3_349_516_256),
         _GEMMA_SAMPLING,
         "general",
-        Counts(4_630_000_000, 262_144 * 1536, 3 * 2 * 512, 131_072, _windows(12, 256, 512)),
+        Counts(4_630_000_000, 262_144 * 1536, 3 * 2 * 512, 131_072, 12 * window_bytes(256, 512)),
         also=("google/gemma-4-E2B-it",),
     ),
     Entry(

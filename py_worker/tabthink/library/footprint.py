@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from tabthink.backends.target import Target
+from tabthink.engine.port import MAX_WINDOW_CHUNK
 from tabthink.errors import TabthinkError
 from tabthink.library.sizes import in_words
 
@@ -15,6 +16,11 @@ HOW_TO_GET_WEBGPU = (
     "Use a current Chrome, Edge, Safari or Firefox with hardware acceleration on, "
     "or load a small model such as HuggingFaceTB/SmolLM2-360M-Instruct on the CPU."
 )
+
+
+def window_bytes(width: int, window: int) -> int:
+    """One layer's keys and values in float16, for its window and for a chunk of the prompt."""
+    return 4 * width * (window + MAX_WINDOW_CHUNK)
 
 
 @dataclass(slots=True, frozen=True)

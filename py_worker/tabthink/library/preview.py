@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 from tabthink.backends.compile import read_decoder
-from tabthink.backends.kernels.attention import WINDOW_CHUNK
 from tabthink.backends.onnx.products import loaded_bytes
 from tabthink.decoder.operations import Convolve, Decoder, DeltaRule, Embed, KeyValues
 from tabthink.families import decoder_of, from_gguf
@@ -11,7 +10,7 @@ from tabthink.formats.gguf.header import read_header
 from tabthink.formats.gguf.text import check_tokenizer
 from tabthink.formats.onnx.preview import preview as preview_graph
 from tabthink.formats.safetensors import read_entries, shards_of
-from tabthink.library.footprint import Footprint, Room
+from tabthink.library.footprint import Footprint, Room, window_bytes
 from tabthink.library.quantising import AsKept, recipe_for
 from tabthink.library.selection import Listing, Selection, lacking, no_template
 
@@ -58,7 +57,7 @@ def footprint_of(decoder: Decoder) -> Footprint:
         if isinstance(operation, KeyValues) and not operation.window:
             cached += 2 * operation.width
         elif isinstance(operation, KeyValues):
-            state += 4 * operation.width * (min(operation.window, decoder.context) + WINDOW_CHUNK)
+            state += window_bytes(operation.width, min(operation.window, decoder.context))
         elif isinstance(operation, Convolve):
             state += 4 * operation.width * (operation.taps - 1)
         elif isinstance(operation, DeltaRule):

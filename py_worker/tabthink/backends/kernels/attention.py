@@ -13,10 +13,8 @@ from tabthink.backends.kernels.launches import (
 )
 from tabthink.decoder.operations import Attend, KeyValues
 from tabthink.engine.plan import Kernel, Layout
-from tabthink.engine.port import PAGE
+from tabthink.engine.port import MAX_WINDOW_CHUNK, PAGE
 
-#: The most tokens in a pass of a model with windows, whose rings need room for that many besides the window.
-WINDOW_CHUNK = 256
 #: The most workgroups that share one query's pages in a step.
 _MOST_SPLITS = 128
 #: A step's workgroup takes its query heads in turn. So with few pages, it takes one or two, as long as that makes no
@@ -92,7 +90,7 @@ class AttentionLaunches:
     def _cache(self, cache: KeyValues) -> tuple[dict[str, str], dict[str, str]]:
         """The constants and the buffers of cache.wgsl."""
         plan, name = self._launches.plan, f"cache {self._caches.index(cache)}"
-        pages = math.ceil((cache.window + WINDOW_CHUNK if cache.window else self._context) / PAGE)
+        pages = math.ceil((cache.window + MAX_WINDOW_CHUNK if cache.window else self._context) / PAGE)
         page_bytes = 2 * PAGE * cache.width * (2 if self._half else 4)
         if cache.window:
             plan.states[name] = pages * page_bytes

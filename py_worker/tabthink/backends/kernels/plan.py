@@ -3,7 +3,6 @@
 import math
 
 from tabthink.backends.data import Data
-from tabthink.backends.kernels.attention import WINDOW_CHUNK
 from tabthink.backends.kernels.fusion import Group, fused_groups
 from tabthink.backends.kernels.launches import Launches, PassKind
 from tabthink.backends.kernels.passes import PassWriter
@@ -13,7 +12,7 @@ from tabthink.backends.target import Target
 from tabthink.decoder.operations import Decoder, Embed, KeyValues, Linear, Operation, in_order
 from tabthink.decoder.weights import Matrix, stacked
 from tabthink.engine.plan import REFERENCE_TOKENS, KernelPlan, Place, Plan, Reference
-from tabthink.engine.port import MAX_CHUNK, PAGE
+from tabthink.engine.port import MAX_CHUNK, MAX_WINDOW_CHUNK, PAGE
 
 #: The reference takes no more than this share of the layers, as the CPU is slow.
 _REFERENCE_SHARE = 1 / 5
@@ -40,7 +39,7 @@ def kernel_plan(decoder: Decoder, target: Target, groups: list[Group] | None = N
         made.passes[kind] = launches.made
     kv_heads, head_size = decoder.paged_shape
     longest = min(
-        WINDOW_CHUNK if any(cache.window for cache in decoder.caches) else MAX_CHUNK, decoder.context
+        MAX_WINDOW_CHUNK if any(cache.window for cache in decoder.caches) else MAX_CHUNK, decoder.context
     )
     plan = Plan(
         path="fast",
