@@ -8,8 +8,8 @@ import tomllib
 import zipfile
 from pathlib import Path
 
-from tools import licenses, typegen, wheels
-from tools.environment import MODULES, ROOT, call, ensure_node_modules, program
+from tools import licenses, site, typegen, wheels
+from tools.environment import MODULES, ROOT, call, program
 
 #: The groups of wheels that a model needs, and the parts of our own wheel that it does not.
 _GROUPS = ("boot", "graph", "embedding")
@@ -19,9 +19,7 @@ _TYPED = ("index", "types", "errors")
 
 def write(folder: Path) -> Path:
     """Gives the tarball, which it puts in `folder`."""
-    ensure_node_modules()
-    typegen.write()
-    wheels.write()
+    site.prepare()
     project = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
     folder.mkdir(parents=True, exist_ok=True)
     tarball = folder / f"tabthink-{project['version']}.tgz"

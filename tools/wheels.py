@@ -11,7 +11,6 @@ import shutil
 import sys
 import tempfile
 import zipfile
-from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -27,6 +26,7 @@ GROUPS = {
     "graph": ["protobuf==7.37.1"],
     "maths": ["sympy==1.14.0", "mpmath==1.3.0", "lark==1.3.1"],
     "documents": ["diff-match-patch==20241021"],
+    "checking": [],
     "embedding": [],
     "text": ["chardet==7.8.0"],
     "pdf": ["pypdfium2==5.16.0"],
@@ -44,18 +44,14 @@ OFFERED = ("matplotlib", "pandas")
 #: Wheels that come only with a compiled part, which is not used: any platform's will do.
 PLATFORMS = {"markupsafe": "manylinux2014_x86_64", "onnxruntime": "manylinux_2_28_x86_64"}
 PLATFORMS |= dict.fromkeys(["numpy", "pypdfium2"], "pyemscripten_2026_0_wasm32")
-#: Native only, given to the sandbox as text, or in a wheel of its own.
-NOT_AT_BOOT = {
-    "cli",
-    "native",
-    "server",
-    "site",
-    "__main__.py",
-    "sandbox",
-    "script.py",
-    "documents",
-    "embedding",
+#: Parts of our package that load with a group, and not with Python.
+OWN_PARTS = {
+    "documents": ("documents/",),
+    "embedding": ("embedding/",),
+    "checking": ("check/maths/", "check/answers/"),
 }
+#: Native only, or given to the sandbox as text.
+NOT_IN_A_WHEEL = ("cli/", "native/", "server/", "site/", "__main__.py", "sandbox/", "script.py")
 PYODIDE_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm"]
 ORT_BUILDS = {"jspi": ".jspi", "webgpu": ".asyncify", "wasm": ""}
 COMPILER = Path(__file__).with_name("compile.mjs")
@@ -74,9 +70,8 @@ def write() -> None:
 
     with tempfile.TemporaryDirectory() as scratch:
         sources = {group: [_download(pin) for pin in pins] for group, pins in GROUPS.items()}
-        sources["boot"].append(_own_wheel(Path(scratch), "tabthink", lambda part: part not in NOT_AT_BOOT))
-        for part in ("documents", "embedding"):
-            sources[part].append(_own_wheel(Path(scratch), f"tabthink_{part}", part.__eq__))
+        for group in "boot", *OWN_PARTS:
+            sources[group].append(_own_wheel(Path(scratch), group))
         sources["stdlib"] = [MODULES / "pyodide/python_stdlib.zip"]
         compiled = _compile([source for group in sources.values() for source in group])
     later = {source for group in LATER for source in sources[group]}
@@ -161,14 +156,21 @@ def _download(pin: str) -> Path:
     return next(folder.glob("*.whl"))
 
 
-def _own_wheel(folder: Path, project: str, takes: Callable[[str], bool]) -> Path:
-    """`takes` is asked about each name at the top of the package."""
+def _group_of(path: str) -> str | None:
+    """The group that a file of our package loads with."""
+    if path.startswith(NOT_IN_A_WHEEL) or path.endswith(".pyc"):
+        return None
+    return next((group for group, parts in OWN_PARTS.items() if path.startswith(parts)), "boot")
+
+
+def _own_wheel(folder: Path, group: str) -> Path:
+    project = "tabthink" if group == "boot" else f"tabthink_{group}"
     package = ROOT / "py_worker/tabthink"
     target = folder / f"{project}-0-py3-none-any.whl"
     entries = {
         path.relative_to(package.parent).as_posix(): path.read_bytes()
         for path in sorted(package.rglob("*"))
-        if path.is_file() and path.suffix != ".pyc" and takes(path.relative_to(package).parts[0])
+        if path.is_file() and _group_of(path.relative_to(package).as_posix()) == group
     }
     entries[f"{project}-0.dist-info/METADATA"] = (
         f"Metadata-Version: 2.1\nName: {project}\nVersion: 0\n".encode()

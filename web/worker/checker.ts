@@ -9,7 +9,7 @@ lambda request: json.dumps(dataclasses.astuple(check_answer(*json.loads(request)
 `;
 
 const started = startPython().then(async ({ pyodide, require }) => {
-  await require("maths");
+  await Promise.all([require("maths"), require("checking")]);
   return pyodide.runPython(CHECK) as (request: string) => string;
 });
 
