@@ -1,5 +1,6 @@
 import inspect
 import os
+import random
 import re
 
 import pytest
@@ -15,6 +16,12 @@ settings.load_profile("seeded")
 
 #: How a test or a fixture names a model whose weights come from the hub. A name with `-q4` is only a graph.
 _DOWNLOADED = re.compile(r"smollm2-135m(?!-q4)|\bTRAINED\b")
+
+
+@pytest.fixture(autouse=True)
+def _seeded():
+    """A reply without a seed takes one from `random`, and random weights may then draw the end token at any time."""
+    random.seed(0)
 
 
 @pytest.fixture(scope="session")
@@ -41,12 +48,26 @@ def _needs_the_hub(item):
 def pytest_collection_modifyitems(items):
     """Browser tests go last: once Playwright's event loop runs in a process, async tests cannot.
 
-    Of those, the slowest files go first, so that neither process is left to finish alone.
+    Of those, the slowest files go first, so that no process is left to finish alone.
     """
     if os.environ.get("TABTHINK_WITHOUT_HUB"):
         for item in filter(_needs_the_hub, items):
             item.add_marker(pytest.mark.skip(reason="Its model is a download from the hub."))
-    slowest = ("test_families.py", "test_webkit.py", "test_worker.py", "test_download.py", "test_devices.py")
+    slowest = [
+        f"test_{name}.py"
+        for name in (
+            "families",
+            "engine",
+            "worker",
+            "documents",
+            "kernels",
+            "webkit",
+            "formats",
+            "npm",
+            "firefox",
+            "package",
+        )
+    ]
     items.sort(
         key=lambda item: ("browser" in item.path.relative_to(ROOT).parts, item.path.name not in slowest)
     )

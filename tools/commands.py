@@ -18,8 +18,8 @@ from tools.environment import (
 )
 from tools.static import StaticServer
 
-#: The tests of one file may share a page, so they stay in one process.
-_WHOLE_SUITE = ["-q", "-n", "2", "--dist", "loadfile", "--no-loadscope-reorder"]
+#: Tests often wait, so three processes keep two cores busy. Those of one file may share a page, and stay together.
+_WHOLE_SUITE = ["-q", "-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
 
 
 def run(argv: list[str]) -> int:

@@ -12,6 +12,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.hub import FaultyHub
+from tests.support.manual import blocks
 from tests.support.replies import FRANCE
 from tests.support.scripted import TINY
 from tools.environment import MODULES, ROOT, program
@@ -121,7 +122,7 @@ ENGINE = """async ({ cdn, hub, model }) => {
         engine.chat.completions.create({ messages: [{ role: "user", content: "Hi" }], ...body }, options);
     const schema = { enum: ["é🙂"] };
     const held = await create({ response_format: { type: "json_schema", json_schema: { schema } }, thinking_budget: 1 });
-    const body = JSON.stringify({ input: "Hi", max_output_tokens: 2 });
+    const body = JSON.stringify({ input: "Hi", max_output_tokens: 2, temperature: 0 });
     const response = await engine.fetch("https://example.invalid/v1/responses", { method: "POST", body });
     const seen = {
         progress: progress.at(-1).progress,
@@ -151,6 +152,55 @@ def test_an_engine_holds_to_a_schema_refuses_aborts_and_unloads(page, cdn, model
         "aborted": "AbortError",
         "unloaded": [["TabthinkError", "engine_closed", None]] * 2,
     }
+
+
+#: Stands between an example and the package, and gives it the test's model in place of the default.
+WITH_MODEL = """import * as real from "/tabthink/index.js";
+export const createEngine = (options) => real.createEngine({ ...options, ...CHOICE });"""
+
+
+def run_example(page, site, code):
+    """Runs the code as a page's module, and gives the list of what it logs, which goes on growing."""
+    logged = []
+    page.on("console", lambda message: logged.append(message.text))
+    page.on("pageerror", lambda error: logged.append(error.message))
+    imports = json.dumps({"imports": {"tabthink": "/with-model.js"}})
+    site.put("/example.js", code)
+    scripts = f'<script type="importmap">{imports}</script><script type="module" src="example.js"></script>'
+    site.put("/example.html", f"<!doctype html><body>{scripts}")
+    page.goto(site.url + "/example.html")
+    return logged
+
+
+def eventually_logged(page, logged, text):
+    for _ in range(1200):
+        if any(text in line for line in logged):
+            return
+        page.wait_for_timeout(50)
+    pytest.fail(f"{text!r} is not in {logged}")
+
+
+def test_the_packages_examples_in_the_docs(page, site, package):
+    streaming, schema, *_ = blocks("js", "docs/package.md")
+    assert blocks("js", "README.md") == [streaming]
+    site.script({"Louvre": '</think>{"city": "Paris"}', "": "Hm.</think>It is 391."})
+    site.mounts |= {"/tabthink/": package, "/tabthink/files/engine.js.txt": site.mounts["/engine.js"]}
+    choice = json.dumps({"model": TINY, "hub": site.hub, "device": "wasm"})
+    site.put("/with-model.js", WITH_MODEL.replace("CHOICE", choice))
+    eventually_logged(page, run_example(page, site, streaming + schema), "Paris")
+    expect(page.locator("body")).to_have_text("It is 391.")
+
+
+def test_the_workers_examples_in_the_docs(page, site):
+    generate, fetch = blocks("js", "docs/worker.md")
+    site.script({"": "Hm.</think>7"})
+    choice = json.dumps({"model": TINY, "hub": site.hub, "device": "wasm"})
+    code = generate.replace('{ type: "load" }', f'{{ type: "load", data: {choice} }}')
+    then = 'worker.addEventListener("message", ({ data }) => {'
+    then += f'if (data.status === "complete") {{ {fetch} }} else if (data.requestId) console.log(JSON.stringify(data)); }});'
+    logged = run_example(page, site, code + then)
+    eventually_logged(page, logged, "answering 7")
+    eventually_logged(page, logged, "chat.completion.chunk")
 
 
 def test_the_package_is_typed(app):

@@ -189,6 +189,6 @@ def test_a_models_row_measures_it_and_keeps_the_result(page, site):
     shell.button(re.compile(r"Benchmark: [\d.]+ tokens")).click()
     expect(dialog).to_contain_text(figures)
     page.keyboard.press("Escape")
-    shell.configure({"Length": "3"})
+    shell.configure({"Length": "3", "Temperature": "0"})
     shell.ask("hi")
     assert shell.stored()[-1]["stats"]["tokens"] == 3

@@ -92,12 +92,10 @@ class WebKit(StaticServer):
         self.expressions.put(expression)
         return self.values.get(timeout=120)
 
-    def until(self, expression, seconds=180):
+    def until(self, expression, seconds=90):
         deadline = time.monotonic() + seconds
         while not (value := self.evaluate(expression)):
-            assert time.monotonic() < deadline, self.evaluate(
-                "errors + document.querySelector('main').textContent"
-            )
+            assert time.monotonic() < deadline, self.evaluate("errors + document.body.textContent")
             time.sleep(0.1)
         return value
 

@@ -60,7 +60,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise
     states = Counter(cell.state for row in table.rows for cell in row.cells or [])
     aside(
-        f"[{len(table.rows)} files: {states['found']} values found, {states['unquoted'] + states['unsupported']} "
+        f"[Of the cells: {states['found']} found, {states['unquoted'] + states['unsupported']} "
         f"unverified, {states['absent'] + states['unseen']} not found, {states['failed']} with no answer.]\n"
     )
     return 0

@@ -194,6 +194,19 @@ async def test_stop_does_not_wait_for_a_model_that_is_silent(question):
     assert clock() - began < 0.1
 
 
+@pytest.mark.parametrize("way", ["search", "all", "each", "compare"])
+@in_no_time
+async def test_long_work_on_files_lets_timers_run_and_so_hears_stop(monkeypatch, way):
+    """This clock, like a browser's worker, runs no timer while a task goes on with `sleep(0)`."""
+    monkeypatch.setattr("tabthink.documents.tasks._TURN", -1)
+    monkeypatch.setattr("tabthink.documents.tasks._turn_ends", 0)
+    books = [book("old.pdf", 300), book("new.pdf", 299)]
+    tab, chat, reader = await asked("Who was the keeper?", *books, reading={"way": way})
+    await asyncio.sleep(0.02)
+    await tab.do("stop", chat=chat)
+    assert (tab.messages[-1]["state"], reader.prompts) == ("interrupted", [])
+
+
 async def test_stop_ends_indexing_and_the_next_question_goes_on_with_it(monkeypatch):
     from tabthink.documents import index
 
