@@ -1,6 +1,7 @@
 """Writes the static site."""
 
 import os
+from concurrent.futures import ThreadPoolExecutor
 
 from tools import typegen, wheels
 from tools.environment import MODULES, call, ensure_node_modules, program
@@ -8,7 +9,10 @@ from tools.environment import MODULES, call, ensure_node_modules, program
 
 def prepare() -> None:
     """Writes what both the bundler and the type checker read."""
-    ensure_node_modules()
+    with ThreadPoolExecutor(1) as beside:
+        downloading = beside.submit(wheels.download_all)
+        ensure_node_modules()
+        downloading.result()
     typegen.write()
     wheels.write()
 

@@ -11,6 +11,7 @@ import shutil
 import sys
 import tempfile
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +58,19 @@ ORT_BUILDS = {"jspi": ".jspi", "webgpu": ".asyncify", "wasm": ""}
 COMPILER = Path(__file__).with_name("compile.mjs")
 
 
+def download_all() -> None:
+    """Several at a time, since pip mostly waits."""
+    pins = [RECOGNITION, *_for_their_notices(), *(pin for pins in GROUPS.values() for pin in pins)]
+    with ThreadPoolExecutor(6) as pool:
+        list(pool.map(_download, pins))
+
+
+def _for_their_notices() -> list[str]:
+    """Wheels that hold the licence texts which the npm packages of ONNX Runtime and Pyodide lack."""
+    runtime = json.loads((ROOT / "package.json").read_bytes())["dependencies"]["onnxruntime-web"]
+    return [f"onnxruntime=={runtime.rpartition('.')[0]}.0", "micropip==0.11.1"]
+
+
 def write() -> None:
     pyodide, ort = (f"runtime/{name}-{_version(name)}/" for name in ("pyodide", "onnxruntime-web"))
     ort_files = [f"ort.{build}.min.mjs" for build in ORT_BUILDS]
@@ -86,9 +100,8 @@ def write() -> None:
         (PUBLIC / path).parent.mkdir(parents=True, exist_ok=True)
         shutil.copyfile(source, PUBLIC / path)
     recognition = _write_recognition()
-    ort_release = _version("onnxruntime-web").rpartition(".")[0]
     pinned = [_download(pin) for pins in [*GROUPS.values(), [RECOGNITION]] for pin in pins]
-    licenses.write(pinned, _download(f"onnxruntime=={ort_release}.0"), _download("micropip==0.11.1"))
+    licenses.write(pinned, *map(_download, _for_their_notices()))
     groups = {group: [paths[source] for source in members] for group, members in sources.items()}
     lock = json.loads((MODULES / "pyodide/pyodide-lock.json").read_bytes())
     offered = json.dumps({name: list(_needed(name, lock["packages"]).values()) for name in OFFERED})

@@ -12,7 +12,7 @@ from tabthink.native.files import FolderFiles
 from tabthink.native.forward import Run, open_forward
 from tabthink.native.sampler import probabilities
 from tests.support.device import imitate
-from tests.support.engine import compiled, drive
+from tests.support.engine import compiled, drive, run_on_lavapipe
 
 
 class Script:
@@ -79,33 +79,39 @@ class Script:
         return self
 
 
-KERNELS = [{"op": "compile", "kind": "step", "rows": rows} for rows in (1, 2, 8)]
+def assert_tokens(answers, script):
+    assert len(set(script.expected)) > 5
+    assert [token for answer in answers if type(answer) is list for token in answer] == script.expected
+
+
+def test_our_kernels_give_the_native_engines_greedy_tokens_from_split_buffers(models):
+    path = models / "local/tiny-r1/onnx/model_q4f16.onnx"
+    script = Script(path, rows=16, pipelined=True).play()
+    compiling = [{"op": "compile", "kind": "step", "rows": rows} for rows in (1, 2, 8)]
+    program = compiled(path, "webgpu", max_buffer=100_000, kernels=True)
+    assert_tokens(run_on_lavapipe(path.parent, program, compiling + script.requests), script)
 
 
 @pytest.mark.parametrize(
     ("provider", "dtype", "options", "before"),
     [
         ("webgpu", "q4", {}, [{"op": "sample_on_cpu"}]),
-        ("webgpu", "q4f16", {"max_buffer": 100_000, "kernels": True}, KERNELS),
         ("webgpu", "q4f16", {"plain": True}, []),
         ("wasm", "q4", {}, []),
         ("wasm", "q4f16", {}, []),
         ("wasm", "q4", {"plain": True}, []),
     ],
-    ids=["runtime-fast", "kernels-split", "plain-widened", "wasm-fast", "wasm-fast-f16", "wasm-plain"],
+    ids=["runtime-fast", "plain-widened", "wasm-fast", "wasm-fast-f16", "wasm-plain"],
 )
 def test_greedy_tokens_equal_the_native_engines(page, site, models, provider, dtype, options, before):
     path = models / f"local/tiny-r1/onnx/model_{dtype}.onnx"
     runs = provider == "wasm" and not options
-    script = Script(path, rows=16 if before is KERNELS else 1, pipelined=before is KERNELS, runs=runs).play()
+    script = Script(path, rows=1, pipelined=False, runs=runs).play()
     if provider == "webgpu":
         # SwiftShader's subgroups have 4 lanes. An adapter may use its narrowest, whatever its widest is.
         imitate(page, site, subgroups=[4, 128])
     answers = drive(page, site, path, provider, before + script.requests, **options)
-    assert len(set(script.expected)) > 5
-    assert [
-        token for answer in answers[len(before) :] if type(answer) is list for token in answer
-    ] == script.expected
+    assert_tokens(answers[len(before) :], script)
 
 
 def write_lookup(path, rows):

@@ -116,6 +116,8 @@ class WebKit(StaticServer):
         }
         # The test ends before optimising Python's WebAssembly would pay.
         environment["JSC_useOMGJIT"] = "false"
+        # With no GPU, drawing through OpenGL would take a third of the test's time.
+        environment |= {"WEBKIT_DISABLE_COMPOSITING_MODE": "1", "WEBKIT_SKIA_ENABLE_CPU_RENDERING": "1"}
         command = [
             "xvfb-run",
             "--auto-servernum",
