@@ -3,6 +3,7 @@
 import datetime
 import io
 import random
+import random
 import re
 
 import openpyxl
@@ -119,12 +120,19 @@ def test_what_reads_two_ways_is_said_to():
         ("Item,Qty,Sum / Pen,3,7.5 / Ink,2,18 / ,Subtotal,25.5 / ,Tax,5.1 / ,Total,30.6", [[2, 5, 25.5]]),
         ("Name,Score / Ann,71 / Ben,64 / Cy,88 / Average,74.3 / Max,88", [[3, 223]]),
         ("Date,Text,Sum / 2026-01-03,A,-4.5 / 2026-01-04,B,10 / Closing balance,,105.5", [[2, 5.5]]),
+        # These have no labels at all.
+        ("Qty,Cost / 1,900 / 2,100 / 4,4000 / 7,5000", [[3, 7, 5000]]),
+        ("Lot,Cost / 1,917 / 2,134 / 3,4020 / ,5071", [[3, 6, 5071]]),
+        ("Step,Height / 1,10 / 2,20 / 3,30 / 4,45", [[4, 10, 105]]),
+        ("Price / 1.5 / 2.25 / 3.75", [[3, 7.5]]),
+        ("x,y / 1,1 / 2,4 / 3,9 / 4,16", [[4, 10, 30]]),
         # These only look like totals.
         ("Company,Revenue / Shell,300 / Total,250 / BP,200", [[3, 750]]),
         ("Company,Land,Revenue / Shell,UK,300 / BP,UK,200 / Total,France,400", [[3, 900]]),
         ("Month,Sales / Jan,100 / Feb,200 / Mar,300", [[3, 600]]),
         ("Fruit,Sold,Price / Apple,3,2.5 / Pear,7,4 / Apple,10,", [[3, 20, 6.5]]),
         # These only look like a header, units or remarks.
+        ("Year,Sold / 2020,2025 / 2021,1050 / 2022,900", [[3, 6063, 3975]]),
         ("Name,Maths,Art / Ann,absent,absent / Ben,71,64 / Cy,88,90", [[3, 159, 154]]),
         ("2026-01-03,Grocer,-42.10 / 2026-01-05,Salary,2000.00", [[2, 1957.9]]),
         (
@@ -152,6 +160,7 @@ def test_which_rows_are_data(lines, expected):
             "Line,Sum / Sales,700 / Fees,90 / Total in,790 / Rent,300 / Pay,110 / Total out,410 / Left,380",
             "row 8 (Left) subtracts",
         ),
+        ("Day,Paid / 2026-01-03,917 / 2026-01-09,134 / 2026-01-20,4020 / 2026-01-31,5071", "row 5"),
         ("a,b / x,1,250 / y,900 / z,80", "row 2 has more cells than the header"),
         ("Account,Checking / Payee,Amount / Grocer,-42 / Rent,-800", "its header may be row 1 or row 2"),
         ("Item,Cost / Rent,900 / Power,85 / Water,23 /  / Tax rate,0.2", "row 6 (Tax rate) stands apart"),
@@ -160,6 +169,19 @@ def test_which_rows_are_data(lines, expected):
 def test_an_unsure_layout_has_no_figures_and_says_why(lines, why):
     assert figures(lines) == [[]]
     assert why in profiles(lines)[0]
+
+
+def test_a_total_under_a_table_without_labels_is_never_counted_as_data():
+    dice, sure = random.Random(0), 0
+    for _ in range(200):
+        width, scale = dice.randint(1, 4), dice.choice([1, 50])
+        rows = [[scale * dice.randint(1, 40) for _ in range(width)] for _ in range(dice.choice([3, 4, 12]))]
+        sums = [sum(column) for column in zip(*rows, strict=True)]
+        lines = [["Red", "Green", "Blue", "Grey"][:width], *rows, *[sums] * dice.randrange(2)]
+        found = figures(" / ".join(",".join(map(str, line)) for line in lines))
+        assert found in ([[]], [[len(rows), *sums]]), lines
+        sure += found != [[]]
+    assert sure > 170
 
 
 def test_a_form_is_no_table():

@@ -52,7 +52,9 @@ class Looks:
         """Whether a row has a date, or is labelled in the same series as the `others`, as Part 3 after Part 2."""
         if any(kind_of(cell) == "date" for cell in self.rows[at].cells):
             return True
-        return series_of(self.rows[at]) in (series_of(self.rows[other]) for other in others[-20:])
+        # Where no row has a label, a total has none either.
+        series = series_of(self.rows[at])
+        return bool(series) and series in (series_of(self.rows[other]) for other in others[-20:])
 
     def is_described(self, at: int) -> bool:
         """A row with a second text, such as a town beside a name, is more like data."""

@@ -52,6 +52,8 @@ def has_values(rows: list[Row], at: int) -> bool:
         return len(valued) < 2 or not all(kind_of(below[column]) == "number" for column in valued)
     if not all(is_year(row[column]) for column in valued) or all(is_year(below[each]) for each in valued):
         return True
+    if any(_counts_years([each[column] for each in rows[at : at + 3]]) for column in valued):
+        return True
     steps = {int(row[right]) - int(row[left]) for left, right in pairwise(valued)}
     if steps - {0} and max(map(abs, steps)) <= 10:
         return False
@@ -60,6 +62,12 @@ def has_values(rows: list[Row], at: int) -> bool:
     merged = isinstance(first, Cell) and first.span > 1
     over_names = not any(map(is_value, below.cells)) and len(below.filled) > len(row.filled)
     return not (merged or words_over_numbers or over_names or (row.bold and not below.bold and on_top))
+
+
+def _counts_years(cells: list[str]) -> bool:
+    """Whether a column goes on as 2020, 2021, 2022 do. Then its first cell is data, whatever stands beside it."""
+    steps = (abs(int(lower) - int(upper)) for upper, lower in pairwise(cells))
+    return len(cells) > 2 and all(map(is_year, cells)) and max(steps) <= 10
 
 
 def _side_by_side(rows: list[Row]) -> list[list[Row]]:

@@ -175,12 +175,19 @@ class _Search:
             return "total" if extends and unlabelled and not match.differing else "data"
         if unlabelled and (match.chance < 0.1 or not match.differing):
             return "total"
-        if alike or (match.counts_up and not match.differing):
+        if alike:
+            # A closing row may have the statement's date, or the next number of a series.
+            closes = last and len(match.rows) > 2 and not match.differing and match.chance < _SURE
+            return "unsure" if closes else "data"
+        if match.counts_up and not match.differing:
             return "data"
         if match.differing:
             return "unsure" if match.chance < _SURE else "data"
         if (last and row.gap) or (lacked and match.chance <= _LIKELY):
             return "total"
+        # A bare list of three numbers is far more often data than two values and their total.
+        if len(match.rows) == 2 and len(row.filled) == 1:
+            return "data"
         # A total that has no subtotals stands in the last row, or seldom in the first.
         bare = last and not looks.is_described(at)
         if (match.chance < _SURE and at in (0, self._last)) or (
