@@ -120,6 +120,10 @@ def test_what_reads_two_ways_is_said_to():
         ("Item,Qty,Sum / Pen,3,7.5 / Ink,2,18 / ,Subtotal,25.5 / ,Tax,5.1 / ,Total,30.6", [[2, 5, 25.5]]),
         ("Name,Score / Ann,71 / Ben,64 / Cy,88 / Average,74.3 / Max,88", [[3, 223]]),
         ("Date,Text,Sum / 2026-01-03,A,-4.5 / 2026-01-04,B,10 / Closing balance,,105.5", [[2, 5.5]]),
+        (
+            "Item,Cost / Rent,900 / Power,85 / Water,23 / Brought forward,1008 / Phone,30 / Total,1038",
+            [[4, 1038]],
+        ),
         # These have no labels at all.
         ("Qty,Cost / 1,900 / 2,100 / 4,4000 / 7,5000", [[3, 7, 5000]]),
         ("Lot,Cost / 1,917 / 2,134 / 3,4020 / ,5071", [[3, 6, 5071]]),

@@ -95,7 +95,10 @@ class _Search:
         found = self._found
         if self._doubled:
             scan.totals.pop(self._last, None)
-        summed = scan.summed if scan.doubtful else set()
+        # A sum that a later total starts from may have been brought forward, so that total does not make it data.
+        firsts = {match.rows[0] for match in scan.totals.values()}
+        carried = {at for at in firsts if scan.doubtful.get(at) == "unsure"}
+        summed = scan.summed - carried if scan.doubtful else set()
         if doubtful := {at: verdict for at, verdict in scan.doubtful.items() if at not in summed}:
             # Subtotals that are each doubtful bear one another out, if together they account for every row.
             hoped = self._scan(order, certain=summed)
@@ -177,7 +180,7 @@ class _Search:
             return "total"
         if alike:
             # A closing row may have the statement's date, or the next number of a series.
-            closes = last and len(match.rows) > 2 and not match.differing and match.chance < _SURE
+            closes = last and len(match.rows) > 2 and not match.differing and match.chance <= _LIKELY
             return "unsure" if closes else "data"
         if match.counts_up and not match.differing:
             return "data"
