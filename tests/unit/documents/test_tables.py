@@ -3,7 +3,6 @@
 import datetime
 import io
 import random
-import random
 import re
 
 import openpyxl
@@ -20,12 +19,14 @@ def clean(text, encoding="utf-8"):
     return read_document("a.csv", text.encode(encoding))[1]["a.csv"].decode()
 
 
-def workbook(*rows, merged=()):
+def workbook(*rows, merged=(), hidden=()):
     book, file = openpyxl.Workbook(), io.BytesIO()
     for row in rows:
         book.active.append(row)
     for area in merged:
         book.active.merge_cells(area)
+    for number in hidden:
+        book.active.row_dimensions[number].hidden = True
     book.save(file)
     return file.getvalue()
 
@@ -242,6 +243,12 @@ def test_a_formula_tells_a_total_and_stands_for_a_value_that_was_not_saved():
     assert figures(data) == [[2, 30]]
     assert "- Twice: formula; 2 saved without a value" in profiles(data)[0]
     assert "Ink,20,=B3*2" in text("a.xlsx", data)
+
+
+def test_the_total_of_a_filtered_list_is_not_added_to_its_rows():
+    data = workbook(["Item", "Cost"], ["Ink", 100], ["Desk", 250], ["Pen", 37], ["Total", 137], hidden=[3])
+    assert figures(data) == [[]]
+    assert "row 5 (Total) may be the total of the rows that are not hidden" in profiles(data)[0]
 
 
 def test_merged_labels_and_a_header_of_two_rows():

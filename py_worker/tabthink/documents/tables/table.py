@@ -65,6 +65,8 @@ def table_of(frame: Frame, sheet: Sheet) -> Table:
     values = [Values.of(each, sheet.delimiter, mark) for each in cells]
     found = totals_of(rows, values, openings)
     doubt = frame.doubt or found.doubt or _overflow(frame, sheet) or _second_header(rows, values, places)
+    if not doubt and len(rows) - 1 in found.kept and any(row.number in sheet.hidden_rows for row in rows):
+        doubt = f"{rows[-1].name} may be the total of the rows that are not hidden"
     aside = found.totals | found.derived
     if not doubt and len(places) == 2:
         doubt = _afterthought([(row, at in openings) for at, row in enumerate(rows) if at not in aside])
