@@ -6,6 +6,7 @@ import json
 import os
 import queue
 import re
+import signal
 import subprocess
 import tempfile
 import time
@@ -105,10 +106,9 @@ class Host(StaticServer):
             figures.setdefault("errors", []).append(
                 f"{settings['scenario']} timed out, or the browser ended: {log.read_text()[-500:]}"
             )
-            return 0
+            return _renderer_peak(browser.pid)
         finally:
-            browser.terminate()
-            browser.wait()
+            _end(browser)
 
     def _next_report(self, browser: "subprocess.Popen[bytes]", deadline: float) -> Figures:
         while browser.poll() is None and time.monotonic() < deadline:
@@ -117,17 +117,33 @@ class Host(StaticServer):
         return self.reports.get_nowait()
 
 
+def _family_of(browser: int) -> list[Path]:
+    """The folders in /proc of a process and all that it has started, parents first."""
+    family = [Path("/proc", str(browser))]
+    for process in family:
+        with contextlib.suppress(OSError):
+            for children in process.glob("task/*/children"):
+                family += [Path("/proc", child) for child in children.read_text().split()]
+    return family
+
+
 def _renderer_peak(browser: int) -> float:
     """The highest resident size that a renderer under `browser` has had; 0 where there is no /proc."""
-    peak, waiting = 0.0, [Path("/proc", str(browser))]
-    for process in waiting:
-        try:
-            for children in process.glob("task/*/children"):
-                waiting += [Path("/proc", child) for child in children.read_text().split()]
+    peak = 0.0
+    for process in _family_of(browser):
+        with contextlib.suppress(OSError, IndexError):
             if b"--type=renderer" in (process / "cmdline").read_bytes():
-                peak = max(
-                    peak, int(re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0]) * 1024 / 1e6
-                )
-        except (OSError, IndexError):
-            continue
+                kilobytes = int(re.findall(r"VmHWM:\s*(\d+)", (process / "status").read_text())[0])
+                peak = max(peak, kilobytes * 1024 / 1e6)
     return peak
+
+
+def _end(browser: "subprocess.Popen[bytes]") -> None:
+    """Debian's headless shell is started by a script, which passes no signal on. The script ends when that does."""
+    started = _family_of(browser.pid)[1:]
+    with contextlib.suppress(OSError, IndexError):
+        if Path("/proc", str(browser.pid), "exe").resolve().name.endswith("sh"):
+            os.kill(int(started[0].name), signal.SIGTERM)
+            browser.wait()
+    browser.terminate()
+    browser.wait()

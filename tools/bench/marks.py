@@ -27,7 +27,7 @@ OFF, ON = "Go on, in octal.", "Go on, in order."
 PACE = """
 const cell = new Int32Array(new WebAssembly.Memory({ initial: 1, maximum: 1, shared: true }).buffer);
 const unpaced = pick;
-pick = () => (Atomics.wait(cell, 0, 0, self.stepMs ?? 0), unpaced());
+pick = (...given) => (Atomics.wait(cell, 0, 0, self.stepMs ?? 0), unpaced(...given));
 """
 #: Milliseconds from sending the message to the frame that shows its reply as ended.
 TIME_REPLY = """() => void (window.timed = new Promise(resolve => {
@@ -51,7 +51,7 @@ def _script() -> str:
         product = a * b + 110 * (count % WRONG_EVERY == 0)
         thinking = count <= EQUALITIES // 2
         parts.append(
-            f"So {a} × {b} = {product}.\n\n" if thinking else f"\\({a} \\times {b} = {product}\\)\n\n"
+            f"So {a} × {b} = {product}.\n\n" if thinking else f"So \\({a} \\times {b} = {product}\\).\n\n"
         )
     parts.insert(EQUALITIES // 2, "</think>")
     return "".join(parts)

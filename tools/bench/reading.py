@@ -57,12 +57,8 @@ def _timed(chat: Any, files: list[Path], questions: list[str]) -> dict[str, floa
     page, began = chat.page, time.monotonic()
     page.get_by_label("Attach files").set_input_files(files)
     # Playwright's locators work in the page's own thread, and would be counted among its long tasks.
-    page.wait_for_function(
-        "count => document.querySelectorAll('.attached .chip:not(:has(progress))').length === count",
-        arg=len(files),
-        polling=100,
-        timeout=600_000,
-    )
+    all_read = "() => document.querySelector('.attached:not(:has(progress))')"
+    page.wait_for_function(all_read, polling=100, timeout=600_000)
     read, tasks = time.monotonic() - began, page.evaluate("tasks")
     for question in questions:
         chat.ask(question)
