@@ -1,10 +1,12 @@
 """The page in WebKit, on the CPU: load, reply, reload, attach, and all of that again offline."""
 
 import json
+import warnings
 
 from tests.support.offline import reseal
 from tests.support.replies import ask, open_native
 from tests.support.scripted import TINY
+from tests.support.site import Site
 from tests.support.sync import wait
 from tests.support.webkit import WebKit
 
@@ -23,7 +25,26 @@ ATTACH = """(() => {
 THOUGHTS = "[...document.querySelectorAll('.thought')].map(each => each.textContent)"
 
 
-def test_load_reply_reload_attach_and_go_offline(site, models, tmp_path):
+#: Now and then, WebKitGTK 2.50 ends Python's WebAssembly with this, at no fixed place. No other browser does.
+TRAP = "Out of bounds memory access"
+
+
+def test_load_reply_reload_attach_and_go_offline(models, tmp_path_factory):
+    def attempt():
+        with Site(models, scratch := tmp_path_factory.mktemp("webkit")) as site:
+            visit(site, models, scratch)
+
+    try:
+        attempt()
+    except AssertionError as failure:
+        # The page goes on with a load by itself, but a reply that was cut short would wait for Continue.
+        if TRAP not in str(failure):
+            raise
+        warnings.warn(f"WebKit ended Python, so the test was run again: {failure}", stacklevel=1)
+        attempt()
+
+
+def visit(site, models, tmp_path):
     async def natively():
         return (
             await ask(await open_native(models / TINY), "the first", temperature=0, max_new_tokens=12)

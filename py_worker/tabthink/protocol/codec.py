@@ -1,4 +1,8 @@
-"""Dataclasses to and from JSON values, with errors that name the faulty field."""
+"""Dataclasses to and from JSON values, with errors that name the faulty field.
+
+msgspec cannot keep the published format, in which only a field that is None is left out, and null counts as absent. It
+writes nulls, or else leaves out every default, such as `tied: false`; and it refuses null for a field with a default.
+"""
 
 import sys
 from dataclasses import MISSING, fields, is_dataclass
