@@ -60,4 +60,4 @@ def context(borrow_context):
 @pytest.fixture
 def site(models, tmp_path):
     with Site(models, tmp_path) as server:
-        yield server
+        yield server.boot_from_snapshots()

@@ -11,7 +11,10 @@ SCRIPTS = {"Ponder": f"{counting('t', 5000)}</think>Done", "": "Hm.</think>Hello
 
 @pytest.fixture(scope="module")
 def shared(borrow_context, models, tmp_path_factory):
-    with Site(models, tmp_path_factory.mktemp("site")) as site, borrow_context() as context:
+    with (
+        Site(models, tmp_path_factory.mktemp("site")).boot_from_snapshots() as site,
+        borrow_context() as context,
+    ):
         site.script(SCRIPTS, delay_ms=10)
         chat = ChatPage(context.new_page(), site.page_url()).load()
         expect(chat.box).to_be_focused()

@@ -24,7 +24,10 @@ SCRIPTS = {
 
 @pytest.fixture(scope="module")
 def shared(borrow_context, models, tmp_path_factory):
-    with Site(models, tmp_path_factory.mktemp("site")) as site, borrow_context() as context:
+    with (
+        Site(models, tmp_path_factory.mktemp("site")).boot_from_snapshots() as site,
+        borrow_context() as context,
+    ):
         site.script(SCRIPTS, delay_ms=10)
         yield ChatPage(context.new_page(), site.page_url()).load()
 

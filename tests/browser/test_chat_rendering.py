@@ -30,7 +30,7 @@ WATCH = """() => {
 
 @pytest.fixture(scope="module")
 def served(models, tmp_path_factory):
-    with Site(models, tmp_path_factory.mktemp("site")) as site:
+    with Site(models, tmp_path_factory.mktemp("site")).boot_from_snapshots() as site:
         paragraphs = "\n\n".join(counting(f"p{number}w", 6) for number in range(90))
         growing = "Let \\(a_1+b_1\\) be $x^2$:\n\\[\n\\frac{1}{2}\n\\]\n"
         growing += "- so\n- on\n\n```python\nprint(1)\n```\n\nThus \\boxed{7}."

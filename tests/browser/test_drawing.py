@@ -10,7 +10,7 @@ from tests.support.stage import staged
 @pytest.fixture(scope="module")
 def chat(borrow_context, models, tmp_path_factory):
     with (
-        Site(models, tmp_path_factory.mktemp("site")) as site,
+        Site(models, tmp_path_factory.mktemp("site")).boot_from_snapshots() as site,
         borrow_context() as context,
     ):
         chat = staged(context.new_page(), site.page_url())

@@ -35,6 +35,7 @@ async def natively(models):
 
 @pytest.mark.parametrize("device", ["webgpu", "wasm"])
 def test_load_reply_and_reload(site, models, device):
+    site.boot_as_shipped()
     page = (site.mounts["/"] / "index.html").read_text(encoding="utf-8")
     site.put("/hook.js", HOOK)
     site.put("/hooked.html", page.replace("<script", '<script src="hook.js"></script><script', 1))

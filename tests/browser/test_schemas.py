@@ -36,7 +36,7 @@ def worker(borrow_context, models, tmp_path_factory):
     settings = shutil.copytree(models / TINY, hub / TINY) / "tokenizer_config.json"
     template = {"chat_template": "<｜User｜>{{ messages[-1].content }}<｜Assistant｜>"}
     settings.write_text(json.dumps(json.loads(settings.read_bytes()) | template))
-    with Site(hub, hub) as site, borrow_context() as context:
+    with Site(hub, hub).boot_from_snapshots() as site, borrow_context() as context:
         worker = BareWorker(context.new_page(), site)
         worker.load(device="wasm")
         yield worker

@@ -14,6 +14,7 @@ def _hash(file):
 
 def reseal(site):
     """Makes the files that `site.put` and `site.script` replaced part of the build. Call it after them."""
+    site.boot_as_shipped()
     worker = (DIST / "sw.js").read_text(encoding="utf-8")
     for path, file in site.mounts.items():
         if path != "/sw.js" and (built := DIST / path.lstrip("/")).is_file():

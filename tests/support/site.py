@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from typing import ClassVar
 
+from tests.support import snapshots
 from tests.support.scripted import TINY, token_bytes
 from tools.environment import DIST
 from tools.static import StaticServer
@@ -34,6 +35,15 @@ class Site(StaticServer):
         # Storing the whole site is slow, and only offline tests need it: `offline.reseal` brings it back.
         self.mounts["/sw.js"] = scratch / "absent"
         self.put("/blank.html", "<!doctype html><title>Blank</title>")
+
+    def boot_from_snapshots(self):
+        """For tests that are not about how Python starts. See snapshots.py."""
+        self.mounts |= snapshots.mounts()
+        return self
+
+    def boot_as_shipped(self):
+        for path in [path for path in self.mounts if path.endswith(("/pyodide.mjs", "/snapshots/"))]:
+            del self.mounts[path]
 
     def put(self, path, text):
         """Serves `text` at `path`."""

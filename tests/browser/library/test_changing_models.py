@@ -26,7 +26,7 @@ def shared(borrow_context, models, tmp_path_factory):
         shutil.copytree(models / "local/tiny-r1", folder / name)
     (folder / "other/broken/tokenizer.json").write_text("{}")
     with (
-        Site(models, tmp_path_factory.mktemp("site")) as site,
+        Site(models, tmp_path_factory.mktemp("site")).boot_from_snapshots() as site,
         FaultyHub(folder) as hub,
         borrow_context() as context,
     ):
