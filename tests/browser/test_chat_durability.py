@@ -20,11 +20,6 @@ def last_reply(chat):
     return max(chat.stored(), key=lambda message: (message["created"], message["id"]))
 
 
-def until(chat, condition):
-    while not condition():
-        chat.page.wait_for_timeout(50)
-
-
 def test_replies_outlive_the_view_and_run_together(page, site):
     site.script(SCRIPTS, delay_ms=20)
     chat = ChatPage(page, site.page_url()).load()
@@ -62,7 +57,7 @@ def test_reload_in_mid_thought_and_continue(page, site):
     site.script(SCRIPTS, faults=MID_THOUGHT)
     chat = ChatPage(page, site.page_url()).load()
     chat.send("Count")
-    until(chat, lambda: last_reply(chat)["stats"]["tokens"] >= 115)
+    chat.until(lambda: last_reply(chat)["stats"]["tokens"] >= 115)
     chat.box.fill("A draft")
     page.reload()
 
@@ -162,7 +157,7 @@ def test_a_failed_save_and_a_crashed_worker(page, site):
     assert [message["content"] for message in chat.stored()] == ["Hi", "Hello"]
 
     chat.send("Count")
-    until(chat, lambda: last_reply(chat).get("reasoning"))
+    chat.until(lambda: last_reply(chat).get("reasoning"))
     python_worker(page).evaluate(
         "postMessage({status: 'error', code: 'worker_crashed', data: 'Python stopped.'})"
     )

@@ -11,6 +11,7 @@ import zipfile
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.chat_page import until
 from tests.support.hub import FaultyHub
 from tests.support.manual import blocks
 from tests.support.replies import FRANCE
@@ -173,11 +174,7 @@ def run_example(page, site, code):
 
 
 def eventually_logged(page, logged, text):
-    for _ in range(1200):
-        if any(text in line for line in logged):
-            return
-        page.wait_for_timeout(50)
-    pytest.fail(f"{text!r} is not in {logged}")
+    until(page, lambda: any(text in line for line in logged), logged)
 
 
 def test_the_packages_examples_in_the_docs(page, site, package):

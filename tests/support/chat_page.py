@@ -23,6 +23,14 @@ def counting(stem, count):
     return " ".join(f"{stem}{number}" for number in range(count))
 
 
+def until(page, condition, seen=None):
+    """Waits a minute at most, while the page's events are delivered. A failure shows `seen`."""
+    deadline = time.monotonic() + 60
+    while not condition():
+        assert time.monotonic() < deadline, seen
+        page.wait_for_timeout(50)
+
+
 class ChatPage:
     def __init__(self, page, url):
         self.page = page
@@ -63,10 +71,7 @@ class ChatPage:
         expect(self.button("Regenerate")).to_be_enabled()
 
     def until(self, condition):
-        deadline = time.monotonic() + 60
-        while not condition():
-            assert time.monotonic() < deadline
-            self.page.wait_for_timeout(50)
+        until(self.page, condition)
 
     def new_chat(self):
         self.button("New chat").click()

@@ -39,10 +39,6 @@
     /** Replaces the last reply of the chat in view with a new one. */
     begin(text, state = "running", slips = []) {
       [id, stage.text] = [id + 1, text];
-      return stage.become(state, slips);
-    },
-
-    become(state, slips = []) {
       const last = base.steps.at(-1);
       const message = { ...last.message, id, content: stage.text, state, check: { rules: 1, slips } };
       return say({ ...base, steps: [...base.steps.slice(0, -1), { ...last, message }] });
