@@ -55,6 +55,7 @@ def test_chunks_and_then_rows_of_two_slots(tmp_path, monkeypatch, shape, mix, ch
 
     # From here on the model counts as a large one: a float16 cache, 8-bit activations and the usual layouts.
     monkeypatch.setattr("tabthink.decoder.operations.TINY", 0)
+    monkeypatch.setattr("tabthink.backends.kernels.products.LARGE", 150_000)
     requests = [
         {"op": "grow", "pages": 11},
         {"op": "arrange", "slot": 3, "pages": [*range(10, 0, -1)], "source": 3, "length": 0},
@@ -73,6 +74,35 @@ def test_chunks_and_then_rows_of_two_slots(tmp_path, monkeypatch, shape, mix, ch
     *_, first, _, last = run_on_lavapipe(tmp_path, program, requests, chunkKind="rounded chunk")
     assert 1e-4 < max(error(np.array(first), expected[0]), error(np.array(last), expected[-1])) < 0.03
     assert error(np.array(last), expected[0]) > 0.2
+
+
+@pytest.mark.parametrize("model", ["all-types", "qwen2-16-heads-zeros-16"])
+def test_rounded_steps_give_the_logits_of_steps_in_floats(tmp_path, monkeypatch, model):
+    if not (path := FIXTURES / model / "model.gguf").exists():
+        onnx.save(exported(model)[0], path := tmp_path / "model.onnx")
+    monkeypatch.setattr("tabthink.decoder.operations.TINY", 0)
+    monkeypatch.setattr("tabthink.backends.kernels.products.LARGE", 0)
+    program = compiled(path, "webgpu", kernels=True)
+
+    def logits(kind, rows):
+        requests = [
+            {"op": "grow", "pages": 1},
+            {"op": "arrange", "slot": 0, "pages": [0], "source": 0, "length": 0},
+            {"op": "sample_on_cpu"},
+            {"op": "compile", "kind": "step", "rows": rows},
+        ]
+        for first in range(0, 2 + rows, rows):
+            requests.append(
+                {"op": "step", "rows": [Row(0, at, 5 + at, Draw()) for at in range(first, first + rows)]}
+            )
+        return np.array(
+            run_on_lavapipe(path.parent, program, [*requests, {"op": "logits"}], chunkKind=kind)[-1]
+        )
+
+    in_floats = logits("chunk", 2)
+    # One row is rounded by the product itself, and two by a launch before it.
+    for rows in (1, 2):
+        assert 0 < error(logits("rounded chunk", rows), in_floats) < 2e-3
 
 
 def test_every_operation_has_a_plain_kernel():

@@ -32,8 +32,8 @@ OURS = (
     "forks",
     "soak",
 )
-#: These run only when they are named, since `--model` must be a trained one.
-ON_REQUEST = ("tool",)
+#: These run only when they are named: `tool` needs a trained `--model`, and `tuning` a real GPU.
+ON_REQUEST = ("tool", "tuning")
 TRAINED = "local/smollm2-135m"
 NEED_TRAINED = ("answers", "among", "guessing")
 ESSAYS = [
@@ -146,7 +146,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         as_peer = {"peer": True, "tokens": options.peer_tokens, "choice": choice | session}
         lacking = () if expected else ("answers",) if native.parent.exists() else NEED_TRAINED
         for scenario in (
-            name for name in BOTH + ON_REQUEST + OURS if name in options.only and name not in lacking
+            name for name in BOTH + OURS + ON_REQUEST if name in options.only and name not in lacking
         ):
             for side in ("ours", "peer") if scenario in BOTH and not options.no_peer else ("ours",):
                 extra = as_peer if side == "peer" else {}

@@ -103,5 +103,5 @@ def table(ours: Figures, peer: Figures) -> str:
             f"({min(gains):.2f} to {max(gains):.2f}). {same} of {len(pairs)} replies are the same; any other parts at "
             f"tokens whose log-probabilities are at most {max(pair['gap'] for pair in pairs):.2f} apart.",
         ]
-    lines += [f"\n{name}: {ours[name]}" for name in ("plain", "tool", "soak") if name in ours]
+    lines += [f"\n{name}: {ours[name]}" for name in ("plain", "tool", "soak", "tuning") if name in ours]
     return "\n".join(lines)

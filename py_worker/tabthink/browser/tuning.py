@@ -82,10 +82,11 @@ class Tuner:
         with suppress(TabthinkError):
             await self._idle()
             tuning, usual_kind = Tuning(), self._trials.chunk_kind
-            tuning.layouts += await self._tune_pass("step", 1)
-            if await self._batches():
-                tuning.layouts += await self._tune_pass("step", _BATCH)
             tuning.chunk_kind, rows = await self._quicker_chunk()
+            step_kind = tuning.chunk_kind.replace("chunk", "step")
+            tuning.layouts += await self._tune_pass(step_kind, 1)
+            if await self._batches():
+                tuning.layouts += await self._tune_pass(step_kind, _BATCH)
             tuning.layouts += await self._tune_pass(tuning.chunk_kind, rows)
             await self._idle()
             if not await self._trials.adopt(
@@ -107,7 +108,8 @@ class Tuner:
         for index, launches in self._products(kind).items():
             usual, *others = _rivals(self._kernels.kernels[index], 1 if rows == 1 else 0)
             # A step's launches are all timed, so that the weights come from memory and not from the GPU's cache.
-            launches = launches if kind == "step" else launches[:1]
+            launches = launches if kind.endswith("step") else launches[:1]
+            await self._ask({"op": "compile_layout", "kernel": index, "layout": usual})
             shares = {usual: 1 - _LEAST_GAIN}
             for layout in others:
                 if not await self._ask({"op": "compile_layout", "kernel": index, "layout": layout}):

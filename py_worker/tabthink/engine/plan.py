@@ -116,12 +116,14 @@ class Layout:
 
     #: The rows of a pass that one workgroup takes.
     rows: int
-    #: Workgroups in y.
+    #: Workgroups in y. With 0, passes of these rows skip the launch.
     across: int
     constants: dict[str, str] = field(default_factory=dict)
     #: It is meant for passes of up to so many rows. 0 stands for any more than the other layouts are meant for.
     #: In a kernel that works `per_page`, a row counts once for each workgroup in z.
     most_rows: int = 0
+    #: Files that follow the kernel's own.
+    sources: list[str] = field(default_factory=list)
 
 
 @dataclass(slots=True)
@@ -147,6 +149,8 @@ class Launch:
     kernel: int
     #: The name of a buffer for each of the kernel's variables.
     buffers: dict[str, str]
+    #: The byte of its buffer at which a variable starts, where that is not 0.
+    offsets: dict[str, int] = field(default_factory=dict)
 
 
 @dataclass(slots=True)
@@ -173,8 +177,8 @@ class KernelPlan:
     """A model as launches of Tabthink's own WebGPU kernels."""
 
     kernels: list[Kernel]
-    #: The launches of each kind of pass. A `step` gives logits. A `chunk` of a prompt only fills the caches, as does
-    #: a `rounded chunk`, which rounds activations to 8 bits. Not every model has that one.
+    #: The launches of each kind of pass. A `step` gives logits. A `chunk` of a prompt only fills the caches.
+    #: A `rounded step` and a `rounded chunk` round activations, to 16 and to 8 bits. Not every model has those two.
     passes: dict[str, list[Launch]]
     #: Buffers, with their bytes for each row of any pass; for each row of a step; for each page; and for each slot.
     scratch: dict[str, int]

@@ -1,5 +1,5 @@
 // The speed of the whole app.
-import { gpuMemory, median, report, words } from "./driver.js";
+import { gpuMemory, median, now, report, sleep, words } from "./driver.js";
 import { Shell } from "./shell.js";
 
 export const scenarios = {
@@ -25,6 +25,27 @@ export const scenarios = {
     turns.push({ role: "assistant", tool_calls: toolCalls }, { role: "tool", content: '{"celsius": -13}' });
     const answer = toolCalls && (await driver.ask({ type: "generate", data: turns, options }, "complete"));
     await report({ tool: { decode: ready.notes.decode, output, toolCalls, answer: answer?.output } });
+  },
+
+  /** How long the device takes to time its layouts, and the speeds before and after. */
+  async tuning(settings) {
+    const shell = await Shell.open(settings);
+    const speeds = async () => {
+      const runs = [];
+      for (let run = 0; run < settings.runs; run++) {
+        await shell.show();
+        runs.push(await shell.ask(words(2043, Math.round(now())), settings.tokens));
+      }
+      return { tps: median(runs.map(({ tps }) => tps)), first: median(runs.map(({ first }) => first)) };
+    };
+    const [before, started] = [await speeds(), now()];
+    let { notes } = shell.ready;
+    while (!notes.layouts) {
+      await sleep(1000);
+      ({ notes } = await shell.driver.ask({ type: "load", data: settings.choice }, "ready"));
+    }
+    const seconds = (now() - started) / 1000;
+    await report({ tuning: { before, seconds, layouts: notes.layouts, after: await speeds() } });
   },
 
   async app(settings) {

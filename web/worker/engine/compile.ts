@@ -50,7 +50,15 @@ export async function compileKernel(
 }
 
 /** Binds a buffer to each variable, by its name. */
-export function bindByName(gpu: GPUDevice, { pipeline, bindings }: Compiled, buffers: [string, GPUBuffer][]) {
-  const entries = buffers.map(([name, buffer]) => ({ binding: bindings[name], resource: { buffer } }));
+export function bindByName(
+  gpu: GPUDevice,
+  { pipeline, bindings }: Compiled,
+  buffers: [string, GPUBuffer][],
+  offsets: Record<string, number> = {},
+) {
+  const entries = buffers.map(([name, buffer]) => ({
+    binding: bindings[name],
+    resource: { buffer, offset: offsets[name] },
+  }));
   return gpu.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
 }

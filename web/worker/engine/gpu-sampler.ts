@@ -45,7 +45,7 @@ export class GpuSampler {
     this.rows = uniform(gpu, ROWS_BYTES);
     this.picked = storage(gpu, 4 * (MAX_SLOTS + 1));
     this.reported = storage(gpu, 4 * MAX_ROWS);
-    this.scratch = [storage(gpu, 16 * BLOCK * MAX_ROWS), storage(gpu, 16 * BLOCK * MAX_ROWS)];
+    this.scratch = [storage(gpu, 20 * BLOCK * MAX_ROWS), storage(gpu, 16 * BLOCK * MAX_ROWS)];
     this.masks = storage(gpu, 4 + (MAX_ROWS * BLOCK * BLOCK) / 8);
     const read = "read-only-storage";
     const kinds = ["uniform", read, "storage", "storage", "storage", "storage", read] as const;

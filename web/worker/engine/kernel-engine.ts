@@ -81,9 +81,14 @@ export class KernelEngine implements Engine {
     return engine;
   }
 
-  /** Rejects if the device refuses a kernel. */
+  /** A device that reads prompts with packed products uses them for its steps too. */
+  get stepKind(): string {
+    return this.chunkKind === "chunk" ? "step" : "rounded step";
+  }
+
+  /** Rejects if the device refuses a kernel. The kind "step" stands for `stepKind`. */
   compile(kind: string, rows: number): Promise<void> {
-    return this.passes.compile(this.kernels.passes[kind], rows);
+    return this.passes.compile(this.kernels.passes[kind === "step" ? this.stepKind : kind], rows);
   }
 
   grow(pages: number): Promise<boolean> {
@@ -147,7 +152,7 @@ export class KernelEngine implements Engine {
   }
 
   /** A step, or only the given launches of it, yet to be submitted. */
-  encodeStep(rows: Row[], launches: Launch[] = this.kernels.passes.step): GPUCommandEncoder {
+  encodeStep(rows: Row[], launches: Launch[] = this.kernels.passes[this.stepKind]): GPUCommandEncoder {
     return this.passes.encode(launches, this.setStep(rows));
   }
 

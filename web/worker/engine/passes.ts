@@ -43,14 +43,17 @@ export class Passes {
     const compiling = [...new Set(launches.map(({ kernel }) => kernel))].flatMap((index) => {
       const kernel = this.plan.kernels[index];
       const layouts = kernel.perPage ? this.chosen[index] : [this.layoutFor(index, rows)];
-      return layouts.map((layout) => this.compileLayout(kernel, layout));
+      return layouts.filter(({ across }) => across).map((layout) => this.compileLayout(kernel, layout));
     });
     await Promise.all(compiling);
   }
 
   compileLayout({ sources, entry, constants }: Kernel, layout: Layout): Promise<void> {
     const compile = async () => {
-      const compiled = await compileKernel(this.gpu, sources, entry, { ...constants, ...layout.constants });
+      const compiled = await compileKernel(this.gpu, [...sources, ...(layout.sources ?? [])], entry, {
+        ...constants,
+        ...layout.constants,
+      });
       this.ready.set(layout, { ...compiled, groups: new Map() });
     };
     if (!this.compiling.has(layout)) this.compiling.set(layout, compile());
@@ -74,6 +77,7 @@ export class Passes {
       const { down, perPage } = this.plan.kernels[launch.kernel];
       const depth = perPage ? Math.min(down, pages) : down;
       const layout = this.layoutFor(launch.kernel, perPage ? asRows * depth : asRows);
+      if (!layout.across) continue;
       const ready = this.ready.get(layout) as Ready;
       pass.setPipeline(ready.pipeline);
       pass.setBindGroup(0, ready.groups.get(launch) ?? this.bind(ready, launch));
@@ -93,6 +97,7 @@ export class Passes {
       this.gpu,
       ready,
       named.map(([variable, name]) => [variable, this.buffers.get(name) as GPUBuffer]),
+      launch.offsets,
     );
     ready.groups.set(launch, group);
     return group;

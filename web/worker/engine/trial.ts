@@ -29,7 +29,7 @@ function distance(values: Float32Array, reference: Float32Array): number {
  * large tiles, and by a step after a chunk. Rejects if a kernel does not compile.
  */
 export async function streams(engine: KernelEngine): Promise<number[][]> {
-  const { gpu, passes, kernels, chunkKind } = engine;
+  const { gpu, passes, kernels, chunkKind, stepKind } = engine;
   const { plan, places } = kernels.reference as Reference;
   const [last, width] = [REFERENCE_TOKENS - 1, plan.vocabulary];
   const upTo = (kind: string) => kernels.passes[kind].slice(0, places[kind]?.launches);
@@ -45,10 +45,10 @@ export async function streams(engine: KernelEngine): Promise<number[][]> {
     found.push([...(await engine.take(places[chunkKind].buffer, REFERENCE_TOKENS, width))[last]]);
   }
   await Promise.all([chunk(last, 1), engine.compile("step", 1)]);
-  gpu.queue.submit([engine.encodeStep([rowAt(last)], upTo("step")).finish()]);
-  const [stream] = await engine.take(places.step.buffer, 1, width);
+  gpu.queue.submit([engine.encodeStep([rowAt(last)], upTo(stepKind)).finish()]);
+  const [stream] = await engine.take(places[stepKind].buffer, 1, width);
   const placeOf = (at: number) => (at % 4) + 4 * (((at >> 2) % 8) * (width / 32) + (at >> 5));
-  return [...found, counting(width).map((at) => stream[places.step.interleaved ? placeOf(at) : at])];
+  return [...found, counting(width).map((at) => stream[places[stepKind].interleaved ? placeOf(at) : at])];
 }
 
 /** Steps through a few tokens, so many rows at a time: the seconds of a step, and how far it is from the first way's. */
@@ -57,6 +57,7 @@ export async function compareWidths(engine: KernelEngine, widths: number[]) {
   const results = [];
   let reference: Float32Array[] | undefined;
   for (const width of widths) {
+    await engine.compile("step", width);
     const logits: Float32Array[] = [];
     for (let start = 0; start < rows.length; start += width) {
       engine.gpu.queue.submit([engine.encodeStep(rows.slice(start, start + width)).finish()]);
@@ -64,7 +65,11 @@ export async function compareWidths(engine: KernelEngine, widths: number[]) {
     }
     reference ??= logits;
     results.push({
-      seconds: await secondsOf(engine, engine.kernels.passes.step, engine.setStep(rows.slice(0, width))),
+      seconds: await secondsOf(
+        engine,
+        engine.kernels.passes[engine.stepKind],
+        engine.setStep(rows.slice(0, width)),
+      ),
       distance: Math.max(...reference.map((expected, row) => distance(logits[row], expected))),
     });
   }
@@ -86,7 +91,7 @@ export async function time(
 export async function profile(engine: KernelEngine, kind: string, rows: number, position: number) {
   const { kernels, passes } = engine.kernels;
   const [first, isStep] = [position + 1 - rows, kind === "step"];
-  const all = passes[isStep ? kind : engine.chunkKind];
+  const all = passes[isStep ? engine.stepKind : engine.chunkKind];
   await engine.passes.compile(all, rows);
   const extent = isStep
     ? engine.setStep(counting(rows).map((row) => ({ ...rowAt(first + row), token: 0 })))

@@ -116,6 +116,7 @@ class AttentionLaunches:
             NORMED=tuple(norm is not None for norm in norms),
             NORMS_AT=tuple(parameters.add(norm.weight if norm else None) for norm in norms),
             EPSILONS=tuple(float(norm.epsilon if norm else 0) for norm in norms),
+            NORM_TURNS=math.ceil(cache.size / 64),
             ROTATED=rotary.width // 4 if rotary else 0,
             INTERLEAVED=bool(rotary and rotary.interleaved),
             CONTEXT=self._context,

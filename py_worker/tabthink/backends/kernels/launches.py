@@ -5,13 +5,15 @@ from typing import Literal
 
 from tabthink.backends.data import Data
 from tabthink.decoder.weights import Weight
-from tabthink.engine.plan import Kernel, KernelPlan, Launch
+from tabthink.engine.plan import Kernel, KernelPlan, Launch, Layout
 
-PassKind = Literal["step", "chunk", "rounded chunk"]
+PassKind = Literal["step", "rounded step", "chunk", "rounded chunk"]
 #: The engine provides these two for variables that a launch never uses. WebGPU wants them bound all the same.
 UNREAD, UNWRITTEN = "unread", "unwritten"
 #: As in parameters.wgsl.
 NOWHERE = 0xFFFFFF
+#: The first layout of a kernel that only steps of several rows need.
+SKIPPED_FOR_ONE_ROW = Layout(1, 0, most_rows=1)
 
 
 class Unsuited(Exception):
@@ -76,6 +78,7 @@ class Finish:
     constants: dict[str, str]
     buffers: dict[str, str]
     parameters: Parameters
+    offsets: dict[str, int]
 
 
 @dataclass(slots=True)
@@ -94,7 +97,7 @@ class Launches:
 
     @property
     def is_step(self) -> bool:
-        return self.kind == "step"
+        return self.kind in ("step", "rounded step")
 
     def view(self, width: int, *, interleaved: bool = False) -> View:
         """A new buffer for a value."""
@@ -114,4 +117,4 @@ class Launches:
         kernels = self.plan.kernels
         if kernel not in kernels:
             kernels.append(kernel)
-        self.made.append(Launch(kernels.index(kernel), buffers))
+        self.made.append(Launch(kernels.index(kernel), buffers, finish.offsets if finish else {}))

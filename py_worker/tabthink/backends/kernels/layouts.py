@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import Literal
 
 from tabthink.backends.kernels.launches import literals
 from tabthink.engine.plan import Form, Layout
@@ -13,6 +14,8 @@ CHUNK = 32
 _MOST_WORKGROUPS = 65535
 #: A chunk of up to so many tokens takes small tiles.
 SHORT_CHUNK = 64
+#: How a step multiplies: in floats; by packed products; or by those, with inputs that a launch has rounded.
+Way = Literal["float", "packed", "rounded"]
 
 
 @dataclass(slots=True, frozen=True)
@@ -24,54 +27,76 @@ class Product:
     paired: bool
 
 
-def step_layouts(product: Product, *, tiny: bool) -> list[Layout]:
-    """For matrix.wgsl. A workgroup takes 1, 2 or 4 rows: with 8, it was slower."""
-    layouts, chunks = [], product.inputs // CHUNK
+def step_layouts(product: Product, *, packed: bool, rounded_from: float, tiny: bool) -> list[Layout]:
+    """For matrix.wgsl, with 1, 2 or 4 rows to a workgroup: with 8, it was slower.
+
+    With `packed`, the device has packed products. In a step of `rounded_from` rows or more, the inputs come rounded.
+    """
+    layouts = []
     for rows, most_rows in ((1, 1), (2, 2), (4, 0)):
-        # With a lane for each chunk, an output's loads are all in flight at once. But a large matrix keeps the GPU
-        # busy anyway, and there fewer lanes leave less to add up, and more teams share each load of the inputs.
-        is_large = product.outputs > (65536 if rows <= 2 else 16384)
-        turns = math.ceil(chunks / 16) if is_large else 1 if product.outputs <= 8192 else 2
-        threads = 256 if 96 <= chunks <= 128 or chunks > 512 else 128
-        others = (
-            []
-            if tiny or rows == 2
-            else [(2 * turns, 128), (6 * turns, 128), (2 * turns, 64), (turns, 384 - threads)]
+        # For one row, it pays that each lane rounds its own inputs.
+        way: Way = (
+            "rounded" if packed and rows >= rounded_from else "packed" if packed and rows == 1 else "float"
         )
-        for each in [(turns, threads), *others]:
-            if (layout := step_layout(product, rows, most_rows, *each)) not in layouts:
+        turns, width = _usual_shape(product, rows, way)
+        others = [(2 * turns, width), (6 * turns, width), (turns, 2 if width == 4 else 4), (2 * turns, 4)]
+        for shape in [(turns, width), *([] if tiny or rows == 2 else others)]:
+            if (layout := step_layout(product, rows, most_rows, way, *shape)) not in layouts:
                 layouts.append(layout)
     return layouts
 
 
-def step_layout(product: Product, rows: int, most_rows: int, turns: int, threads: int) -> Layout:
-    """Each lane takes about `turns` chunks, in a workgroup of about so many threads."""
-    chunks, quads = product.inputs // CHUNK, product.outputs // 4
-    # A pair of matrices takes a pair of teams. Teams also share their loads of the inputs, which many rows need.
-    fewest_teams = 2 if product.paired or rows > 2 or quads > _MOST_WORKGROUPS else 1
-    # More threads would pass the 16 KB of workgroup memory that every device has.
-    threads = min(threads, 128 if rows > 2 else 256)
-    lanes = math.ceil(chunks / max(turns, math.ceil(chunks * fewest_teams / (threads + 16))) / 8) * 8
-    teams = max(fewest_teams, min(threads // lanes, 8) // fewest_teams * fewest_teams)
-    parts = next(count for count in (8, 4, 2) if count <= lanes // 4)
-    # Blocks of 16 need two runs. For one row, two short chains of additions also beat a long one.
-    runs = 2 if product.form.block_size == 16 or rows == 1 else 1
-    square_quads, turns = min(lanes * teams // rows // 4, 8), math.ceil(chunks / lanes)
+def _usual_shape(product: Product, rows: int, way: Way) -> tuple[int, int]:
+    """The turns that a lane takes, and the outputs of a team."""
+    chunks = product.inputs // CHUNK
+    # With a lane for each chunk, an output's loads are all in flight at once. But a large matrix keeps the GPU
+    # busy anyway, and there fewer lanes leave less to add up, and more teams share each load of the inputs.
+    is_large = product.outputs > 8000 if rows > 2 else product.outputs > 65536 and way != "packed"
+    turns = math.ceil(chunks / (16 if is_large else 64 if rows > 2 else 208))
+    if way == "rounded":
+        return turns, 2 if rows == 1 else 4
+    # A wider team does more with each load of the inputs, and with their rounding, but leaves fewer threads.
+    widths = (4,) if way == "float" else (4, 8, 16) if product.form.bits == 4 else (4, 8)
+    threads, enough = product.outputs * chunks / turns, 50_000 if product.paired else 70_000
+    return turns, max((width for width in widths if threads / width >= enough), default=2)
+
+
+def step_layout(product: Product, rows: int, most_rows: int, way: Way, turns: int, width: int) -> Layout:
+    """Each team computes `width` outputs, and each of its lanes takes about `turns` chunks."""
+    chunks = product.inputs // CHUNK
+    # A workgroup makes whole quads of outputs.
+    unit = math.ceil((8 if product.paired else 4) / width)
+    fewest_teams = math.ceil(product.outputs / _MOST_WORKGROUPS / width / unit) * unit
+    # More lanes would pass the 256 threads, or the 16 KB of workgroup memory, that every device has.
+    most_lanes = min(256 // fewest_teams, 3072 // (rows * (fewest_teams * width + 2))) // 8 * 8
+    lanes = math.ceil(chunks / max(turns, math.ceil(chunks / most_lanes)) / 8) * 8
+    teams = max(fewest_teams, min(128 // lanes, 8) // unit * unit)
+    columns, turns = rows * (teams * width + 1), math.ceil(chunks / lanes)
+    # The two stages of adding up should be about equally long.
+    most_parts = min(lanes * teams / columns, math.sqrt(lanes / (4 if product.paired else 2)))
+    parts = max(count for count in (1, 2, 4, 8) if count == 1 or count <= most_parts)
     constants = literals(
         ROWS=rows,
-        SHORT=rows == 1 and turns <= 6,
-        RAISED=rows == 1 and product.form.bits == 4 and product.form.block_size >= CHUNK,
+        WIDTH=width,
         LANES=lanes,
         TEAMS=teams,
         TURNS=turns,
+        SHORT=turns == 1 or (way == "float" and rows == 1 and turns <= 6),
         PARTS=parts,
         PART_LANES=lanes // parts,
-        RUNS=runs,
-        RUN_QUADS=8 // runs,
-        SQUARE_QUADS=square_quads,
-        SQUARE_TURNS=math.ceil(product.inputs / 64 / square_quads),
+        PART_TURNS=math.ceil(columns * parts / (lanes * teams)),
+        SQUARE_ROWS=math.ceil(rows / teams),
+        SQUARE_TURNS=math.ceil(2 * chunks / lanes),
     )
-    return Layout(rows, math.ceil(quads / teams), constants, most_rows)
+    across = math.ceil(product.outputs / (teams * width))
+    if way != "float":
+        constants |= literals(ROUNDED=way == "rounded")
+        return Layout(rows, across, constants, most_rows, ["packed", "matrix_packed"])
+    # Blocks of 16 need two runs. For one row, two short chains of additions also beat a long one.
+    runs = 2 if product.form.block_size == 16 or rows == 1 else 1
+    raised = rows == 1 and product.form.bits == 4 and product.form.block_size >= CHUNK
+    constants |= literals(RUNS=runs, RUN_QUADS=8 // runs, RAISED=raised)
+    return Layout(rows, across, constants, most_rows, ["matrix_float"])
 
 
 def tile_layouts(product: Product, *, packed: bool, tiny: bool) -> list[Layout]:

@@ -39,6 +39,8 @@ from tabthink.decoder.weights import Weight, stacked, stacked_bias
 
 #: Values of COMBINE in finish.wgsl.
 _NOTHING, _ADD, _AS_GATE, _AS_VALUE = range(4)
+#: A binding can start at a multiple of so many floats.
+_BINDING_UNIT = 64
 
 
 class PassWriter:
@@ -51,6 +53,8 @@ class PassWriter:
         self._inputs: dict[Operation, Input] = {}
         #: By their source: the norms that are done half by the kernel before them and half by the products after.
         self._split_norms = self._find_split_norms() if launches.is_step else {}
+        #: For each of those norms: what its first half leaves, and its epsilon.
+        self._half_normed: dict[Operation, tuple[View, float]] = {}
         #: Where each value is, and how many launches it takes to get it there.
         self.views: dict[Operation, View] = {}
         self.ready_after: dict[Operation, int] = {}
@@ -159,12 +163,13 @@ class PassWriter:
         return f"state {self._decoder.operations.index(operation)}"
 
     def _input(self, operation: Operation) -> Input:
+        launches = self._launches
         if operation not in self._inputs:
-            view = self.views[operation]
-            if self._launches.is_step and not view.interleaved:
-                original, view = view, self._launches.view(view.width, interleaved=True)
-                vectors.copy(self._launches, original, self._finish_into(view, None))
-            self._inputs[operation] = Input(view)
+            view, epsilon = self._half_normed.get(operation) or (self.views[operation], None)
+            if launches.is_step and epsilon is None and not view.interleaved:
+                original, view = view, launches.view(view.width, interleaved=True)
+                vectors.copy(launches, original, self._finish_into(view, None))
+            self._inputs[operation] = products.input_of(launches, view, self._readers[operation], epsilon)
         return self._inputs[operation]
 
     def _finish(self, group: Group, bias: Weight | None = None) -> Finish:
@@ -188,18 +193,20 @@ class PassWriter:
         norm, scaled = self._split_norms.get(group.last) if group else None, None
         if norm:
             scaled = self._launches.view(norm.width + norm.width // 4)
-            self._inputs[norm] = Input(scaled, norm.scaling.epsilon)
+            self._half_normed[norm] = scaled, norm.scaling.epsilon
         way = _NOTHING if combine is None else _ADD
         if group and isinstance(combine, Gated):
             way = _AS_GATE if combine.gate is group.core else _AS_VALUE
         spread = output.width // other.width if other and other.width < output.width else 0
         require_multiple(spread, 4, "the size of a gated head")
+        # Layers that each read their own slice of one value then share a kernel.
+        skipped = other.offset - other.offset % _BINDING_UNIT if other else 0
         parameters = Parameters()
         constants = literals(
             OUTPUT=output,
             BIAS_AT=parameters.add(bias),
             COMBINE=way,
-            OTHER=other or output,
+            OTHER=replace(other, offset=other.offset - skipped) if other else output,
             SPREAD=spread,
             ACTIVATION=activation_number(combine.activation if isinstance(combine, Gated) else "identity"),
             FACTOR=1.0 if isinstance(factor, Weight) else float(factor),
@@ -211,7 +218,8 @@ class PassWriter:
             "other": other.buffer if other else UNREAD,
             "scaled": scaled.buffer if scaled else UNWRITTEN,
         }
-        return Finish(constants, buffers | {"output": output.buffer}, parameters)
+        offsets = {"other": 4 * skipped} if skipped else {}
+        return Finish(constants, buffers | {"output": output.buffer}, parameters, offsets)
 
     def _share_buffers(self) -> None:
         """Lets each value take the buffer of one of its size that is no longer needed."""

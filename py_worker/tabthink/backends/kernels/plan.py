@@ -30,7 +30,7 @@ def kernel_plan(decoder: Decoder, target: Target, groups: list[Group] | None = N
     exact = decoder.is_tiny or all(matrix.form.type == "F32" for matrix in decoder.matrices)
     kinds: list[PassKind] = ["step", "chunk"]
     if not exact and any(matrix.form.bits for matrix in decoder.matrices):
-        kinds.append("rounded chunk")
+        kinds += ["rounded step", "rounded chunk"]
     writers = {}
     for kind in kinds:
         launches = Launches(kind, made, data, target.max_buffer, decoder.is_tiny)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from tabthink.backends.kernels.launches import (
+    SKIPPED_FOR_ONE_ROW,
     UNREAD,
     Finish,
     Launches,
@@ -15,12 +16,16 @@ from tabthink.backends.kernels.launches import (
     require_multiple,
 )
 from tabthink.backends.kernels.layouts import CHUNK, Product, step_layouts, tile_layouts
-from tabthink.decoder.operations import Activation, Embed
+from tabthink.decoder.operations import Activation, Embed, Linear, Operation
 from tabthink.decoder.weights import BLOCK_TYPES, FLOATS, Matrix, in_parts, stacked
 from tabthink.engine.plan import Kernel, Layout
 
 #: Values of SCALES in quantised.wgsl.
 _FLOAT32, _FLOAT16, _PAIRS, _TWO_LEVELS = range(4)
+#: With fewer weights, a launch that rounds their inputs takes longer than it saves.
+LARGE = 8_000_000
+#: With inputs of more chunks, that launch pays even for one row.
+_LONG_CHUNKS = 512
 
 
 @dataclass(slots=True)
@@ -30,8 +35,10 @@ class Input:
     view: View
     #: The view is what finish.wgsl leaves of a norm, with this epsilon.
     epsilon: float | None = None
-    #: The buffer of its rounded form, once that has been made.
+    #: In a chunk: the buffer of its rounded form, once that has been made.
     rounded: str = ""
+    #: In a step of so many rows or more, a launch has rounded it in its place.
+    rounded_from: float = math.inf
 
 
 def activation_number(activation: Activation) -> int:
@@ -88,15 +95,35 @@ def multiply(
         buffers["source"] = source.view.buffer
         if launches.is_step:
             constants |= literals(NORMED=source.epsilon is not None, EPSILON=float(source.epsilon or 0))
-            sources, layouts = ["matrix"], step_layouts(product, tiny=tiny)
+            packed = launches.kind == "rounded step" and part.form.bits > 0
+            sources = ["matrix"]
+            layouts = step_layouts(product, packed=packed, rounded_from=source.rounded_from, tiny=tiny)
         elif launches.kind == "rounded chunk" and part.form.bits:
             buffers["source"] = source.rounded = source.rounded or _round(launches, source.view)
-            sources, layouts = ["tile", "tile_packed"], tile_layouts(product, packed=True, tiny=tiny)
+            sources, layouts = (
+                ["tile", "packed", "tile_packed"],
+                tile_layouts(product, packed=True, tiny=tiny),
+            )
         else:
             constants |= literals(SOURCE=source.view)
             sources, layouts = ["tile", "tile_float"], tile_layouts(product, packed=False, tiny=tiny)
         launches.add(Kernel(title, [reader, *sources], "multiply", constants, layouts), buffers, finish)
         first += part.outputs
+
+
+def input_of(launches: Launches, view: View, readers: list[Operation], epsilon: float | None) -> Input:
+    """If only large products read the view, a step first rounds it for them, in its place."""
+    matrices = [each.matrix for each in readers if isinstance(each, Linear) and each.matrix.form.bits]
+    is_large = sum(matrix.count for matrix in matrices) >= LARGE
+    if launches.kind != "rounded step" or len(matrices) < len(readers) or not is_large:
+        return Input(view, epsilon)
+    chunks = matrices[0].inputs // CHUNK
+    constants = literals(CHUNKS=chunks, ROW_QUADS=view.stride // 4)
+    fewest_rows = 1 if chunks > _LONG_CHUNKS else 2
+    layouts = [*[SKIPPED_FOR_ONE_ROW] * (fewest_rows - 1), Layout(1, math.ceil(chunks / 32))]
+    kernel = Kernel("rounding", ["packed", "round_in_place"], "round_in_place", constants, layouts)
+    launches.add(kernel, {"source": view.buffer})
+    return Input(view, epsilon, rounded_from=fewest_rows)
 
 
 def _round(launches: Launches, source: View) -> str:

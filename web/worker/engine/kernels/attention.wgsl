@@ -14,7 +14,8 @@ const PARTS = THREADS / SLICE;
 @group(0) @binding(0) var<storage, read_write> partials: array<f32>;
 
 var<workgroup> own_queries: array<vec4f, GROUP * VECTORS>;
-// Holds each head's quarters of scores, and at the end two sets of shares of a head's output.
+// Holds the shares of each head's norm; then each head's quarters of scores; and at the end two sets of shares of a
+// head's output.
 var<workgroup> shares: array<f32, 8u * THREADS>;
 var<workgroup> scores: array<f32, GROUP * PAGE>;
 var<workgroup> weights: array<f32, GROUP * PAGE>;
@@ -27,6 +28,13 @@ fn peak_of(head: u32) -> f32 {
   var peak = LOWEST;
   for (var i = 0u; i < 8u; i++) { peak = max(peak, peaks[head * 8u + i]); }
   return peak;
+}
+
+fn squares_of(head: u32) -> f32 {
+  if (all(NORMED == vec3u())) { return 1; }
+  var squares = 0.0;
+  /* unroll */ for (var share = 0u; share < 16u; share++) { squares += shares[head * NORM_SHARES + share]; }
+  return squares;
 }
 
 // In these two, `seen` is the first and the last place in the page that the query sees. Nothing else is read, since
@@ -75,15 +83,26 @@ fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
   let first_head = group.y * GROUP;
   let kv_head = first_head / (HEADS / KV_HEADS);
 
+  // The heads that are read here: the queries, then a key and a value for this row and each earlier one of its slot.
+  let heads = GROUP + STORES * (row.earlier + 1u) * 2u;
+  if (any(NORMED == vec3u(1))) {
+    for (var task = thread; task < heads * NORM_SHARES; task += THREADS) {
+      let head = task / NORM_SHARES;
+      let fresh = head - GROUP;
+      let which = select(vec3u(KEY + fresh % 2u, group.x - fresh / 2u, kv_head), vec3u(QUERY, group.x, first_head + head), head < GROUP);
+      shares[task] = share_of_squares(which.x, which.y, which.z, task % NORM_SHARES);
+    }
+    workgroupBarrier();
+  }
   // Workgroups that read the same fresh position each store it, with the same values.
-  let fresh = STORES * (row.earlier + 1u) * 2u * VECTORS;
-  for (var task = thread; task < GROUP * VECTORS + fresh; task += THREADS) {
-    let back = (task - GROUP * VECTORS) / (2u * VECTORS);
+  for (var task = thread; task < heads * VECTORS; task += THREADS) {
+    let head = task / VECTORS;
+    let back = (head - GROUP) / 2u;
     let position = row.position - back;
-    if (task < GROUP * VECTORS) {
-      own_queries[task] = head_quad(QUERY, group.x, first_head + task / VECTORS, task % VECTORS, row.position) * SCALE;
+    if (head < GROUP) {
+      own_queries[task] = head_quad(QUERY, group.x, first_head + head, task % VECTORS, row.position, squares_of(head)) * SCALE;
     } else if (position >= oldest && position / PAGE % SPLITS == first_page % SPLITS) {
-      store_fresh(group.x - back, row.slot, position, kv_head, (task - GROUP * VECTORS) % (2u * VECTORS));
+      store_fresh(group.x - back, row.slot, position, kv_head, (task - GROUP * VECTORS) % (2u * VECTORS), squares_of(head));
     }
   }
   if (thread < GROUP * 8u) { peaks[thread] = LOWEST; }

@@ -2,7 +2,8 @@
 // cache.wgsl.
 //
 // They are in the views QUERIES, KEYS and VALUES. NORMED, NORMS_AT and EPSILONS have an entry for each. The first
-// ROTATED quads of a query or key head are turned in pairs, which are neighbours if INTERLEAVED is 1.
+// ROTATED quads of a query or key head are turned in pairs, which are neighbours if INTERLEAVED is 1. A share of a norm
+// is NORM_TURNS quads.
 
 const QUERY = 0u;
 const KEY = 1u;
@@ -20,14 +21,17 @@ fn projected(kind: u32, row: u32, quad: u32) -> vec4f {
   return values[place_in(VALUES, row, quad)];
 }
 
-fn inverse_rms(kind: u32, row: u32, head: u32) -> f32 {
-  if (NORMED[kind] == 0u) { return 1; }
-  var squares = vec4f();
-  for (var vector = 0u; vector < VECTORS; vector++) {
-    let quad = projected(kind, row, head * VECTORS + vector);
-    squares += quad * quad;
+// A head's squares are added up in so many shares, which several threads can take.
+const NORM_SHARES = 16u;
+
+fn share_of_squares(kind: u32, row: u32, head: u32, share: u32) -> f32 {
+  var squares = 0.0;
+  /* unroll */ for (var turn = 0u; turn < NORM_TURNS; turn++) {
+    let vector = turn * NORM_SHARES + share;
+    let quad = projected(kind, row, head * VECTORS + min(vector, VECTORS - 1u));
+    squares += select(0.0, dot(quad, quad), vector < VECTORS);
   }
-  return inverseSqrt(dot(squares, vec4f(1)) / f32(SIZE) + EPSILONS[kind]);
+  return squares;
 }
 
 fn weighted(kind: u32, row: u32, head: u32, vector: u32) -> vec4f {
@@ -36,8 +40,9 @@ fn weighted(kind: u32, row: u32, head: u32, vector: u32) -> vec4f {
   return quad * parameter_quad(NORMS_AT[kind], vector);
 }
 
-fn head_quad(kind: u32, row: u32, head: u32, vector: u32, position: u32) -> vec4f {
-  let norm = inverse_rms(kind, row, head);
+// `squares` is the sum of the head's squares, if it has a norm.
+fn head_quad(kind: u32, row: u32, head: u32, vector: u32, position: u32, squares: f32) -> vec4f {
+  let norm = select(1.0, inverseSqrt(squares / f32(SIZE) + EPSILONS[kind]), NORMED[kind] == 1u);
   let own = weighted(kind, row, head, vector) * norm;
   if (kind == VALUE || vector >= ROTATED) { return own; }
   let half = max(ROTATED / 2u, 1u);
@@ -52,11 +57,11 @@ fn head_quad(kind: u32, row: u32, head: u32, vector: u32, position: u32) -> vec4
 }
 
 // Stores one quad of a row's key head; or, for a `quad` past that head, of its value head.
-fn store_fresh(row: u32, slot: u32, position: u32, kv_head: u32, quad: u32) {
+fn store_fresh(row: u32, slot: u32, position: u32, kv_head: u32, quad: u32, squares: f32) {
   let at = page_start(slot, position / PAGE, kv_head) + position % PAGE * VECTORS + quad % VECTORS;
   if (quad < VECTORS) {
-    store(at, head_quad(KEY, row, kv_head, quad, position));
+    store(at, head_quad(KEY, row, kv_head, quad, position, squares));
   } else {
-    store(at + TO_VALUE, head_quad(VALUE, row, kv_head, quad - VECTORS, position));
+    store(at + TO_VALUE, head_quad(VALUE, row, kv_head, quad - VECTORS, position, squares));
   }
 }

@@ -24,12 +24,14 @@ fn norm(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) gro
   workgroupBarrier();
   if (thread < 16u) {
     var part = 0.0;
-    for (var at = 0u; at < THREADS; at += 16u) { part += by_thread[at + thread]; }
+    /* unroll */ for (var at = 0u; at < 16u; at++) {
+      if (16u * at < THREADS) { part += by_thread[16u * at % THREADS + thread]; }
+    }
     by_part[thread] = part;
   }
   workgroupBarrier();
   var total = 0.0;
-  for (var part = 0u; part < 16u; part++) { total += by_part[part]; }
+  /* unroll */ for (var part = 0u; part < 16u; part++) { total += by_part[part]; }
   let inverse_rms = inverseSqrt(total / f32(4u * QUADS) + EPSILON);
   /* unroll */ for (var turn = 0u; turn < TURNS; turn++) {
     let quad = turn * THREADS + thread;

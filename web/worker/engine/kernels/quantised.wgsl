@@ -28,16 +28,18 @@ const MIDDLE = 1u << (BITS - 1u);
 // The sizes are fixed so that bounds are checked against constants. No buffer may be smaller than its array.
 @group(0) @binding(4) var<storage, read> values: array<vec4u, MATRIX_OUTPUTS * VECTORS>;
 @group(0) @binding(5) var<storage, read> scales: array<u32, SCALE_WORDS>;
-@group(0) @binding(6) var<storage, read> extra: array<u32>;
+@group(0) @binding(6) var<storage, read> extra: array<vec2u>;
 
 // Each half has its own scale and zero point, since a block may be as short as 16.
 struct Chunk { words: array<vec4u, 2>, scales: vec2f, zeros: vec2f, minimum: f32 }
+
+fn extra_word(index: u32) -> u32 { return extra[index / 2u][index % 2u]; }
 
 fn zero_point(output: u32, block: u32) -> f32 {
   if (HAS_MINIMUM) { return 0; }
   if (ZERO_POINTS == 0u) { return f32(MIDDLE); }
   let at = output * ((BLOCKS * BITS + 7u) / 8u * 8u / BITS) + block;
-  return f32(extractBits(extra[at / (32u / BITS)], at % (32u / BITS) * BITS, BITS));
+  return f32(extractBits(extra_word(at / (32u / BITS)), at % (32u / BITS) * BITS, BITS));
 }
 
 fn half_word(start: u32, index: u32) -> u32 { return scales[start + index / 2u] >> (16u * (index % 2u)); }
@@ -53,8 +55,8 @@ fn load_chunk(output: u32, chunk: u32) -> Chunk {
   let second = first + 16u / BLOCK;
   var loaded = Chunk(
     array(values[at], values[at + BITS / 8u]), vec2f(), vec2f(zero_point(output, first), zero_point(output, second)), 0);
-  if (BITS == 5u) { loaded.words[1] = vec4u(extra[at]); }
-  if (BITS == 6u) { loaded.words[1] = vec4u(extra[2u * at], extra[2u * at + 1u], 0u, 0u); }
+  if (BITS == 5u) { loaded.words[1] = vec4u(extra_word(at)); }
+  if (BITS == 6u) { loaded.words[1] = vec4u(extra[at], 0u, 0u); }
   if (SCALES == TWO_LEVELS) {
     let start = 5u * (output * (INPUTS / 256u) + chunk / 8u);
     let factors = unpack2x16float(scales[start]);
@@ -90,6 +92,12 @@ fn unpack_bytes(chunk: Chunk, word: u32) -> u32 {
   if (BITS == 5u) { return low | (((chunk.words[1].x >> word) & 0x01010101u) << 4u); }
   if (BITS == 6u) { return low | (((chunk.words[1][word / 4u] >> (2u * (word % 4u))) & 0x03030303u) << 4u); }
   return low;
+}
+
+fn half_bytes(chunk: Chunk, half: u32) -> vec4u {
+  let first = 4u * half;
+  return vec4u(
+    unpack_bytes(chunk, first), unpack_bytes(chunk, first + 1u), unpack_bytes(chunk, first + 2u), unpack_bytes(chunk, first + 3u));
 }
 
 // The values 4 * quad to 4 * quad + 3, less their zero point.

@@ -5,7 +5,9 @@
 // that top-k or top-p keeps. Sums are integers, or are taken in a fixed order, so a seed repeats exactly.
 // Constants: VOCABULARY; STRIDE, the length of a row of logits; and HALF, which is true if the logits are float16.
 
-struct Block { peak: f32, token: u32, broken: u32, mass: f32 }
+struct Best { peak: f32, token: u32, broken: u32 }
+// `deepest` is the deepest key that is kept, and `mass` the weight of the block's tokens down to there.
+struct Block { best: Best, deepest: u32, mass: f32 }
 // `rest` is what is left of the goal on reaching `index`.
 struct Found { index: u32, rest: f32 }
 
@@ -35,74 +37,101 @@ const FINE_P = 3u * BINS;
 // A bit for each row that has a mask; then each row's mask, with a bit for each token that may be picked.
 @group(0) @binding(6) var<storage, read> masks: array<u32>;
 
-var<workgroup> bests: array<Block, THREADS>;
+var<workgroup> highest: atomic<u32>;
+// Holds a token with its bits flipped, so that it starts as the last of all.
+var<workgroup> earliest: atomic<u32>;
+var<workgroup> any_broken: atomic<u32>;
 var<workgroup> sums: array<f32, THREADS>;
+var<workgroup> sums_by_part: array<f32, 16>;
 var<workgroup> rests: array<f32, BINS>;
 var<workgroup> chosen: atomic<u32>;
 var<workgroup> tallies: array<atomic<u32>, 2048>;
 
-fn is_masked_out(row: u32, token: u32) -> bool {
-  return extractBits(masks[0], row, 1u) == 1u
-    && extractBits(masks[1u + row * ((VOCABULARY + 31u) / 32u) + token / 32u], token % 32u, 1u) == 0u;
-}
+// Four neighbouring tokens. `broken` says that one's logit is NaN or +infinity.
+struct Logits { values: vec4f, broken: bool }
 
-// The logit, and 1 if it is NaN or +infinity. WGSL may assume that neither exists, so bits are compared.
-fn logit_of(row: u32, token: u32) -> vec2f {
-  if (token >= VOCABULARY || is_masked_out(row, token)) { return vec2f(LOWEST, 0); }
-  let at = row * STRIDE + token;
+// There is no branch here, so that no load waits for another. WGSL may assume that all floats are finite, so bits are
+// compared.
+fn logits_from(row: u32, first: u32) -> Logits {
+  let tokens = first + vec4u(0, 1, 2, 3);
+  let at = row * STRIDE + min(tokens, vec4u(VOCABULARY - 1u));
+  let word = at >> vec4u(u32(HALF));
+  var bits = vec4u(logits[word.x], logits[word.y], logits[word.z], logits[word.w]);
+  var values = bitcast<vec4f>(bits);
   if (HALF) {
-    let bits = (logits[at / 2u] >> (16u * (at % 2u))) & 0xffffu;
-    if ((bits & 0x7c00u) == 0x7c00u) { return vec2f(LOWEST, f32(bits != 0xfc00u)); }
-    return vec2f(unpack2x16float(bits).x, 0);
+    bits = (bits >> (16u * (at % 2u))) & vec4u(0xffffu);
+    values = vec4f(unpack2x16float(bits.x).x, unpack2x16float(bits.y).x, unpack2x16float(bits.z).x, unpack2x16float(bits.w).x);
   }
-  let bits = logits[at];
-  if ((bits & 0x7f800000u) == 0x7f800000u) { return vec2f(LOWEST, f32(bits != 0xff800000u)); }
-  return vec2f(bitcast<f32>(bits), 0);
+  const EXPONENT = vec4u(select(0x7f800000u, 0x7c00u, HALF));
+  const MINUS_INFINITY = vec4u(select(0xff800000u, 0xfc00u, HALF));
+  let mask = masks[1u + row * ((VOCABULARY + 31u) / 32u) + first / 32u] | (extractBits(masks[0], row, 1u) - 1u);
+  let allowed = (tokens < vec4u(VOCABULARY)) & (((vec4u(mask) >> (tokens % 32u)) & vec4u(1)) == vec4u(1));
+  let finite = (bits & EXPONENT) != EXPONENT;
+  return Logits(select(vec4f(LOWEST), values, allowed & finite), any(allowed & !finite & (bits != MINUS_INFINITY)));
 }
 
-fn key_of(row: u32, token: u32, peak: f32) -> u32 {
-  let gap = peak - logit_of(row, token).x;
-  if (gap >= MAX_DEPTH * rows[row].temperature) { return KEYS; }
-  return u32(gap / rows[row].temperature / KEY_DEPTH);
+fn keys_of(row: u32, own: Logits, peak: f32) -> vec4u {
+  let gaps = peak - own.values;
+  let most = vec4f(MAX_DEPTH * rows[row].temperature);
+  return select(vec4u(min(gaps, most) / rows[row].temperature / KEY_DEPTH), vec4u(KEYS), gaps >= most);
 }
 
-fn weight_of(key: u32) -> f32 { return exp(-f32(key) * KEY_DEPTH); }
+fn weights_of(keys: vec4u) -> vec4f { return exp(-vec4f(keys) * KEY_DEPTH); }
 
-fn better(a: Block, b: Block) -> Block {
+fn kept_weights(keys: vec4u, deepest: u32) -> vec4f { return select(vec4f(), weights_of(keys), keys <= vec4u(deepest)); }
+
+fn better(a: Best, b: Best) -> Best {
   let second = b.peak > a.peak || (b.peak == a.peak && b.token < a.token);
-  return Block(max(a.peak, b.peak), select(a.token, b.token, second), a.broken | b.broken, 0);
+  return Best(max(a.peak, b.peak), select(a.token, b.token, second), a.broken | b.broken);
 }
 
-fn best_of(thread: u32, own: Block) -> Block {
-  bests[thread] = own;
-  for (var span = THREADS / 2u; span > 0u; span /= 2u) {
-    workgroupBarrier();
-    if (thread < span) { bests[thread] = better(bests[thread], bests[thread + span]); }
-  }
-  return workgroupUniformLoad(&bests[0]);
+// The highest of the threads' values. With these bits flipped, integers are in the order of the floats.
+fn highest_of(value: f32) -> f32 {
+  let bits = bitcast<u32>(value);
+  atomicMax(&highest, select(bits | 0x80000000u, ~bits, bits >= 0x80000000u));
+  workgroupBarrier();
+  let found = atomicLoad(&highest);
+  return bitcast<f32>(select(~found, found & 0x7fffffffu, found >= 0x80000000u));
 }
 
-fn best_overall(row: u32, thread: u32) -> Block {
-  var own = Block(LOWEST, 0u, 0u, 0);
-  for (var block = thread; block < BLOCKS; block += THREADS) {
-    let at = row * BLOCKS + block;
-    own = better(own, Block(blocks[at].peak, blocks[at].token, blocks[at].broken, 0));
-  }
-  return best_of(thread, own);
+fn best_of(own: Best) -> Best {
+  let peak = highest_of(own.peak);
+  if (own.peak == peak) { atomicMax(&earliest, ~own.token); }
+  if (own.broken != 0u) { atomicStore(&any_broken, 1u); }
+  workgroupBarrier();
+  return Best(peak, ~atomicLoad(&earliest), atomicLoad(&any_broken));
+}
+
+// The best of this thread's share of a row's blocks.
+fn best_block(row: u32, thread: u32) -> Best {
+  var own = Best(LOWEST, 0u, 0u);
+  for (var block = thread; block < BLOCKS; block += THREADS) { own = better(own, blocks[row * BLOCKS + block].best); }
+  return own;
 }
 
 // Each thread holds four of 1,024 values, in order. Returns the sum before this thread's, and the sum of all.
 fn scan(thread: u32, values: vec4f) -> vec2f {
   workgroupBarrier();
-  sums[thread] = dot(values, vec4f(1));
-  for (var span = 1u; span < THREADS; span *= 2u) {
-    workgroupBarrier();
-    let earlier = select(0.0, sums[max(thread, span) - span], thread >= span);
-    workgroupBarrier();
-    sums[thread] += earlier;
+  sums[thread % 16u * 16u + thread / 16u] = dot(values, vec4f(1));
+  workgroupBarrier();
+  // Sixteen threads each take a part of sixteen neighbouring sums, which lie in a column.
+  if (thread < 16u) {
+    var part = array<f32, 16>();
+    /* unroll */ for (var index = 0u; index < 16u; index++) { part[index] = sums[16u * index + thread]; }
+    var before = 0.0;
+    /* unroll */ for (var index = 0u; index < 16u; index++) {
+      sums[16u * index + thread] = before;
+      before += part[index];
+    }
+    sums_by_part[thread] = before;
   }
   workgroupBarrier();
-  return vec2f(select(0.0, sums[max(thread, 1u) - 1u], thread > 0u), sums[THREADS - 1u]);
+  var scanned = vec2f();
+  /* unroll */ for (var part = 0u; part < 16u; part++) {
+    if (part == thread / 16u) { scanned.x = scanned.y; }
+    scanned.y += sums_by_part[part];
+  }
+  return scanned + vec2f(sums[thread % 16u * 16u + thread / 16u], 0);
 }
 
 // The value at which the running sum reaches `share` of the whole plus `amount`; the last, if it never does.
@@ -113,7 +142,7 @@ fn find(thread: u32, values: vec4f, share: f32, amount: f32) -> Found {
   workgroupBarrier();
   var rest = max(share * scanned.y + amount, 1e-30) - scanned.x;
   var last = 0u;
-  for (var i = 0u; i < 4u; i++) {
+  /* unroll */ for (var i = 0u; i < 4u; i++) {
     rests[4u * thread + i] = rest;
     if (rest > 0 && values[i] > 0) { last = 4u * thread + i; }
     rest -= values[i];
@@ -126,14 +155,14 @@ fn find(thread: u32, values: vec4f, share: f32, amount: f32) -> Found {
 
 fn bins(row: u32, start: u32, thread: u32) -> vec4f {
   var values: vec4f;
-  for (var i = 0u; i < 4u; i++) { values[i] = f32(atomicLoad(&histograms[row][start + 4u * thread + i])); }
+  /* unroll */ for (var i = 0u; i < 4u; i++) { values[i] = f32(atomicLoad(&histograms[row][start + 4u * thread + i])); }
   return values;
 }
 
 // The masses of the keys in `bin`, from their counts at `start`, down to the key `deepest`.
 fn fine_masses(row: u32, start: u32, thread: u32, bin: u32, deepest: u32) -> vec4f {
   let keys = bin * BINS + 4u * thread + vec4u(0, 1, 2, 3);
-  return select(vec4f(0), bins(row, start, thread) * exp(-vec4f(keys) * KEY_DEPTH), keys <= vec4u(deepest));
+  return bins(row, start, thread) * kept_weights(keys, deepest);
 }
 
 fn bin_of_k(row: u32, thread: u32) -> Found { return find(thread, bins(row, COUNTS, thread), 0, f32(rows[row].top_k)); }
@@ -146,7 +175,7 @@ fn key_of_k(row: u32, thread: u32) -> u32 {
 
 fn bin_of_p(row: u32, thread: u32, deepest: u32) -> Found {
   let indices = 4u * thread + vec4u(0, 1, 2, 3);
-  var masses = bins(row, MASSES, thread) / UNIT * exp(-vec4f(indices * BINS) * KEY_DEPTH);
+  var masses = bins(row, MASSES, thread) / UNIT * weights_of(indices * BINS);
   if (rows[row].top_k > 0u) {
     let edge = vec4u(deepest / BINS);
     let kept = scan(thread, fine_masses(row, FINE_K, thread, edge.x, deepest)).y;
@@ -162,20 +191,16 @@ fn deepest_key(row: u32, thread: u32) -> u32 {
   return bin.index * BINS + find(thread, fine_masses(row, FINE_P, thread, bin.index, deepest), 0, bin.rest).index;
 }
 
-fn count_within(row: u32, bin: u32, start: u32, first: u32, peak: f32) {
-  for (var token = first; token < first + 4u; token++) {
-    let key = key_of(row, token, peak);
-    if (key / BINS == bin) { atomicAdd(&histograms[row][start + key % BINS], 1u); }
+fn count_within(row: u32, keys: vec4u, bin: u32, start: u32) {
+  /* unroll */ for (var i = 0u; i < 4u; i++) {
+    if (keys[i] / BINS == bin) { atomicAdd(&histograms[row][start + keys[i] % BINS], 1u); }
   }
 }
 
-fn kept_weights(row: u32, first: u32, peak: f32, deepest: u32) -> vec4f {
-  var weights: vec4f;
-  for (var i = 0u; i < 4u; i++) {
-    let key = key_of(row, first + i, peak);
-    weights[i] = select(0.0, weight_of(key), key <= deepest);
-  }
-  return weights;
+// The keys of this thread's four tokens.
+fn own_keys(thread: u32, group: vec3u) -> vec4u {
+  let own = logits_from(group.x, group.y * BINS + 4u * thread);
+  return keys_of(group.x, own, highest_of(best_block(group.x, thread).peak));
 }
 
 // The entry points, in the order that they run. Each takes a workgroup for each row and, but for the last, each block
@@ -185,33 +210,30 @@ fn kept_weights(row: u32, first: u32, peak: f32, deepest: u32) -> vec4f {
 fn peaks(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
   let row = group.x;
   let first = group.y * BINS + 4u * thread;
+  let found = logits_from(row, first);
   for (var bin = first / 4u; bin < 4u * BINS; bin += BLOCKS * THREADS) { atomicStore(&histograms[row][bin], 0u); }
-  var own = Block(LOWEST, 0u, 0u, 0);
-  for (var token = first; token < first + 4u; token++) {
-    let logit = logit_of(row, token);
-    own = better(own, Block(logit.x, token, u32(logit.y), 0));
-  }
-  let best = best_of(thread, own);
-  if (thread == 0u) { blocks[row * BLOCKS + group.y] = best; }
+  var own = Best(LOWEST, 0u, u32(found.broken));
+  /* unroll */ for (var i = 0u; i < 4u; i++) { own = better(own, Best(found.values[i], first + i, 0u)); }
+  let best = best_of(own);
+  if (thread == 0u) { blocks[row * BLOCKS + group.y].best = best; }
 }
 
 @compute @workgroup_size(THREADS)
 fn coarse(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
   let row = group.x;
   if (rows[row].temperature == 0 || (rows[row].top_k == 0u && rows[row].top_p >= 1)) { return; }
-  let first = group.y * BINS + 4u * thread;
-  let peak = best_overall(row, thread).peak;
-  for (var token = first; token < first + 4u; token++) {
-    let key = key_of(row, token, peak);
-    if (key < KEYS) {
-      atomicAdd(&tallies[COUNTS + key / BINS], 1u);
-      atomicAdd(&tallies[MASSES + key / BINS], u32(weight_of(key % BINS) * UNIT + 0.5));
+  let keys = own_keys(thread, group);
+  let masses = vec4u(weights_of(keys % BINS) * UNIT + 0.5);
+  /* unroll */ for (var i = 0u; i < 4u; i++) {
+    if (keys[i] < KEYS) {
+      if (rows[row].top_k > 0u) { atomicAdd(&tallies[COUNTS + keys[i] / BINS], 1u); }
+      atomicAdd(&tallies[MASSES + keys[i] / BINS], masses[i]);
     }
   }
   workgroupBarrier();
-  for (var bin = thread; bin < 2u * BINS; bin += THREADS) {
-    let tally = atomicLoad(&tallies[bin]);
-    if (tally > 0u) { atomicAdd(&histograms[row][bin], tally); }
+  /* unroll */ for (var turn = 0u; turn < 8u; turn++) {
+    let tally = atomicLoad(&tallies[turn * THREADS + thread]);
+    if (tally > 0u) { atomicAdd(&histograms[row][turn * THREADS + thread], tally); }
   }
 }
 
@@ -219,43 +241,43 @@ fn coarse(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
 fn fine_k(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
   let row = group.x;
   if (rows[row].temperature == 0 || rows[row].top_k == 0u) { return; }
-  let first = group.y * BINS + 4u * thread;
-  let peak = best_overall(row, thread).peak;
-  count_within(row, bin_of_k(row, thread).index, FINE_K, first, peak);
+  count_within(row, own_keys(thread, group), bin_of_k(row, thread).index, FINE_K);
 }
 
 @compute @workgroup_size(THREADS)
 fn fine_p(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
   let row = group.x;
   if (rows[row].temperature == 0 || rows[row].top_p >= 1) { return; }
-  let first = group.y * BINS + 4u * thread;
-  let peak = best_overall(row, thread).peak;
-  count_within(row, bin_of_p(row, thread, key_of_k(row, thread)).index, FINE_P, first, peak);
+  count_within(row, own_keys(thread, group), bin_of_p(row, thread, key_of_k(row, thread)).index, FINE_P);
 }
 
 @compute @workgroup_size(THREADS)
 fn weigh(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
   let row = group.x;
   if (rows[row].temperature == 0) { return; }
-  let first = group.y * BINS + 4u * thread;
-  let peak = best_overall(row, thread).peak;
-  let mass = scan(thread, kept_weights(row, first, peak, deepest_key(row, thread))).y;
-  if (thread == 0u) { blocks[row * BLOCKS + group.y].mass = mass; }
+  let keys = own_keys(thread, group);
+  let deepest = deepest_key(row, thread);
+  let mass = scan(thread, kept_weights(keys, deepest)).y;
+  if (thread == 0u) {
+    blocks[row * BLOCKS + group.y].deepest = deepest;
+    blocks[row * BLOCKS + group.y].mass = mass;
+  }
 }
 
 @compute @workgroup_size(THREADS)
 fn pick(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
   let row = group.x;
-  let best = best_overall(row, thread);
+  let deepest = blocks[row * BLOCKS].deepest;
+  var masses: vec4f;
+  /* unroll */ for (var i = 0u; i < 4u; i++) {
+    masses[i] = select(0.0, blocks[row * BLOCKS + min(4u * thread + i, BLOCKS - 1u)].mass, 4u * thread + i < BLOCKS);
+  }
+  let best = best_of(best_block(row, thread));
   var token = best.token;
   if (rows[row].temperature > 0) {
-    var masses: vec4f;
-    for (var i = 0u; i < 4u; i++) {
-      if (4u * thread + i < BLOCKS) { masses[i] = blocks[row * BLOCKS + 4u * thread + i].mass; }
-    }
     let block = find(thread, masses, rows[row].random, 0);
-    let weights = kept_weights(row, block.index * BINS + 4u * thread, best.peak, deepest_key(row, thread));
-    token = block.index * BINS + find(thread, weights, 0, block.rest).index;
+    let keys = keys_of(row, logits_from(row, block.index * BINS + 4u * thread), best.peak);
+    token = block.index * BINS + find(thread, kept_weights(keys, deepest), 0, block.rest).index;
   }
   if (thread == 0u) {
     if (rows[row + 1u].earlier == 0u) { picked[rows[row].slot] = i32(token); }

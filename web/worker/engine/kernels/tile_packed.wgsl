@@ -1,5 +1,5 @@
-// A tile's sums by dot products of four bytes, from the activations that round.wgsl leaves. Follows tile.wgsl and
-// quantised.wgsl. Only some browsers have these products. The weights keep their exact values.
+// A tile's sums by dot products of four bytes, from the activations that round.wgsl leaves. Follows tile.wgsl,
+// quantised.wgsl and packed.wgsl. The weights keep their exact values.
 //
 // Constants: RUNS, which is 2 if each half of a chunk has its own scale, and else 1; WEIGHT_TURNS and INPUT_TURNS, how
 // many columns and rows of the tile each thread loads.
@@ -32,10 +32,7 @@ fn load_tile(thread: u32, group: vec3u, index: u32) -> Loaded {
 
 // Half of a chunk, with the middle of the values' range taken off each.
 fn signed_bytes(chunk: Chunk, half: u32) -> vec4u {
-  let first = 4u * half;
-  let bytes = vec4u(
-    unpack_bytes(chunk, first), unpack_bytes(chunk, first + 1u), unpack_bytes(chunk, first + 2u), unpack_bytes(chunk, first + 3u));
-  return (bytes + (128u - MIDDLE) * 0x01010101u) ^ vec4u(0x80808080u);
+  return (half_bytes(chunk, half) + (128u - MIDDLE) * 0x01010101u) ^ vec4u(0x80808080u);
 }
 
 fn store_tile(thread: u32, loaded: Loaded) {
@@ -55,10 +52,6 @@ fn store_tile(thread: u32, loaded: Loaded) {
       if (row < ROWS) { tile_inputs[part * ROWS + row] = loaded.inputs[turn][part]; }
     }
   }
-}
-
-fn dot16(a: vec4u, b: vec4u, sum: i32) -> i32 {
-  return dot4I8Packed(a.w, b.w) + (dot4I8Packed(a.z, b.z) + (dot4I8Packed(a.y, b.y) + (dot4I8Packed(a.x, b.x) + sum)));
 }
 
 // Adds one chunk of one output times one row to `sum`.
