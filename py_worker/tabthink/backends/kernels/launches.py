@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from tabthink.backends.data import Data
-from tabthink.decoder.weights import Weight
+from tabthink.decoder.weights import Weight, zeros
 from tabthink.engine.plan import Kernel, KernelPlan, Launch, Layout
 
 PassKind = Literal["step", "rounded step", "chunk", "rounded chunk"]
@@ -64,11 +64,14 @@ class Parameters:
     weights: list[Weight] = field(default_factory=list)
 
     def add(self, weight: Weight | None) -> int:
-        """Returns where it starts, in floats."""
+        """Returns where it starts, in quads."""
         if weight is None:
             return NOWHERE
+        floats = sum(span.size for each in self.weights for span in each.spans) // 4
+        if floats % 4:
+            self.weights.append(zeros(-floats % 4))
         self.weights.append(weight)
-        return sum(span.size for each in self.weights[:-1] for span in each.spans) // 4
+        return padded(floats) // 4
 
 
 @dataclass(slots=True)

@@ -24,16 +24,22 @@ def copy(launches: Launches, source: View, finish: Finish) -> None:
 def norm(launches: Launches, operation: Norm, source: View, finish: Finish) -> None:
     require_multiple(operation.size, 4, "the size of a norm")
     quads, scaling = operation.size // 4, operation.scaling
-    threads = min(256, math.ceil(quads / 32) * 32)
+    threads = min(128 if launches.is_step else 256, math.ceil(quads / 32) * 32)
+    turns = math.ceil(quads / threads)
+    # A step has few rows, so it can spare a workgroup for each turn.
+    shares = turns if launches.is_step else 1
     constants = literals(
         SOURCE=source,
         QUADS=quads,
         THREADS=threads,
-        TURNS=math.ceil(quads / threads),
+        TURNS=turns,
+        OWN_TURNS=turns // shares,
         EPSILON=float(scaling.epsilon),
         WEIGHT_AT=finish.parameters.add(scaling.weight),
     )
-    kernel = Kernel("norm", ["norm"], "norm", constants, [Layout(1, operation.width // operation.size)])
+    kernel = Kernel(
+        "norm", ["norm"], "norm", constants, [Layout(1, operation.width // operation.size)], down=shares
+    )
     launches.add(kernel, {"source": source.buffer}, finish)
 
 

@@ -17,12 +17,13 @@ fn convolve(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id)
   var weights = array<vec4f, TAPS>();
   var inputs = array<vec4f, TAPS>();
   /* unroll */ for (var tap = 0u; tap < TAPS; tap++) {
-    let at = WEIGHT_AT + 4u * quad * TAPS + tap;
-    weights[tap] = vec4f(parameters[at], parameters[at + TAPS], parameters[at + 2u * TAPS], parameters[at + 3u * TAPS]);
+    /* unroll */ for (var channel = 0u; channel < 4u; channel++) {
+      weights[tap][channel] = parameter(WEIGHT_AT + quad * TAPS, channel * TAPS + tap);
+    }
     if (tap < KEPT && first.position > 0u) { inputs[tap] = state[start + tap * QUADS]; }
   }
   var bias = vec4f();
-  if (OWN_BIAS_AT != NOWHERE) { bias = parameter_quad(OWN_BIAS_AT, quad); }
+  if (OWN_BIAS_AT != NOWHERE) { bias = parameters[OWN_BIAS_AT + quad]; }
 
   for (var row = group.x; row <= group.x + first.later; row++) {
     inputs[KEPT] = source[place_in(SOURCE, row, quad)];

@@ -37,11 +37,11 @@ fn delta_rule(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_i
       held[turn] = mat4x4f(state[at], state[at + VALUE_QUADS], state[at + 2u * VALUE_QUADS], state[at + 3u * VALUE_QUADS]);
     }
   }
-  let rate = select(parameters[RATE_AT + head], -exp(parameters[RATE_AT + head]), LOG_RATE == 1u);
+  let rate = select(parameter(RATE_AT, head), -exp(parameter(RATE_AT, head)), LOG_RATE == 1u);
 
   for (var row = group.x; row <= group.x + first.later; row++) {
     let value = source[place_in(SOURCE, row, 2u * KEY_HEADS * KEY_QUADS + head * VALUE_QUADS + column)];
-    let decay = exp(rate * softplus(decays[place_in(DECAYS, row, head / 4u)][head % 4u] + parameters[DECAY_BIAS_AT + head]));
+    let decay = exp(rate * softplus(decays[place_in(DECAYS, row, head / 4u)][head % 4u] + parameter(DECAY_BIAS_AT, head)));
     let strength = sigmoid(strengths[place_in(STRENGTHS, row, head / 4u)])[head % 4u];
     var key = array<vec4f, TURNS>();
     var own = Shares();

@@ -19,15 +19,15 @@ struct Operands { bias: vec4f, other: vec4f, factor: f32, norm: vec4f }
 // Call this early, so that the loads are under way while the result is computed.
 fn operands_of(row: u32, quad: u32) -> Operands {
   var operands = Operands(vec4f(), vec4f(), FACTOR, vec4f());
-  if (BIAS_AT != NOWHERE) { operands.bias = parameter_quad(BIAS_AT, quad); }
+  if (BIAS_AT != NOWHERE) { operands.bias = parameters[BIAS_AT + quad]; }
   if (SPREAD > 0u) {
     let run = 4u * quad / max(SPREAD, 1u);
     operands.other = vec4f(other[place_in(OTHER, row, run / 4u)][run % 4u]);
   } else if (COMBINE > 0u) {
     operands.other = other[place_in(OTHER, row, quad)];
   }
-  if (FACTOR_AT != NOWHERE) { operands.factor *= parameters[FACTOR_AT]; }
-  if (NORM_AT != NOWHERE) { operands.norm = parameter_quad(NORM_AT, quad); }
+  if (FACTOR_AT != NOWHERE) { operands.factor *= parameters[FACTOR_AT].x; }
+  if (NORM_AT != NOWHERE) { operands.norm = parameters[NORM_AT + quad]; }
   return operands;
 }
 
