@@ -30,18 +30,10 @@ fn peak_of(head: u32) -> f32 {
   return peak;
 }
 
-// A workgroup reads its query heads, and then a key and a value for its own row and each earlier one of the slot.
-struct HeadRead { kind: u32, head: u32, back: u32 }
-
-fn head_read(index: u32, first_head: u32) -> HeadRead {
-  if (STORES == 0u || index < GROUP) { return HeadRead(QUERY, first_head + index, 0u); }
-  return HeadRead(KEY + (index - GROUP) % 2u, first_head / (HEADS / KV_HEADS), (index - GROUP) / 2u);
-}
-
-fn squares_of(index: u32) -> f32 {
+fn squares_of(head: u32) -> f32 {
   if (all(NORMED == vec3u())) { return 1; }
   var squares = 0.0;
-  /* unroll */ for (var share = 0u; share < 16u; share++) { squares += shares[index * NORM_SHARES + share]; }
+  /* unroll */ for (var share = 0u; share < 16u; share++) { squares += shares[head * NORM_SHARES + share]; }
   return squares;
 }
 
@@ -91,24 +83,26 @@ fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
   let first_head = group.y * GROUP;
   let kv_head = first_head / (HEADS / KV_HEADS);
 
+  // The heads that are read here: the queries, then a key and a value for this row and each earlier one of its slot.
   let heads = GROUP + STORES * (row.earlier + 1u) * 2u;
   if (any(NORMED == vec3u(1))) {
     for (var task = thread; task < heads * NORM_SHARES; task += THREADS) {
-      let read = head_read(task / NORM_SHARES, first_head);
-      shares[task] = share_of_squares(read.kind, group.x - read.back, read.head, task % NORM_SHARES);
+      let head = task / NORM_SHARES;
+      let fresh = head - GROUP;
+      let which = select(vec3u(KEY + fresh % 2u, group.x - fresh / 2u, kv_head), vec3u(QUERY, group.x, first_head + head), head < GROUP);
+      shares[task] = share_of_squares(which.x, which.y, which.z, task % NORM_SHARES);
     }
     workgroupBarrier();
   }
+  // Workgroups that read the same fresh position each store it, with the same values.
   for (var task = thread; task < heads * VECTORS; task += THREADS) {
-    let read = head_read(task / VECTORS, first_head);
-    let position = row.position - read.back;
-    // Workgroups that read the same fresh position each store it, with the same values.
-    if (read.kind != QUERY && (position < oldest || position / PAGE % SPLITS != first_page % SPLITS)) { continue; }
-    let quad = head_quad(read.kind, group.x - read.back, read.head, task % VECTORS, position, squares_of(task / VECTORS));
-    if (read.kind == QUERY) {
-      own_queries[task] = quad * SCALE;
-    } else {
-      store_fresh(read.kind, row.slot, position, kv_head, task % VECTORS, quad);
+    let head = task / VECTORS;
+    let back = (head - GROUP) / 2u;
+    let position = row.position - back;
+    if (head < GROUP) {
+      own_queries[task] = head_quad(QUERY, group.x, first_head + head, task % VECTORS, row.position, squares_of(head)) * SCALE;
+    } else if (position >= oldest && position / PAGE % SPLITS == first_page % SPLITS) {
+      store_fresh(group.x - back, row.slot, position, kv_head, (task - GROUP * VECTORS) % (2u * VECTORS), squares_of(head));
     }
   }
   if (thread < GROUP * 8u) { peaks[thread] = LOWEST; }

@@ -36,30 +36,32 @@ fn share_of_squares(kind: u32, row: u32, head: u32, share: u32) -> f32 {
 
 fn weighted(kind: u32, row: u32, head: u32, vector: u32) -> vec4f {
   let quad = projected(kind, row, head * VECTORS + vector);
-  if (all(NORMS_AT == vec3u(NOWHERE))) { return quad; }
-  let has_weights = NORMS_AT[kind] != NOWHERE;
-  return quad * select(vec4f(1), parameters[select(0u, NORMS_AT[kind], has_weights) + vector], has_weights);
+  if (NORMS_AT[kind] == NOWHERE) { return quad; }
+  return quad * parameters[NORMS_AT[kind] + vector];
 }
 
 // `squares` is the sum of the head's squares, if it has a norm.
 fn head_quad(kind: u32, row: u32, head: u32, vector: u32, position: u32, squares: f32) -> vec4f {
   let norm = select(1.0, inverseSqrt(squares / f32(SIZE) + EPSILONS[kind]), NORMED[kind] == 1u);
+  let own = weighted(kind, row, head, vector) * norm;
+  if (kind == VALUE || vector >= ROTATED) { return own; }
   let half = max(ROTATED / 2u, 1u);
-  let at = position * half + select(vector % half, vector / 2u % half, INTERLEAVED == 1u);
-  let own = weighted(kind, row, head, vector);
-  if (ROTATED == 0u) { return own * norm; }
-  // These are loaded even for a quad that is not turned, so that no load waits for a branch.
+  let at = position * half + select(vector % half, vector / 2u, INTERLEAVED == 1u);
   let c = angles[at];
   let s = angles[CONTEXT * half + at];
-  var turned = own * c + weighted(kind, row, head, (vector + half) % (2u * half)) * select(s, -s, vector < half);
   if (INTERLEAVED == 1u) {
     let later = vector % 2u == 1u;
-    turned = own * select(c.xxyy, c.zzww, later) + own.yxwz * vec4f(-1, 1, -1, 1) * select(s.xxyy, s.zzww, later);
+    return own * select(c.xxyy, c.zzww, later) + own.yxwz * vec4f(-1, 1, -1, 1) * select(s.xxyy, s.zzww, later);
   }
-  return select(turned, own, kind == VALUE || vector >= ROTATED) * norm;
+  return own * c + weighted(kind, row, head, (vector + half) % (2u * half)) * norm * select(s, -s, vector < half);
 }
 
-// Stores one quad of a key head or a value head.
-fn store_fresh(kind: u32, slot: u32, position: u32, kv_head: u32, vector: u32, quad: vec4f) {
-  store(page_start(slot, position / PAGE, kv_head) + (kind - KEY) * TO_VALUE + position % PAGE * VECTORS + vector, quad);
+// Stores one quad of a row's key head; or, for a `quad` past that head, of its value head.
+fn store_fresh(row: u32, slot: u32, position: u32, kv_head: u32, quad: u32, squares: f32) {
+  let at = page_start(slot, position / PAGE, kv_head) + position % PAGE * VECTORS + quad % VECTORS;
+  if (quad < VECTORS) {
+    store(at, head_quad(KEY, row, kv_head, quad, position, squares));
+  } else {
+    store(at + TO_VALUE, head_quad(VALUE, row, kv_head, quad - VECTORS, position, squares));
+  }
 }

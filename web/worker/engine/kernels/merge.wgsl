@@ -41,7 +41,9 @@ fn merge(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) gr
   // Loaded before it is known to be in use, so that the two loads do not wait for each other.
   var own = of_split(first, thread / 4u, vector);
   if (thread / 4u >= splits) { own = Merged(vec4f(), LOWEST, 0); }
-  for (var split = thread / 4u + 64u; split < splits; split += 64u) { own = joined(own, of_split(first, split, vector)); }
+  for (var split = thread / 4u + 64u; SPLITS > 64u && split < splits; split += 64u) {
+    own = joined(own, of_split(first, split, vector));
+  }
   merged[thread] = own;
   workgroupBarrier();
   if (splits > 8u) {

@@ -14,15 +14,14 @@ fn squares_of(kind: u32, row: u32, head: u32) -> f32 {
 @compute @workgroup_size(128)
 fn prepare(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
   let position = rows[0].position + group.x;
-  let task = 128u * group.y + thread;
-  if (task >= (HEADS + STORES * 2u * KV_HEADS) * VECTORS) { return; }
-  let fresh = task / VECTORS - HEADS;
-  let kind = select(KEY + fresh % 2u, QUERY, task < HEADS * VECTORS);
-  let head = select(fresh / 2u, task / VECTORS, kind == QUERY);
-  let quad = head_quad(kind, group.x, head, task % VECTORS, position, squares_of(kind, group.x, head));
-  if (kind == QUERY) {
-    output[group.x * HEADS * VECTORS + task] = quad * SCALE;
-  } else {
-    store_fresh(kind, rows[0].slot, position, head, task % VECTORS, quad);
+  let quad = 128u * group.y + thread;
+  let fresh = quad - HEADS * VECTORS;
+  if (quad < HEADS * VECTORS) {
+    let squares = squares_of(QUERY, group.x, quad / VECTORS);
+    output[group.x * HEADS * VECTORS + quad] = head_quad(QUERY, group.x, quad / VECTORS, quad % VECTORS, position, squares) * SCALE;
+  } else if (fresh < STORES * KV_HEADS * 2u * VECTORS) {
+    let kv_head = fresh / (2u * VECTORS);
+    let squares = squares_of(KEY + fresh / VECTORS % 2u, group.x, kv_head);
+    store_fresh(group.x, rows[0].slot, position, kv_head, fresh % (2u * VECTORS), squares);
   }
 }
