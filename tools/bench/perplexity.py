@@ -25,7 +25,7 @@ from tools.bench.pack import packed
 from tools.environment import chromium
 
 RUN, UNSCORED = 512, 256
-#: `chunk` and `rounded chunk` are our kernels, reading prompts in float32 and with 8-bit activations.
+#: `chunk` and `rounded chunk` are our kernels, in float32 and with packed products.
 WAYS = ("native", "wasm", "chunk", "rounded chunk")
 
 

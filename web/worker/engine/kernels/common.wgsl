@@ -1,4 +1,4 @@
-// Stands ahead of every kernel. All arithmetic is float32, and no optional feature of WebGPU is used.
+// Stands ahead of every kernel. Activations are float32, and no device is asked for an optional feature.
 //
 // A pass computes one token for each of its rows, and a dispatch counts rows along x. A step is a pass of up to
 // MAX_ROWS rows of any sequences. A chunk is a pass over part of one prompt. A quad is four neighbouring values.
