@@ -99,5 +99,6 @@ def _test(arguments: list[str]) -> None:
             call(VENV_BIN / "playwright", "install", "chromium")
         if not arguments:
             call(program("node"), MODULES / "vitest/vitest.mjs", "run")
-        call(VENV_BIN / "python", "-m", "pytest", *(arguments or _WHOLE_SUITE))
+        # Many containers forbid writing bytecode. Each Python that a test starts would then compile all its imports anew.
+        call(VENV_BIN / "python", "-m", "pytest", *(arguments or _WHOLE_SUITE), PYTHONDONTWRITEBYTECODE="")
         linting.result()

@@ -148,6 +148,18 @@ def test_each_format_in_a_folder_is_read_or_refused_by_name_and_reading_can_be_c
     assert chat.errors == []
 
 
+def test_a_reader_that_breaks_while_it_starts_is_started_once_more(page, site):
+    site.put("/worker.js", "")
+    site.put("/fault/start", "")
+    trap = 'if ((await fetch("/fault/start")).ok) throw new WebAssembly.RuntimeError("Out of bounds");'
+    loader = next(path for path in site.mounts if path.endswith("/pyodide.mjs"))
+    site.put(loader, trap + site.mounts[loader].read_text("utf-8"))
+    chat = ChatPage(page, site.url)
+    page.get_by_label("Attach files").set_input_files(file("a.txt", b"Read all the same"))
+    expect(chat.button("Remove a.txt")).to_be_visible()
+    assert ("/fault/start" in site.mounts, page.evaluate(TEXTS)) == (False, {"a.txt": ["Read all the same"]})
+
+
 def test_a_photo_is_recognised_and_corrected_also_offline_and_old_documents_are_read_again(page, site):
     answers = {"Friday": "Corrected", "sum 5000": "Right sum", "struck out": "Right price", "": "Hello"}
     site.script({asked: f"Hm.\n</think>\n\n{answer}" for asked, answer in answers.items()})

@@ -27,6 +27,11 @@ WATCH = """() => {
     window.texts = [];
     new MutationObserver(() => texts.push(output.textContent)).observe(output, { childList: true });
 }"""
+#: Random weights may end a reply at any token, so a click from outside the page could come too late.
+STOP_WHEN_READY = """new MutationObserver(() => {
+    const stop = [...document.querySelectorAll("button")].find((each) => each.textContent === "Stop");
+    if (document.body?.textContent.includes("Ready: 100%")) setTimeout(() => stop.click());
+}).observe(document, { subtree: true, childList: true, characterData: true });"""
 
 
 class _OpenToAll(StaticHandler):
@@ -80,14 +85,13 @@ def test_the_vite_example_built_and_served_from_a_sub_path(page, app, cdn):
         assert_streams_paris(page)
 
 
-def test_the_vite_example_in_development_streams_and_stops(page, app, cdn):
+def test_the_vite_example_in_development_loads_and_stops(page, app, cdn):
+    page.add_init_script(STOP_WHEN_READY)
     command = [*VITE, "--host", "127.0.0.1", "--port", "0"]
     with subprocess.Popen(command, cwd=app, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as vite:
         try:
             lines = (re.sub(r"\x1b\[\d+m", "", line) for line in vite.stdout)
             ask(page, next(line for line in lines if "Local:" in line).split()[-1], cdn, TINY)
-            expect(page.locator("p")).to_have_text("Ready: 100%")
-            page.get_by_role("button", name="Stop").click()
             expect(page.locator("p")).to_have_text("Stopped")
         finally:
             vite.terminate()
@@ -99,11 +103,10 @@ def test_the_react_example_built_by_rspack(page, package, cdn, tmp_path):
     (tmp_path / "node_modules").symlink_to(MODULES)
     subprocess.run([program("node"), MODULES / "@rspack/cli/bin/rspack.js", "build"], cwd=app, check=True)
     with StaticServer({"/some/path/": app / "dist"}) as server:
+        page.add_init_script(STOP_WHEN_READY)
         page.goto(f"{server.url}/some/path/?model={TINY}&hub={cdn}/hub&device=wasm")
         page.get_by_role("button", name="Ask").click()
-        expect(page.get_by_role("status").first).to_have_text(re.compile("Ready: 100%|Done"), timeout=90_000)
-        page.get_by_role("button", name="Stop").click()
-        expect(page.get_by_role("status").first).to_have_text(re.compile("Stopped|Done"))
+        expect(page.get_by_role("status").first).to_have_text("Stopped", timeout=90_000)
 
 
 def test_the_html_example_with_the_package_on_a_second_origin(page, cdn, tmp_path):

@@ -35,6 +35,7 @@ def shaders_in_safari(page, site, path, requests, **options):
 
 def test_every_kernel_of_ours_suits_webkit(page, site, monkeypatch):
     monkeypatch.setattr("tabthink.decoder.operations.TINY", 0)
+    monkeypatch.setattr("tabthink.backends.kernels.products.LARGE", 0)
     requests = [{"op": "compile", "kind": kind, "rows": 8} for kind in ("step", "chunk")]
     used = set()
     for case in ("qwen3.5/model.gguf", "all-types/model.gguf", "gemma4/model.gguf"):

@@ -9,6 +9,12 @@ export class Reader {
   #thread?: Thread<ReaderFunctions>;
 
   async ask(job: Job, onProgress?: (progress: Progress) => void): Promise<Outcome> {
+    const outcome = await this.#try(job, onProgress);
+    // Now and then, WebKit ends a Python while it starts. The next one is as likely to start as any.
+    return outcome.fault === "unstarted" ? this.#try(job, onProgress) : outcome;
+  }
+
+  async #try(job: Job, onProgress?: (progress: Progress) => void): Promise<Outcome> {
     this.#thread ??= new Thread(new Worker(new URL("../reader.ts", import.meta.url), { type: "module" }));
     const thread = this.#thread;
     const outcome = await thread
