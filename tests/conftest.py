@@ -1,3 +1,4 @@
+import gc
 import inspect
 import os
 import random
@@ -22,6 +23,21 @@ _DOWNLOADED = re.compile(r"smollm2-135m(?!-q4)|\bTRAINED\b")
 def _seeded():
     """A reply without a seed takes one from `random`, and random weights may then draw the end token at any time."""
     random.seed(0)
+
+
+@pytest.fixture(autouse=True, scope="session")
+def _sparing_the_cores():
+    """Test processes share the cores, so none should spin while it waits, or search all its imports for garbage."""
+    import onnxruntime
+
+    class Options(onnxruntime.SessionOptions):
+        def __init__(self):
+            super().__init__()
+            self.add_session_config_entry("session.intra_op.allow_spinning", "0")
+
+    onnxruntime.SessionOptions = Options
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")

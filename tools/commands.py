@@ -20,6 +20,12 @@ from tools.static import StaticServer
 
 #: Tests often wait, so three processes keep two cores busy. Those of one file may share a page, and stay together.
 _WHOLE_SUITE = ["-q", "-n", "3", "--dist", "loadfile", "--no-loadscope-reorder"]
+_TEST_VARIABLES = {
+    # Many containers set this. Each Python that a test starts would then compile all its imports anew.
+    "PYTHONDONTWRITEBYTECODE": "",
+    # NumPy's threads spin while they wait, on cores that other tests need.
+    "OPENBLAS_NUM_THREADS": "1",
+}
 
 
 def run(argv: list[str]) -> int:
@@ -99,6 +105,5 @@ def _test(arguments: list[str]) -> None:
             call(VENV_BIN / "playwright", "install", "chromium")
         if not arguments:
             call(program("node"), MODULES / "vitest/vitest.mjs", "run")
-        # Many containers forbid writing bytecode. Each Python that a test starts would then compile all its imports anew.
-        call(VENV_BIN / "python", "-m", "pytest", *(arguments or _WHOLE_SUITE), PYTHONDONTWRITEBYTECODE="")
+        call(VENV_BIN / "python", "-m", "pytest", *(arguments or _WHOLE_SUITE), **_TEST_VARIABLES)
         linting.result()

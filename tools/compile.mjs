@@ -8,11 +8,14 @@ const compile = python.runPython(`
 import ast, importlib.util, marshal, warnings, zipfile
 warnings.simplefilter("ignore")
 
-def with_short_docstrings(tree):
-    for node in ast.walk(tree):
-        if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and (text := ast.get_docstring(node)):
-            node.body[0].value.value = text.splitlines()[0]
-    return tree
+def with_short_docstrings(node):
+    if isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef) and (text := ast.get_docstring(node)):
+        node.body[0].value.value = text.splitlines()[0]
+    # Only statements can hold a docstring, and a walk through expressions too would take far longer.
+    for part in ("body", "orelse", "handlers", "finalbody", "cases"):
+        for child in getattr(node, part, ()):
+            with_short_docstrings(child)
+    return node
 
 def compile_archive(is_stdlib):
     with zipfile.ZipFile("/in.zip") as source, zipfile.ZipFile("/out.zip", "w") as target:

@@ -58,14 +58,21 @@ def check_node(version: str) -> None:
         sys.exit(f"Tabthink needs {NODE_VERSIONS}, and this is {version}: update it from nodejs.org.")
 
 
+def _npm(*arguments: str | Path) -> None:
+    # Install scripts only fetch native binaries for Node, which nothing here runs.
+    call(program("npm"), *arguments, "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error")
+
+
 def ensure_node_modules() -> None:
     check_node(subprocess.check_output([program("node"), "--version"], text=True).strip())
-    # Install scripts only fetch native binaries for Node, which nothing here runs.
-    _once(
-        MODULES / ".tabthink",
-        digest((ROOT / "package-lock.json").read_bytes()),
-        lambda: call(program("npm"), "ci", "--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"),
-    )
+    _once(MODULES / ".tabthink", digest((ROOT / "package-lock.json").read_bytes()), lambda: _npm("ci"))
+
+
+def install_apart(name: str, packages: tuple[str, ...]) -> Path:
+    """Installs npm packages in a folder of their own, once, and gives its node_modules."""
+    folder = CACHE / name
+    _once(folder / ".tabthink", digest(*packages), lambda: _npm("install", "--prefix", folder, *packages))
+    return folder / "node_modules"
 
 
 def ensure_venv() -> None:

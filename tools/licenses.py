@@ -36,8 +36,8 @@ def write(wheels: Iterable[Path], ort_wheel: Path, pyodide_wheel: Path) -> None:
         _of_package("onnxruntime-web", _of_wheel(ort_wheel)["texts"]),
         *_pyodide([_of_wheel(pyodide_wheel)]),
     ]
-    # This package has no licence file. Its licence is Apache's, which Transformers.js has as a file.
-    apache = (MODULES / "@huggingface/transformers/LICENSE").read_text(encoding="utf-8")
+    # This package has no licence file. Its licence is Apache's, which the tokenizers package has as a file.
+    apache = (MODULES / "@huggingface/tokenizers/LICENSE").read_text(encoding="utf-8")
     entries.append(_of_package(XGRAMMAR, ["Source: https://github.com/mlc-ai/xgrammar", apache]))
     OUTPUT.write_text(json.dumps(entries), encoding="utf-8")
 

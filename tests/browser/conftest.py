@@ -18,6 +18,8 @@ COMPILE = """async (paths) => {
 def browser_type_launch_args(browser_type_launch_args):
     """Real Chromium, with WebGPU on SwiftShader: no GPU is needed, and there is no shader-f16."""
     flags = ["--enable-unsafe-webgpu", "--use-webgpu-adapter=swiftshader", "--process-per-site"]
+    # A test is short, so optimising WebAssembly pays only for its very hottest functions.
+    flags.append("--js-flags=--wasm-tiering-budget=200000000")
     return {**browser_type_launch_args, "executable_path": chromium(), "args": flags}
 
 

@@ -45,4 +45,6 @@ def test_matrices_agree_on_the_cpu_in_8_bits_and_as_stored(worst):
 
 @pytest.mark.parametrize("provider", ["wasm", "webgpu"])
 def test_other_state_is_carried_from_pass_to_pass(worst, provider):
-    assert worst("lfm2", provider) < 2e-2
+    # SwiftShader takes long to compile our sampler, which plays no part in logits.
+    before = [{"op": "sample_on_cpu"}] if provider == "webgpu" else []
+    assert worst("lfm2", provider, before) < 2e-2

@@ -17,6 +17,12 @@ from tests.support.chat_page import ChatPage
 from tests.support.server import serve_command
 from tools.environment import CACHE, MODULES, ROOT, VENV_BIN
 
+#: Compressing the site twice would be half of the test's time, and the build backend has no option for it.
+NO_COMPRESSION = """import zlib
+compressor = zlib.compressobj
+zlib.compressobj = lambda level=0, *rest, **named: compressor(0, *rest, **named)
+"""
+
 
 def test_a_wheel_made_from_the_sdist_serves_a_page_that_chats_and_answers_in_the_terminal(
     page, models, tmp_path
@@ -28,7 +34,9 @@ def test_a_wheel_made_from_the_sdist_serves_a_page_that_chats_and_answers_in_the
     for shared in MODULES, CACHE:
         (checkout / shared.name).symlink_to(shared)
     env = {name: value for name, value in os.environ.items() if name != "PYTHONPATH"}
-    subprocess.run([sys.executable, "-m", "build", "--no-isolation"], cwd=checkout, env=env, check=True)
+    (tmp_path / "sitecustomize.py").write_text(NO_COMPRESSION)
+    build = [sys.executable, "-m", "build", "--no-isolation"]
+    subprocess.run(build, cwd=checkout, env=env | {"PYTHONPATH": str(tmp_path)}, check=True)
     wheel, sdist = sorted((checkout / "dist").iterdir())
     assert (wheel.suffix, sdist.suffix) == (".whl", ".gz")
     with zipfile.ZipFile(wheel) as archive:

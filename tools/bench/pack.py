@@ -3,7 +3,10 @@
 import shutil
 from pathlib import Path
 
-from tools.environment import DIST, MODULES, ROOT
+from tools.environment import DIST, MODULES, ROOT, install_apart
+
+#: These take half a gigabyte, and only benchmarks need them. So they are not in package.json.
+PEERS = ("@huggingface/transformers@4.3.2", "@wllama/wllama@3.13.0")
 
 
 def gather(folder: Path = ROOT / ".build/bench") -> Path:
@@ -16,16 +19,15 @@ def gather(folder: Path = ROOT / ".build/bench") -> Path:
     )
     shutil.copytree(ROOT / "tools/bench/page", folder / "page")
     shutil.copy(MODULES / "comlink/dist/esm/comlink.mjs", folder / "page")
-    peer = MODULES / "@huggingface/transformers"
-    # npm nests the peer's own ONNX Runtime unless it is the version that we use.
-    runtime = next(
-        path for base in (peer / "node_modules", MODULES) if (path := base / "onnxruntime-web").exists()
-    )
+    peers = install_apart("peers", PEERS)
     (folder / "page/peer").mkdir()
-    for file in (peer / "dist/transformers.min.js", *runtime.glob("dist/ort-wasm-simd-threaded.asyncify.*")):
+    for file in (
+        peers / "@huggingface/transformers/dist/transformers.min.js",
+        *peers.glob("onnxruntime-web/dist/ort-wasm-simd-threaded.asyncify.*"),
+        peers / "@wllama/wllama/esm/wasm/wllama.wasm",
+    ):
         shutil.copy(file, folder / "page/peer")
-    shutil.copy(MODULES / "@wllama/wllama/esm/index.js", folder / "page/peer/wllama.js")
-    shutil.copy(MODULES / "@wllama/wllama/esm/wasm/wllama.wasm", folder / "page/peer")
+    shutil.copy(peers / "@wllama/wllama/esm/index.js", folder / "page/peer/wllama.js")
     return folder
 
 
