@@ -86,7 +86,9 @@ def test_prompts_equal_those_of_transformers():
         [sys.executable, "-c", RENDER], input=json.dumps(asked).encode(), env=environment
     )
     for (model, prompt), expected in zip(ours, json.loads(theirs), strict=True):
-        assert (model, prompt) == (model, expected)
+        # This template leaves it to the model to open its thought. The other R1 templates open it, as Tabthink does.
+        opening = "<think>\n" if model == "r1-0528" else ""
+        assert (model, prompt) == (model, expected + opening)
 
 
 @pytest.mark.parametrize("model", MODELS)
@@ -115,6 +117,7 @@ def test_with_the_switch_off_no_token_is_spent_on_a_thought(model):
     ("model", "written"),
     [
         ("smollm3", "<think>\nthought of it</think>\nHello"),
+        ("r1-0528", "thought of it</think>\nHello"),
         ("minicpm5", "thought of it</think>\n\nHello"),
         ("lfm2.5", "<think>thought of it</think>Hello"),
         ("gemma4", "<|channel>thought\nthought of it<channel|>Hello"),
@@ -173,6 +176,14 @@ def test_a_responses_reasoning_item_is_kept_for_the_call_after_it():
     request = read_responses_request({"input": items, "tools": [WEATHER]}).request
     assert f"<think>\n{THOUGHT}\n</think>" in prompt_for(prompter_of("qwen3"), request)
     assert THOUGHT not in prompt_for(prompter_of("r1-qwen"), request)
+
+
+@pytest.mark.parametrize("model", ["r1-qwen", "r1-llama", "r1-0528"])
+def test_r1_is_shown_its_call_and_the_result_and_then_has_its_turn(model):
+    prompt = chat_prompt(prompter_of(model), LOOP, tools=[WEATHER])
+    assert prompt.index('"Oslo"') < prompt.index("Snow")
+    assert prompt.endswith("<｜Assistant｜><think>\n")
+    assert prompt.count("<｜Assistant｜>") == 2
 
 
 def test_words_before_a_call_do_not_end_gemmas_turn():
