@@ -49,16 +49,12 @@ export async function compileKernel(
   };
 }
 
-/** Binds a buffer to each variable, by its name. */
+/** Binds a buffer, or a part of one, to each variable, by its name. */
 export function bindByName(
   gpu: GPUDevice,
   { pipeline, bindings }: Compiled,
-  buffers: [string, GPUBuffer][],
-  offsets: Record<string, number> = {},
+  bound: [string, GPUBufferBinding][],
 ) {
-  const entries = buffers.map(([name, buffer]) => ({
-    binding: bindings[name],
-    resource: { buffer, offset: offsets[name] },
-  }));
+  const entries = bound.map(([name, resource]) => ({ binding: bindings[name], resource }));
   return gpu.createBindGroup({ layout: pipeline.getBindGroupLayout(0), entries });
 }

@@ -7,6 +7,7 @@ import type { GpuSampler } from "./gpu-sampler";
 import { type Engine, type Pending, type Pick, tokenOf } from "./messages";
 import { type Extent, Passes } from "./passes";
 import { Pool } from "./pool";
+import type { Region } from "./regions";
 import { packChunk } from "./rows";
 import { States } from "./states";
 import { allocateWeights, upload } from "./upload";
@@ -31,6 +32,8 @@ export class KernelEngine implements Engine {
   /** The kind of pass that reads prompts. */
   chunkKind: string;
   private readonly pool: Pool;
+  private readonly weights: Map<string, Region>;
+  /** All but the weights. */
   private readonly buffers = new Map<string, GPUBuffer>();
   private scratchRows = 0;
   /** In launches times rows. Fewer rows than ROWS_UNIT take about as long as that many. */
@@ -50,8 +53,8 @@ export class KernelEngine implements Engine {
     for (const name of ["unread", "unwritten"]) buffers.set(name, storage(gpu, 16));
     for (const [name, bytes] of Object.entries(kernels.stepScratch))
       buffers.set(name, storage(gpu, bytes * MAX_ROWS));
-    allocateWeights(gpu, plan, buffers);
-    this.passes = new Passes(gpu, kernels, buffers);
+    this.weights = allocateWeights(gpu, plan);
+    this.passes = new Passes(gpu, kernels, this.weights, buffers);
     this.pool = new Pool(gpu, kernels.pools, plan.context, buffers, () => this.passes.unbind());
     this.states = new States(gpu, kernels.states, buffers, () => this.passes.unbind());
     this.chunkKind = "rounded chunk" in kernels.passes && hasPackedProducts(gpu) ? "rounded chunk" : "chunk";
@@ -77,7 +80,7 @@ export class KernelEngine implements Engine {
       [engine.chunkKind, plan.maxChunk],
     ] as const)
       engine.compile(kind, rows).catch(() => {});
-    await Promise.all([sampler.pipelines(plan.vocabulary), upload(gpu, plan, engine.buffers)]);
+    await Promise.all([sampler.pipelines(plan.vocabulary), upload(gpu, plan, engine.weights)]);
     return engine;
   }
 

@@ -1,6 +1,7 @@
 // Compiles and launches our own kernels, as backends/kernels in Python lays them out.
 import { type Kernel, type KernelPlan, type Launch, type Layout, PAGE } from "../../generated/engine";
 import { bindByName, type Compiled, compileKernel } from "./compile";
+import type { Region } from "./regions";
 
 interface Ready extends Compiled {
   groups: Map<Launch, GPUBindGroup>;
@@ -23,6 +24,7 @@ export class Passes {
   constructor(
     private readonly gpu: GPUDevice,
     readonly plan: KernelPlan,
+    private readonly weights: Map<string, Region>,
     private readonly buffers: Map<string, GPUBuffer>,
   ) {
     this.chosen = plan.kernels.map(({ layouts }) =>
@@ -92,13 +94,14 @@ export class Passes {
   }
 
   private bind(ready: Ready, launch: Launch): GPUBindGroup {
-    const named = Object.entries(launch.buffers);
-    const group = bindByName(
-      this.gpu,
-      ready,
-      named.map(([variable, name]) => [variable, this.buffers.get(name) as GPUBuffer]),
-      launch.offsets,
-    );
+    const bound = Object.entries(launch.buffers).map(([variable, name]): [string, GPUBufferBinding] => [
+      variable,
+      this.weights.get(name) ?? {
+        buffer: this.buffers.get(name) as GPUBuffer,
+        offset: launch.offsets?.[variable],
+      },
+    ]);
+    const group = bindByName(this.gpu, ready, bound);
     ready.groups.set(launch, group);
     return group;
   }

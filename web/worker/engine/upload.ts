@@ -3,11 +3,12 @@ import { BLOCK_TYPES, type Conversion, type Plan, type Span } from "../../genera
 import { fileHandle } from "../opfs";
 import { storage, uniform } from "./buffers";
 import { bindByName, type Compiled, compileKernel } from "./compile";
+import { allocateRegions, type Region } from "./regions";
 import { isAsStored, joined, PIECE, piecesOf, sizeOf, sliced } from "./weights";
 
 const READERS = 4;
 
-/** Bytes for one buffer, from `at` on; or for the buffers of a GGUF matrix, which are repacked on the way. */
+/** Bytes for one region, from `at` on; or for the regions of a GGUF matrix, which are repacked on the way. */
 interface Job {
   spans: Span[];
   name: string;
@@ -29,16 +30,19 @@ const inWords = (bytes: number) => Math.ceil(bytes / 4) * 4;
 const unconverted = ({ data, conversions }: Plan) =>
   Object.entries(data).filter(([name]) => !conversions.some(({ values }) => values === name));
 
-/** Adds a buffer for each weight. quantised.wgsl describes those of a GGUF matrix. */
-export function allocateWeights(gpu: GPUDevice, plan: Plan, buffers: Map<string, GPUBuffer>): void {
-  for (const [name, spans] of unconverted(plan)) buffers.set(name, storage(gpu, sizeOf(spans)));
+/** A region for each weight. quantised.wgsl describes the three of a GGUF matrix. */
+export function allocateWeights(gpu: GPUDevice, plan: Plan): Map<string, Region> {
+  const sizes = unconverted(plan).map(([name, spans]): [string, number] => [name, sizeOf(spans)]);
   for (const { name, form, inputs, outputs } of plan.conversions) {
     const { weights, bits, hasMinimum } = BLOCK_TYPES[form.type];
     const chunks = (inputs / 32) * outputs;
-    buffers.set(name, storage(gpu, chunks * (bits === 8 ? 32 : 16)));
-    buffers.set(`${name}.scales`, storage(gpu, chunks * (weights > 32 ? 2.5 : hasMinimum ? 4 : 2)));
-    buffers.set(`${name}.extra`, storage(gpu, chunks * 4 * (bits % 4)));
+    sizes.push(
+      [name, chunks * (bits === 8 ? 32 : 16)],
+      [`${name}.scales`, chunks * (weights > 32 ? 2.5 : hasMinimum ? 4 : 2)],
+      [`${name}.extra`, chunks * 4 * (bits % 4)],
+    );
   }
+  return allocateRegions(gpu, sizes);
 }
 
 function jobsOf(name: string, spans: Span[], conversion?: Conversion): Job[] {
@@ -65,7 +69,7 @@ function compileRepack(gpu: GPUDevice, type: string): Promise<Compiled> {
   return compileKernel(gpu, ["repack"], "repack", constants);
 }
 
-export async function upload(gpu: GPUDevice, plan: Plan, buffers: Map<string, GPUBuffer>): Promise<void> {
+export async function upload(gpu: GPUDevice, plan: Plan, regions: Map<string, Region>): Promise<void> {
   const jobs = [
     ...unconverted(plan).flatMap(([name, spans]) => jobsOf(name, spans)),
     ...plan.conversions.flatMap((each) => jobsOf(each.name, plan.data[each.values], each)),
@@ -74,7 +78,7 @@ export async function upload(gpu: GPUDevice, plan: Plan, buffers: Map<string, GP
   const repackers = new Map(
     await Promise.all([...types].map(async (type) => [type, await compileRepack(gpu, type)] as const)),
   );
-  const buffer = (name: string) => buffers.get(name) as GPUBuffer;
+  const region = (name: string) => regions.get(name) as Region;
   const largest = inWords(Math.max(...jobs.map(({ spans }) => Math.min(sizeOf(spans), PIECE))));
   // The queue runs in order, so all readers can share these.
   const [stored, piece] = [storage(gpu, types.size && largest), uniform(gpu, 16)];
@@ -87,10 +91,11 @@ export async function upload(gpu: GPUDevice, plan: Plan, buffers: Map<string, GP
     const [first, count] = [at, sizeOf(spans)].map((bytes) => ((bytes / size) * weights) / 32);
     gpu.queue.writeBuffer(piece, 0, Uint32Array.of(first, count));
     const compiled = repackers.get(type) as Compiled;
-    const planes = { values: buffer(name), scales: buffer(`${name}.scales`), extra: buffer(`${name}.extra`) };
+    const planes = { values: region(name), scales: region(`${name}.scales`), extra: region(`${name}.extra`) };
+    const bound = { piece: { buffer: piece }, stored: { buffer: stored }, ...planes };
     const pass = encoder.beginComputePass();
     pass.setPipeline(compiled.pipeline);
-    pass.setBindGroup(0, bindByName(gpu, compiled, Object.entries({ piece, stored, ...planes })));
+    pass.setBindGroup(0, bindByName(gpu, compiled, Object.entries(bound)));
     pass.dispatchWorkgroups(Math.ceil(count / 64));
     pass.end();
   }
@@ -113,7 +118,8 @@ export async function upload(gpu: GPUDevice, plan: Plan, buffers: Map<string, GP
     for (const job of queue) {
       const { spans, conversion } = job;
       const size = inWords(sizeOf(spans));
-      const [target, at] = conversion ? [stored, 0] : [buffer(job.name), job.at];
+      const { buffer, offset } = region(job.name);
+      const [target, at] = conversion ? [stored, 0] : [buffer, offset + job.at];
       const encoder = gpu.createCommandEncoder();
       if (spans.every((span) => isAsStored(span) && files.get(span.path))) {
         staging ??= gpu.createBuffer({

@@ -1,4 +1,4 @@
-// Brings a piece of a GGUF matrix into the buffers that quantised.wgsl reads, and changes no number. GGUF's records are
+// Brings a piece of a GGUF matrix into the arrays that quantised.wgsl reads, and changes no number. GGUF's records are
 // not aligned to words, and scatter a chunk's bits. native/blocks.py reads the same types.
 // Constants: BITS; RECORD_BYTES; RECORD_CHUNKS, the chunks of 32 weights in a record (1 or 8); MINIMUM (0 or 1).
 
