@@ -5,7 +5,7 @@ import re
 import pytest
 from playwright.sync_api import Error
 
-from tabthink.engine.port import Draw, Row
+from tabthink.engine.port import Draw, Penalties, Row
 from tests.support.device import IPAD, IPHONE, imitate, reported
 from tests.support.engine import drive
 from tests.support.replies import ask, open_native
@@ -37,6 +37,10 @@ def test_every_kernel_of_ours_suits_webkit(page, site, monkeypatch):
     monkeypatch.setattr("tabthink.decoder.operations.TINY", 0)
     monkeypatch.setattr("tabthink.backends.kernels.products.LARGE", 0)
     requests = [{"op": "compile", "kind": kind, "rows": 8} for kind in ("step", "chunk")]
+    requests += [
+        *A_REPLY[:2],
+        {"op": "step", "rows": [Row(0, 0, 1, Draw(penalties=Penalties(2, 0, 0, 0, [1])))]},
+    ]
     used = set()
     for case in ("qwen3.5/model.gguf", "all-types/model.gguf", "gemma4/model.gguf"):
         shaders = shaders_in_safari(page, site, FIXTURES / case, requests, kernels=True)

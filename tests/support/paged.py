@@ -32,6 +32,7 @@ class PagedEngine:
         self.abilities = Abilities(
             rig.pages, rig.rows, rig.rows, rig.shares, 0.1, rig.abandons, rig.checkpoints, rig.slots
         )
+        self.abilities.keeps_history, self.histories = rig.depth > 1, {}
         self.pool, self.tables, self.picked, self.due, self.failure = [], {}, {}, 0, None
         #: A state is all the tokens that it has taken in. Like a window's ring, it cannot be cut back.
         self.states, self.checkpoints = {}, {}
@@ -99,9 +100,17 @@ class PagedEngine:
             self.write(row.slot, row.position, self.picked[row.slot] if row.token == PICKED else row.token)
             held = [token for page in self.tables[row.slot] for token in self.pool[page]][: row.position + 1]
             assert not self.rig.checkpoints or self.states[row.slot] == held
+            assert not row.draw.penalties or self.history_of(row) == held
             self.picked[row.slot] = follows(held, row.draw)
             tokens.append(NOT_FINITE if held[0] == self.rig.poison else self.picked[row.slot])
         return self.answer(tokens, self.rig.seconds(len(rows)))
+
+    def history_of(self, row):
+        given = [self.picked[row.slot] if token == PICKED else token for token in row.draw.penalties.tokens]
+        self.rig.history_given += len(given)
+        kept = self.histories.get(row.slot, []) if self.abilities.keeps_history else []
+        self.histories[row.slot] = kept[: row.position + 1 - len(given)] + given
+        return self.histories[row.slot]
 
     def enable_batching(self):
         pass
@@ -128,7 +137,7 @@ class Rig:
     ):
         """With `poll`, the engine's answers come together, every so many seconds. With `checkpoints`, it has a state."""
         self.poll, self.checkpoints, self.slots = poll, checkpoints, slots
-        self.seconds, self.abandons, self.abandoned = seconds, abandons, 0
+        self.seconds, self.abandons, self.abandoned, self.history_given = seconds, abandons, 0, 0
         self.pages, self.memory, self.rows, self.depth, self.shares = pages, memory, rows, depth, shares
         self.poison, self.hangs, self.engines, self.read, self.widths = poison, False, [], 0, []
         self.scheduler = Scheduler(self.pipeline(), restart=self.restart)
@@ -142,8 +151,9 @@ class Rig:
         self.hangs = False
         return self.pipeline()
 
-    def submit(self, ids, limit, seed=0, hooks=(), *, guesses=False, temperature=1.0, anchor=0):
-        sequence = Watched(ids.copy(), Sampler(temperature, seed=seed), hooks, limit=limit, guesses=guesses)
+    def submit(self, ids, limit, seed=0, hooks=(), *, guesses=False, temperature=1.0, anchor=0, penalty=0):
+        sampler = Sampler(temperature, seed=seed, presence_penalty=penalty)
+        sequence = Watched(ids.copy(), sampler, hooks, limit=limit, guesses=guesses)
         sequence.anchor = anchor or len(ids) - 1
         self.scheduler.submit(sequence)
         return sequence

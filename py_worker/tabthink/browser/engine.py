@@ -34,7 +34,7 @@ class BrowserEngine:
         self._plan, self._device = plan, device
         self.abilities = abilities_within(_CACHE_BYTES[device], plan)
         if plan.kernels:
-            self.abilities.shares_pages = self.abilities.abandons = True
+            self.abilities.shares_pages = self.abilities.abandons = self.abilities.keeps_history = True
             self.abilities.row_cost = _USUAL_ROW_COST
         elif device == "wasm" and plan.path == "fast":
             self.abilities.run = MAX_ROWS

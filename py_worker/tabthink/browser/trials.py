@@ -46,6 +46,14 @@ def wire_rows(rows: Sequence[Row]) -> list[dict[str, object]]:
                 "topP": draw.top_p,
                 "random": draw.random,
                 "adjustments": draw.adjustments and encode(draw.adjustments),
+                "penalties": (penalties := draw.penalties)
+                and {
+                    "repetition": penalties.repetition,
+                    "presence": penalties.presence,
+                    "frequency": penalties.frequency,
+                    "replyStart": penalties.reply_start,
+                    "tokens": penalties.tokens,
+                },
             },
         }
         for row in rows

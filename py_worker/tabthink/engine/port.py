@@ -17,13 +17,25 @@ MAX_WINDOW_CHUNK = 256
 
 
 @dataclass(slots=True)
+class Penalties:
+    """Makes the tokens of a row's history less likely. Its history is its slot's tokens, up to and including its own."""
+
+    #: The logit of each token in the history is divided by this, or multiplied by it if the logit is negative.
+    repetition: float
+    #: Then each token of the reply loses `presence` once, and `frequency` for each time that it occurs.
+    presence: float
+    frequency: float
+    #: The position of the reply's first token.
+    reply_start: int
+    #: The history. An engine that `keeps_history` is given only the end that it lacks, and the last may be PICKED.
+    tokens: list[int]
+
+
+@dataclass(slots=True)
 class Adjustments:
     """Rarely used sampling options. With any of them, the token is picked on the CPU."""
 
-    #: The logits of these tokens are divided by `repetition`, or multiplied by it where they are negative.
-    repeated: list[int] = field(default_factory=list)
-    repetition: float = 1.0
-    #: Then each bias is added to the logit of its token.
+    #: After any penalties, each bias is added to the logit of its token.
     biased: list[int] = field(default_factory=list)
     biases: list[float] = field(default_factory=list)
     #: After top-k and top-p, tokens that are less likely than this share of the first are left out.
@@ -55,6 +67,7 @@ class Draw:
     #: The tokens that may be picked, a bit each, from the lowest bit of the first byte. Tokens past its end are forbidden.
     mask: bytes | None = None
     adjustments: Adjustments | None = None
+    penalties: Penalties | None = None
 
 
 #: What an engine gives for a token when the logits are not finite.
@@ -72,7 +85,7 @@ class Row:
     token: int
     draw: Draw
     #: The next step will likely feed only this row's pick, in the same page. The engine may compute those logits
-    #: early, while Python works out that step's mask or penalties.
+    #: early, while Python works out that step's mask.
     continues: bool | None = None
 
 
@@ -95,6 +108,8 @@ class Abilities:
     #: How many checkpoints it has room for. 0 for a model with no state, whose slots can be cut back to any length.
     checkpoints: int = 0
     slots: int = MAX_SLOTS
+    #: It keeps each slot's `Penalties.tokens` from step to step, so a step need not wait for the pick before it.
+    keeps_history: bool = False
 
 
 class Engine(Protocol):

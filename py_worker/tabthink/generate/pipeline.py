@@ -236,10 +236,8 @@ class Pipeline:
             count = slot.until_anchor(min(known, abilities.run, max(1, abilities.rows - len(rows) - waiting)))
             if len(rows) == abilities.rows or not self.cache.reserve(slot, slot.length + count):
                 continue
-            for position in range(slot.length, slot.length + count):
-                token = tokens[position] if position < len(tokens) else PICKED
-                rows.append(Row(slot.index, position, token, sequence.draw(position + 1)))
-                owners.append((sequence, sequence.version))
+            rows += self._rows(sequence, tokens[slot.length : slot.length + count] or [PICKED])
+            owners += [(sequence, sequence.version)] * count
             counts[slot] = count
         if wanted > abilities.rows:
             self.engine.enable_batching()
@@ -254,15 +252,29 @@ class Pipeline:
     def _send_draft(self, sequence: Sequence) -> bool:
         """Sends the sequence's last token and a draft of the next ones, to be verified in one step."""
         slot = self.running[sequence]
-        start = slot.length
         tokens = [sequence.tokens[-1], *self._speculation.draft(sequence.tokens, sequence.room - 1)]
-        if not self.cache.reserve(slot, start + len(tokens)):
+        if not self.cache.reserve(slot, slot.length + len(tokens)):
             return self._send_step([sequence])
-        rows = [Row(slot.index, at, token, sequence.draw(at + 1)) for at, token in enumerate(tokens, start)]
+        rows = self._rows(sequence, tokens)
         owners, now = [(sequence, sequence.version)] * len(rows), time.perf_counter()
         self._add(Call(self._track(self.engine.step(rows)), owners, rows, speculative_since=now))
         slot.advance(len(rows))
         return True
+
+    def _rows(self, sequence: Sequence, fed: list[int]) -> list[Row]:
+        """The rows that feed the tokens `fed` next in the sequence's slot."""
+        slot, sampler = self.running[sequence], sequence.sampler
+        rows = [
+            Row(slot.index, at, token, sequence.draw(at + 1)) for at, token in enumerate(fed, slot.length)
+        ]
+        if sampler.penalises:
+            lacking = sequence.tokens[slot.history_length : slot.length]
+            for row in rows:
+                lacking = [*lacking, row.token]
+                row.draw.penalties = sampler.penalties(sequence.reply_start, lacking)
+                if self.engine.abilities.keeps_history:
+                    lacking, slot.history_length = [], row.position + 1
+        return rows
 
     def _add(self, call: Call) -> None:
         if not self.calls and not self._queue_emptied:

@@ -1,10 +1,9 @@
 """Sampling policy. The engines do the arithmetic."""
 
 import random
-from collections import Counter
 from dataclasses import dataclass, replace
 
-from tabthink.engine.port import Adjustments, Draw
+from tabthink.engine.port import Adjustments, Draw, Penalties
 from tabthink.protocol.generation import Options
 
 #: The makers' advice: greedy decoding makes these models loop.
@@ -46,20 +45,18 @@ class Sampler:
 
     @property
     def penalises(self) -> bool:
-        """Then a draw depends on every token before it."""
         return bool(self.presence_penalty or self.frequency_penalty or self.repetition_penalty != 1)
 
-    def adjustments(self, tokens: list[int], prompt_length: int) -> Adjustments | None:
-        """For the token after `tokens`."""
-        if not (self.penalises or self.min_p or self.logit_bias or self.logprobs is not None):
+    def penalties(self, reply_start: int, tokens: list[int]) -> Penalties:
+        return Penalties(
+            self.repetition_penalty, self.presence_penalty, self.frequency_penalty, reply_start, tokens
+        )
+
+    def adjustments(self) -> Adjustments | None:
+        if not (self.min_p or self.logit_bias or self.logprobs is not None):
             return None
         biases = {int(token): bias for token, bias in (self.logit_bias or {}).items()}
-        for token, count in Counter(tokens[prompt_length:] if self.penalises else ()).items():
-            biases[token] = biases.get(token, 0) - self.presence_penalty - count * self.frequency_penalty
-        repeated = [*{*tokens}] if self.repetition_penalty != 1 else []
-        return Adjustments(
-            repeated, self.repetition_penalty, [*biases], [*biases.values()], self.min_p, self.logprobs
-        )
+        return Adjustments([*biases], [*biases.values()], self.min_p, self.logprobs)
 
     def draw(self, position: int) -> Draw:
         """A draw depends on the seed and the position alone, so steps that are thrown away change nothing."""

@@ -81,12 +81,12 @@ class Sequence:
     @property
     def runs_ahead(self) -> bool:
         """Whether a step may be sent before the token of the last one is known."""
-        return not (self.sampler.penalises or (self.guide and self.guide.restricts))
+        return not (self.guide and self.guide.restricts)
 
     def draw(self, position: int) -> Draw:
         draw = self.sampler.draw(position)
         draw.mask = self.guide.mask if self.guide else None
-        draw.adjustments = self.sampler.adjustments(self.tokens, self.reply_start)
+        draw.adjustments = self.sampler.adjustments()
         return draw
 
     def append(self, pick: int | Scored) -> None:
@@ -100,7 +100,7 @@ class Sequence:
             if is_end and self.version == version:
                 self.end("stop")
             self.poll()
-        # Steps that were sent ahead were drawn without the mask or the penalties that now apply.
+        # Steps that were sent ahead were drawn without the mask that now applies.
         if not self.runs_ahead and self.slot and self.slot.length >= len(self.tokens):
             self.rewind(len(self.tokens) - 1)
 

@@ -39,6 +39,8 @@ class Slot:
     checkpoints: list[Checkpoint] = field(default_factory=list)
     #: None for a model with no state.
     keeper: Keeper | None = None
+    #: How many of its first tokens the engine holds for penalties, if it `keeps_history`.
+    history_length: int = 0
 
     def resumable(self, length: int) -> int:
         """The furthest position up to `length` that the slot can go on from."""
@@ -60,5 +62,6 @@ class Slot:
         """Keeps at most `length` positions. A state goes back to its latest checkpoint within them."""
         if length < self.length:
             self.length = self.resumable(length)
+            self.history_length = min(self.history_length, self.length)
             if self.keeper:
                 self.keeper.cut_back(self)

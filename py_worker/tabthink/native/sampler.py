@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from tabthink.engine.port import NOT_FINITE, Draw, Scored
+from tabthink.engine.port import NOT_FINITE, Draw, Penalties, Scored
 
 
 def probabilities(logits: NDArray[Any], draw: Draw) -> NDArray[np.float64]:
@@ -23,10 +23,20 @@ def probabilities(logits: NDArray[Any], draw: Draw) -> NDArray[np.float64]:
     return np.asarray(weights / weights.sum())
 
 
+def penalised(logits: NDArray[np.float32], penalties: Penalties) -> NDArray[np.float32]:
+    logits, history, factor = logits.copy(), np.array(penalties.tokens), penalties.repetition
+    seen = np.unique(history)
+    logits[seen] *= np.where(logits[seen] < 0, factor, 1 / factor)
+    written, counts = np.unique(history[penalties.reply_start :], return_counts=True)
+    logits[written] -= penalties.presence + counts * penalties.frequency
+    return logits
+
+
 def adjusted(logits: NDArray[np.float32], draw: Draw) -> NDArray[np.float32]:
+    if draw.penalties:
+        logits = penalised(logits, draw.penalties)
     if adjustments := draw.adjustments:
-        logits, repeated, factor = logits.copy(), adjustments.repeated, adjustments.repetition
-        logits[repeated] *= np.where(logits[repeated] < 0, factor, 1 / factor)
+        logits = logits.copy()
         biased, biases = np.array(adjustments.biased, int), np.array(adjustments.biases)
         logits[biased[biased < len(logits)]] += biases[biased < len(logits)]
     if draw.mask is None:

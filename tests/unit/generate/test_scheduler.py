@@ -57,6 +57,7 @@ async def test_every_sequence_ends_once_with_its_own_tokens_and_no_page_leaks(
             hooks = [rewinding(chance.randrange(1, 40), chance.randrange(90))] * chance.randrange(2)
             manner = {"guesses": chance.random() < 0.8, "temperature": chance.randrange(2)}
             manner["anchor"] = max(0, len(ids) - chance.choice([1, 3, 20]))
+            manner["penalty"] = chance.randrange(2)
             sequences.append(
                 rig.submit(ids, chance.choice([1, 9, 70, 140]), chance.randrange(3), hooks, **manner)
             )
@@ -97,6 +98,15 @@ async def test_forks_read_and_store_their_prompt_once_and_share_steps():
     assert len({tuple(fork.tokens) for fork in forks}) == 8
     assert sum(map(bool, rig.scheduler.pipeline.cache.ref_counts)) == 2 + 8
     assert rig.widths.count(8) > 30
+
+
+@in_no_time
+async def test_a_reply_with_a_penalty_keeps_steps_in_flight_and_gives_each_token_once():
+    rig, in_flight = Rig(checkpoints=4), []
+    hooks = [lambda _: in_flight.append(len(rig.scheduler.pipeline.calls))]
+    assert await ending(rig.submit(prompt(100), 40, hooks=hooks, penalty=1.5)) == "length"
+    assert max(in_flight) == 3
+    assert rig.history_given == 100 + 40 - 1
 
 
 @pytest.mark.parametrize("depth", [1, 4])

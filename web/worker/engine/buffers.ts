@@ -49,14 +49,15 @@ export function staging(gpu: GPUDevice, size: number): GPUBuffer {
   return gpu.createBuffer({ size, usage: GPUBufferUsage.MAP_READ | GPUBufferUsage.COPY_DST });
 }
 
-/** Submits `encoder`, and reads the start of `source` back through `through`, as it is after that work. */
+/** Submits `encoder`, and reads `source` from `offset` on back through `through`, as it is after that work. */
 export async function readBack(
   gpu: GPUDevice,
   encoder: GPUCommandEncoder,
   source: GPUBuffer,
   through: GPUBuffer,
+  offset = 0,
 ): Promise<ArrayBuffer> {
-  encoder.copyBufferToBuffer(source, 0, through, 0, through.size);
+  encoder.copyBufferToBuffer(source, offset, through, 0, through.size);
   gpu.queue.submit([encoder.finish()]);
   await through.mapAsync(GPUMapMode.READ);
   const bytes = through.getMappedRange().slice(0);

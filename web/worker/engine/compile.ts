@@ -9,6 +9,11 @@ export interface Compiled {
   bindings: Record<string, number>;
 }
 
+export interface Stages {
+  layout: GPUBindGroupLayout;
+  pipelines: GPUComputePipeline[];
+}
+
 /** Sizes are written in as constants, since Safari 26 cannot compute with an `override`. */
 function codeOf(sources: string[], constants: Record<string, string>): string {
   const declared = Object.entries(constants).map(([name, value]) => `const ${name} = ${value};`);
@@ -17,7 +22,7 @@ function codeOf(sources: string[], constants: Record<string, string>): string {
 }
 
 /** Joins common.wgsl and `sources` into one module. Rejects, and leaves the device working, if it does not compile. */
-export async function compileModule(
+async function compileModule(
   gpu: GPUDevice,
   sources: string[],
   constants: Record<string, string>,
@@ -47,6 +52,28 @@ export async function compileKernel(
     pipeline: await gpu.createComputePipelineAsync({ layout: "auto", compute: { module, entryPoint } }),
     bindings: Object.fromEntries(declarations.map(([, number, name]) => [name, Number(number)])),
   };
+}
+
+/** A pipeline for each of a file's entry points. They share one layout, whose bindings are of `kinds`. */
+export async function compileStages(
+  gpu: GPUDevice,
+  source: string,
+  entryPoints: string[],
+  kinds: readonly GPUBufferBindingType[],
+  constants: Record<string, string>,
+): Promise<Stages> {
+  const module = await compileModule(gpu, [source], constants);
+  const entries = kinds.map((type, binding) => ({
+    binding,
+    visibility: GPUShaderStage.COMPUTE,
+    buffer: { type },
+  }));
+  const layout = gpu.createBindGroupLayout({ entries });
+  const shared = gpu.createPipelineLayout({ bindGroupLayouts: [layout] });
+  const pipelines = entryPoints.map((entryPoint) =>
+    gpu.createComputePipelineAsync({ label: entryPoint, layout: shared, compute: { module, entryPoint } }),
+  );
+  return { layout, pipelines: await Promise.all(pipelines) };
 }
 
 /** Binds a buffer, or a part of one, to each variable, by its name. */

@@ -1,12 +1,17 @@
 // Sampling for the wasm provider, for draws with adjustments, and for a GPU whose own draws are wrong,
 // by the rules of native/sampler.py.
-import { type Draw, NOT_FINITE, type Scored } from "../../generated/engine";
+import { type Draw, NOT_FINITE, type Penalties, type Scored } from "../../generated/engine";
 import type { Pick } from "./messages";
 
 /** As in sampler.wgsl: a token that is 1e14 times less likely than the first is never picked. */
 const MAX_DEPTH = 32;
 
-const sum = (weights: Float64Array) => weights.reduce((total, weight) => total + weight);
+// Loops over the whole vocabulary are written out, since `map` and `reduce` take several times as long.
+function sum(weights: Float64Array): number {
+  let total = 0;
+  for (let index = 0; index < weights.length; index++) total += weights[index];
+  return total;
+}
 
 /** The index at which the running sum of `weights` reaches `goal`. Zeros are never found. */
 function reach(weights: Float64Array, goal: number): number {
@@ -24,11 +29,18 @@ function peakOf(logits: Float32Array): number {
   return peak;
 }
 
-function adjusted(own: Float32Array, { mask, adjustments }: Draw): Float32Array {
-  const logits = mask || adjustments ? own.slice() : own;
+function penalise(logits: Float32Array, { tokens, replyStart, repetition, presence, frequency }: Penalties) {
+  const written = tokens.slice(replyStart);
+  for (const token of new Set(tokens)) logits[token] *= logits[token] < 0 ? repetition : 1 / repetition;
+  for (const token of new Set(written)) logits[token] -= presence;
+  for (const token of written) logits[token] -= frequency;
+}
+
+function adjusted(own: Float32Array, { mask, penalties, adjustments }: Draw): Float32Array {
+  const logits = mask || penalties || adjustments ? own.slice() : own;
+  if (penalties) penalise(logits, penalties);
   if (adjustments) {
-    const { repeated, repetition, biased, biases } = adjustments;
-    for (const token of repeated) logits[token] *= logits[token] < 0 ? repetition : 1 / repetition;
+    const { biased, biases } = adjustments;
     for (const [index, token] of biased.entries()) logits[token] += biases[index];
   }
   for (let token = 0; mask && token < logits.length; token++) {
@@ -37,22 +49,43 @@ function adjusted(own: Float32Array, { mask, adjustments }: Draw): Float32Array 
   return logits;
 }
 
-function drawn(logits: Float32Array, peak: number, { temperature, topK, topP, random, adjustments }: Draw) {
-  const tokens: number[] = [];
-  for (let token = 0; token < logits.length; token++) {
-    if (peak - logits[token] < MAX_DEPTH * temperature) tokens.push(token);
+/** No logit below this is among the `count` highest: it is the lowest of the peaks of so many parts of `logits`. */
+function floorOfTop(logits: Float32Array, count: number): number {
+  const length = count && Math.floor(logits.length / count);
+  if (!length) return Number.NEGATIVE_INFINITY;
+  // The likely tokens have low ids, so each part takes every `count`th token.
+  const peaks = logits.slice(0, count);
+  for (let first = count; first < length * count; first += count) {
+    for (let part = 0; part < count; part++) peaks[part] = Math.max(peaks[part], logits[first + part]);
   }
-  const weights = new Float64Array(tokens.map((token) => Math.exp((logits[token] - peak) / temperature)));
+  return peaks.reduce((lowest, peak) => Math.min(lowest, peak));
+}
+
+/** The lowest weight that top-k and then top-p keep. */
+function leastKept(weights: Float64Array, { topK, topP }: Draw): number {
+  if (!topK && topP >= 1) return 0;
   // Tokens below this bound cannot add up to the mass that top-p cuts off, so they need no sorting.
-  const negligible = topK > 0 ? 0 : (1 - topP) / weights.length;
-  const ranked = weights.filter((weight) => weight >= negligible);
-  if (topK > 0 || topP < 1) ranked.sort().reverse();
-  let least = topK > 0 && topK < ranked.length ? ranked[topK - 1] : 0;
-  const keep = (values: Float64Array) => values.map((weight) => (weight >= least ? weight : 0));
-  if (topP < 1) least = ranked[reach(keep(ranked), topP * sum(keep(weights)))];
-  least = Math.max(least, adjustments?.minP ?? 0);
-  const kept = keep(weights);
-  return tokens[reach(kept, random * sum(kept))];
+  const negligible = topK ? 0 : ((1 - topP) * sum(weights)) / weights.length;
+  const candidates: number[] = [];
+  for (let token = 0; token < weights.length; token++) {
+    if (weights[token] > 0.999 * negligible) candidates.push(weights[token]);
+  }
+  const ranked = Float64Array.from(candidates).sort().reverse();
+  const least = topK && topK < ranked.length ? ranked[topK - 1] : 0;
+  if (topP >= 1) return least;
+  const kept = ranked.filter((weight) => weight >= least);
+  return kept[reach(kept, topP * sum(topK ? kept : weights))];
+}
+
+function drawn(logits: Float32Array, peak: number, draw: Draw): number {
+  const floor = Math.max(floorOfTop(logits, draw.topK), peak - MAX_DEPTH * draw.temperature);
+  const weights = new Float64Array(logits.length);
+  for (let token = 0; token < logits.length; token++) {
+    if (logits[token] >= floor) weights[token] = Math.exp((logits[token] - peak) / draw.temperature);
+  }
+  const least = Math.max(leastKept(weights, draw), draw.adjustments?.minP ?? 0);
+  for (let token = 0; token < weights.length; token++) if (weights[token] < least) weights[token] = 0;
+  return reach(weights, draw.random * sum(weights));
 }
 
 function scored(logits: Float32Array, picked: number, count: number): Scored {

@@ -1,7 +1,7 @@
 // Runs sampler.wgsl. Only the picked tokens come back from the GPU.
 import { type Draw, MAX_ROWS, MAX_SLOTS, type Row } from "../../generated/engine";
 import { bind, download, readBack, staging, storage, uniform } from "./buffers";
-import { compileModule } from "./compile";
+import { compileStages, type Stages } from "./compile";
 import { sampleOnCpu } from "./cpu-sampler";
 import { BYTES, floatsOf, widen } from "./half";
 import { type Pending, type Pick, tokenOf } from "./messages";
@@ -27,13 +27,12 @@ export class GpuSampler {
   readonly rows: GPUBuffer;
   /** Each slot's last token as an int32, ready to be the next step's input. */
   readonly picked: GPUBuffer;
-  private readonly layout: GPUBindGroupLayout;
   private readonly reported: GPUBuffer;
   private readonly scratch: GPUBuffer[];
   private readonly masks: GPUBuffer;
   private masked = 0;
   private readonly spare: GPUBuffer[] = [];
-  private compiled?: { vocabulary: number; pipelines: Promise<GPUComputePipeline[]> };
+  private compiled?: { vocabulary: number; stages: Promise<Stages | undefined> };
   private bound?: { logits: GPUBuffer; group: GPUBindGroup };
 
   constructor(
@@ -47,15 +46,6 @@ export class GpuSampler {
     this.reported = storage(gpu, 4 * MAX_ROWS);
     this.scratch = [storage(gpu, 20 * BLOCK * MAX_ROWS), storage(gpu, 16 * BLOCK * MAX_ROWS)];
     this.masks = storage(gpu, 4 + (MAX_ROWS * BLOCK * BLOCK) / 8);
-    const read = "read-only-storage";
-    const kinds = ["uniform", read, "storage", "storage", "storage", "storage", read] as const;
-    this.layout = gpu.createBindGroupLayout({
-      entries: kinds.map((type, binding) => ({
-        binding,
-        visibility: GPUShaderStage.COMPUTE,
-        buffer: { type },
-      })),
-    });
   }
 
   setRows(rows: Row[]): void {
@@ -69,16 +59,16 @@ export class GpuSampler {
     rows: Row[],
     encoder = this.gpu.createCommandEncoder(),
   ): Promise<Pending<Pick[]>> {
-    const pipelines = this.onCpu ? [] : await this.pipelines(vocabulary);
-    if (this.onCpu || rows.some(({ draw }) => draw.adjustments)) {
+    const stages = this.onCpu ? undefined : await this.stages(vocabulary);
+    if (!stages || rows.some(({ draw }) => draw.adjustments || draw.penalties)) {
       return { result: await this.sampleDownloaded(logits, vocabulary, rows, encoder) };
     }
     this.setMasks(rows, vocabulary);
     const pass = encoder.beginComputePass();
-    pass.setBindGroup(0, this.bind(logits));
+    pass.setBindGroup(0, this.bind(logits, stages.layout));
     Object.entries(STAGES).forEach(([stage, needs], index) => {
       if (rows.some(({ draw }) => needs(draw))) {
-        pass.setPipeline(pipelines[index]);
+        pass.setPipeline(stages.pipelines[index]);
         pass.dispatchWorkgroups(rows.length, stage === "pick" ? 1 : Math.ceil(vocabulary / BLOCK));
       }
     });
@@ -147,42 +137,39 @@ export class GpuSampler {
     });
   }
 
-  /** Compiles on first use. If that fails, there are no pipelines, and tokens are drawn on the CPU. */
-  pipelines(vocabulary: number): Promise<GPUComputePipeline[]> {
+  /** Compiles on first use. If that fails, it resolves to nothing, and tokens are drawn on the CPU. */
+  stages(vocabulary: number): Promise<Stages | undefined> {
     if (this.compiled?.vocabulary !== vocabulary) {
-      const pipelines = this.compile(vocabulary).catch((cause) => {
+      const stages = this.compile(vocabulary).catch((cause) => {
         this.onCpu = true;
         this.refusal = String(cause);
-        return [];
+        return undefined;
       });
-      this.compiled = { vocabulary, pipelines };
+      this.compiled = { vocabulary, stages };
     }
-    return this.compiled.pipelines;
+    return this.compiled.stages;
   }
 
-  private async compile(vocabulary: number): Promise<GPUComputePipeline[]> {
+  private compile(vocabulary: number): Promise<Stages> {
     const constants = {
       VOCABULARY: `${vocabulary}u`,
       STRIDE: `${this.strideOf(vocabulary)}u`,
       HALF: `${this.type === "float16"}`,
     };
-    const module = await compileModule(this.gpu, ["sampler"], constants);
-    const layout = this.gpu.createPipelineLayout({ bindGroupLayouts: [this.layout] });
-    return Promise.all(
-      Object.keys(STAGES).map((entryPoint) =>
-        this.gpu.createComputePipelineAsync({ label: entryPoint, layout, compute: { module, entryPoint } }),
-      ),
-    );
+    const read = "read-only-storage";
+    const kinds = ["uniform", read, "storage", "storage", "storage", "storage", read] as const;
+    return compileStages(this.gpu, "sampler", Object.keys(STAGES), kinds, constants);
   }
 
-  private strideOf(vocabulary: number): number {
+  /** The length of a row of logits, with its padding. */
+  strideOf(vocabulary: number): number {
     return Math.ceil(vocabulary / this.unit) * this.unit;
   }
 
-  private bind(logits: GPUBuffer): GPUBindGroup {
+  private bind(logits: GPUBuffer, layout: GPUBindGroupLayout): GPUBindGroup {
     if (this.bound?.logits !== logits) {
       const buffers = [this.rows, logits, ...this.scratch, this.picked, this.reported, this.masks];
-      this.bound = { logits, group: bind(this.gpu, this.layout, buffers) };
+      this.bound = { logits, group: bind(this.gpu, layout, buffers) };
     }
     return this.bound.group;
   }

@@ -6,6 +6,7 @@ import { hasPackedProducts } from "./device";
 import type { GpuSampler } from "./gpu-sampler";
 import { type Engine, type Pending, type Pick, tokenOf } from "./messages";
 import { type Extent, Passes } from "./passes";
+import { GpuPenalties } from "./penalties";
 import { Pool } from "./pool";
 import type { Region } from "./regions";
 import { packChunk } from "./rows";
@@ -35,6 +36,8 @@ export class KernelEngine implements Engine {
   private readonly weights: Map<string, Region>;
   /** All but the weights. */
   private readonly buffers = new Map<string, GPUBuffer>();
+  /** Made for the first step that has penalties. */
+  private penalties?: GpuPenalties;
   private scratchRows = 0;
   /** In launches times rows. Fewer rows than ROWS_UNIT take about as long as that many. */
   private sectionWork = FIRST_SECTION;
@@ -80,7 +83,7 @@ export class KernelEngine implements Engine {
       [engine.chunkKind, plan.maxChunk],
     ] as const)
       engine.compile(kind, rows).catch(() => {});
-    await Promise.all([sampler.pipelines(plan.vocabulary), upload(gpu, plan, engine.weights)]);
+    await Promise.all([sampler.stages(plan.vocabulary), upload(gpu, plan, engine.weights)]);
     return engine;
   }
 
@@ -140,11 +143,17 @@ export class KernelEngine implements Engine {
   }
 
   async step(rows: Row[]): Promise<Pending<Pick[]>> {
-    const [row] = rows;
-    let encoder: GPUCommandEncoder | undefined;
-    if (rows.length === 1 && (await this.hasLogitsOf(row))) this.sampler.setRows(rows);
-    else encoder = this.encodeStep(rows);
-    const picks = await this.sampler.sample(this.buffer("logits"), this.plan.vocabulary, rows, encoder);
+    const { gpu, plan, sampler } = this;
+    const [[row], logits] = [rows, this.buffer("logits")];
+    const isComputed = rows.length === 1 && (await this.hasLogitsOf(row));
+    if (isComputed) sampler.setRows(rows);
+    const encoder = isComputed ? gpu.createCommandEncoder() : this.encodeStep(rows);
+    let drawn = rows;
+    if (rows.some(({ draw }) => draw.penalties)) {
+      this.penalties ??= new GpuPenalties(gpu, plan, sampler, logits);
+      drawn = await this.penalties.apply(rows, encoder);
+    }
+    const picks = await sampler.sample(logits, plan.vocabulary, drawn, encoder);
     if (row.continues) {
       this.gpu.queue.submit([
         this.encodeStep([{ ...row, position: row.position + 1, token: PICKED }]).finish(),
