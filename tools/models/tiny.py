@@ -113,6 +113,18 @@ MODELS: dict[str, tuple[str, dict[str, Any]]] = {
     "q4-k-m": ("llama", {**_WIDE, "intermediate_size": 96, "tie_word_embeddings": True}),
     "all-types": ("llama", {**_WIDE, "intermediate_size": 256, "num_hidden_layers": 1}),
 }
+MODELS["qwen3.5-fused"] = MODELS["qwen3.5"]
+MODELS["smollm3-fused"] = (
+    "smollm3",
+    {
+        "hidden_size": 32,
+        "attention_bias": True,
+        "no_rope_layer_interval": 2,
+        # DeepSeek-R1-0528 has such an `attn_factor`.
+        "rope_parameters": {"rope_type": "yarn", "factor": 4.0, "attn_factor": 0.88, "truncate": False}
+        | _STRETCHED,
+    },
+)
 #: llama.cpp leaves Mistral's window out.
 _SAFETENSORS_ONLY = ("mistral",)
 #: These are saved with a vision tower, and in shards.
@@ -158,8 +170,11 @@ def _save_logits(model: Any, folder: Path) -> None:
     np.save(folder / "logits.npy", logits.numpy().astype(np.float16))
 
 
-def _convert(source: Path, folder: Path, target: Path) -> None:
-    """The converter knows only published tokenizers, so it is told what kind ours is."""
+def _convert(source: Path, folder: Path, target: Path, *, fused: bool) -> None:
+    """The converter knows only published tokenizers, so it is told what kind ours is.
+
+    With `fused`, it fuses all the matrices that it can. Without, it fuses none, as its older releases did.
+    """
     sys.path[:0] = [str(source), str(source / "gguf-py")]
     conversion, base = map(importlib.import_module, ("conversion", "conversion.base"))
     model = conversion.get_model_class(json.loads((folder / "config.json").read_bytes())["architectures"][0])
@@ -172,8 +187,11 @@ def _convert(source: Path, folder: Path, target: Path) -> None:
         str(target),
         "--model-name",
         "tiny",
+        *(["--fuse-qkv"] if fused else []),
     ]
+    merges = getattr(model, "_SHARED_INPUT_MERGES", ()) if fused else ()
     with (
+        patch.object(model, "_SHARED_INPUT_MERGES", merges, create=True),
         patch.object(base.TextModel, "get_vocab_base_pre", lambda *_: "qwen2"),
         patch.object(model, "set_vocab", base.TextModel._set_vocab_gpt2),
         patch.object(
@@ -212,10 +230,11 @@ def write(name: str, source: Path, programs: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         saved, whole = Path(scratch, "saved"), Path(scratch, "model.gguf")
         model.bfloat16().save_pretrained(saved, max_shard_size="60KB" if name in _WITH_VISION else "1GB")
-        weights = [*saved.glob("model*"), saved / "config.json"]
+        fused = name.endswith("-fused")
+        weights = [] if fused else [*saved.glob("model*"), saved / "config.json"]
         write_tokenizer(saved, WORDS, ADDED)
         if name not in _SAFETENSORS_ONLY:
-            _convert(source, saved, whole)
+            _convert(source, saved, whole, fused=fused)
         if MODELS[name][1].get("hidden_size") == _WIDE["hidden_size"]:
             _quantise(name, whole, folder, programs)
             return

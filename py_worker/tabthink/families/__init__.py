@@ -39,7 +39,7 @@ def from_gguf(header: Header) -> Tensors:
         tensors.config |= {"model_type": family.model_types[0], **family.gguf_config(header)}
     except KeyError as error:
         raise unsupported(f"its header lacks {error}") from None
-    except (ArithmeticError, TypeError, ValueError) as error:
+    except (ArithmeticError, IndexError, TypeError, ValueError) as error:
         raise unsupported(f"its header has a value that makes no sense ({error})") from None
     return tensors
 

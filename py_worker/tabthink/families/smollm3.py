@@ -1,10 +1,13 @@
 """SmolLM3: Llama's layer, with no rotation in every fourth."""
 
+from typing import Any
+
 from tabthink.decoder.operations import Decoder, Embed, Operation
 from tabthink.decoder.rotary import Rotary
 from tabthink.decoder.tensors import Tensors
 from tabthink.families.family import SLIDING, Family, decoder, rotary
 from tabthink.families.llama import llama_layer
+from tabthink.formats.gguf.header import Header
 
 
 def build(model: Tensors) -> Decoder:
@@ -24,5 +27,9 @@ def build(model: Tensors) -> Decoder:
     return decoder(model, Embed(model.matrix("embed_tokens")), layer)
 
 
+def _gguf_config(header: Header) -> dict[str, Any]:
+    return {"no_rope_layers": header.get("attention.rope_pattern")}
+
+
 _DEFAULTS = {"rms_norm_eps": 1e-6, "rope_theta": 2_000_000.0, "no_rope_layer_interval": 4}
-FAMILY = Family("SmolLM3", ("smollm3",), ("smollm3",), build, _DEFAULTS)
+FAMILY = Family("SmolLM3", ("smollm3",), ("smollm3",), build, _DEFAULTS, gguf_config=_gguf_config)
