@@ -127,6 +127,8 @@ def text_config(data: bytes) -> dict[str, Any]:
     try:
         config = dict(parse_json(data))
         kept = {name: config.get(name) for name in ("model_type", "quantization_config")}
-        return kept | config["text_config"] if config.get("text_config") else config
+        # The outer config can tie the head to the embedding, whatever the inner one says.
+        tied = {"tie_word_embeddings": True} if config.get("tie_word_embeddings") else {}
+        return kept | config["text_config"] | tied if config.get("text_config") else config
     except (TypeError, ValueError) as error:
         raise damaged("config.json", "a JSON object", str(error)) from None

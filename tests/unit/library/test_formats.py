@@ -84,6 +84,15 @@ async def test_every_family_can_be_kept_in_every_form(world, tmp_path, case, dty
     assert "Q4_1" in types if dtype == "q4" else types <= {"fp16": {"F16", "BF16"}, "fp32": {"F32"}}[dtype]
 
 
+async def test_the_outer_config_of_a_model_that_sees_can_tie_its_head(world, tmp_path):
+    folder = repository("qwen3", tmp_path, "safetensors")
+    inner = json.loads((folder / "config.json").read_bytes()) | {"tie_word_embeddings": False}
+    world.publish_folder(folder, **changed_config(folder, text_config=inner, tie_word_embeddings=True))
+    manifest = await world.obtain(dtype="fp32")
+    operations = (await read_decoder(world.library.store.files(manifest), manifest.weights)).operations
+    assert operations[-1].matrix is operations[0].table
+
+
 def pretend(world, folder, hidden, layers):
     """Publishes the header of a Llama of this size, in a file that is listed as whole."""
     shapes = {"model.embed_tokens": (32000, hidden), "model.norm": (hidden,)}
