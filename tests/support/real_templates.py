@@ -35,6 +35,10 @@ MODELS = {
     "r1-llama": ("deepseek-ai-DeepSeek-R1-Distill-Llama-8B", _R1),
     "r1-0528": ("DeepSeek-R1-0528-Qwen3-8B", f"{_R1} <|im_start|> <tool_call> </tool_call>"),
     "llama3.2": ("meta-llama-Llama-3.2-3B-Instruct", "<|start_header_id|> <|end_header_id|> <|eot_id|>"),
+    "mistral": (
+        "mistralai-Mistral-Nemo-Instruct-2407",
+        "[INST] [/INST] [AVAILABLE_TOOLS] [/AVAILABLE_TOOLS] [TOOL_CALLS] [TOOL_RESULTS] [/TOOL_RESULTS]",
+    ),
     "smollm3": ("HuggingFaceTB/SmolLM3-3B", _TAGGED),
     "smollm2": ("HuggingFaceTB/SmolLM2-360M-Instruct", "<|im_start|> <|im_end|>"),
     "qwen2.5": ("Qwen-Qwen2.5-7B-Instruct", "<|im_start|> <|im_end|> <tool_call> </tool_call>"),

@@ -3,6 +3,8 @@
 import json
 import time
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import replace
 from typing import Any, NoReturn
 
 from jinja2 import TemplateError, nodes
@@ -12,6 +14,9 @@ from jinja2.sandbox import ImmutableSandboxedEnvironment
 
 from tabthink.errors import TabthinkError
 from tabthink.reply.request import Message, Tool
+
+#: Stands for the system message where only its place in the prompt is of interest.
+_SAMPLE = "Sample0system0message"
 
 
 class _Generation(Extension):
@@ -45,7 +50,24 @@ class Template:
             raise TabthinkError("bad_model", f"The model's chat template cannot be read: {error}") from None
 
     def render(self, messages: Sequence[Message], tools: Sequence[Tool] = (), *, thinks: bool = True) -> str:
-        """The conversation, up to where the assistant's reply begins."""
+        """The conversation, up to where the assistant's reply begins.
+
+        Some templates, such as Mistral's, refuse a system message or leave it out. It then opens the user's first message.
+        """
+        if not messages or messages[0].role != "system":
+            return self._render(messages, tools, thinks=thinks)
+        system, *turns = messages
+        with suppress(TabthinkError):
+            text = self._render(messages, tools, thinks=thinks)
+            # A template may keep the message and still change its words, as SmolLM3's takes out "/think".
+            sample = [replace(system, content=_SAMPLE), *turns]
+            if system.content.strip() in text or _SAMPLE in self._render(sample, tools, thinks=thinks):
+                return text
+        first = turns.pop(0) if turns and turns[0].role == "user" else Message("user", "")
+        opening = replace(first, content="\n\n".join(filter(None, [system.content, first.content])))
+        return self._render([opening, *turns], tools, thinks=thinks)
+
+    def _render(self, messages: Sequence[Message], tools: Sequence[Tool], *, thinks: bool) -> str:
         offer = {"tools": [tool.declaration for tool in tools]} if tools else {}
         try:
             return self._template.render(

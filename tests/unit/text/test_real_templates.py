@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -12,7 +13,15 @@ from tabthink.openai.fields import Fields
 from tabthink.openai.responses_request import read_responses_request
 from tabthink.reply.request import Message, Prefix, Tool, ToolCall, Tools
 from tests.support.extras import needs
-from tests.support.real_templates import MODELS, SPECIAL, prompter_of, reply_of, source_of, text_of
+from tests.support.real_templates import (
+    MODELS,
+    SPECIAL,
+    prompter_of,
+    prompter_with,
+    reply_of,
+    source_of,
+    text_of,
+)
 from tests.support.tools import CITY
 
 WEATHER = {
@@ -25,9 +34,13 @@ SYSTEM, ASK = (
 )
 TURNS = [ASK, {"role": "assistant", "content": "Cold."}, {"role": "user", "content": "And <b>now</b>?"}]
 THOUGHT = "I should look that up."
-CALL = {"id": "a", "type": "function", "function": {"name": "get_weather", "arguments": {"city": "Oslo"}}}
+CALL = {
+    "id": "abcdefghi",
+    "type": "function",
+    "function": {"name": "get_weather", "arguments": {"city": "Oslo"}},
+}
 CALLING = {"role": "assistant", "content": "", "tool_calls": [CALL]}
-RESULT = {"role": "tool", "tool_call_id": "a", "name": "get_weather", "content": "Snow"}
+RESULT = {"role": "tool", "tool_call_id": "abcdefghi", "name": "get_weather", "content": "Snow"}
 LOOP = [ASK, CALLING | {"reasoning_content": THOUGHT}, RESULT]
 #: The same loop as transformers must be given it, where a template has no field for calls or names the thought otherwise.
 AS_GIVEN = {
@@ -98,13 +111,42 @@ def test_every_system_message_reaches_the_model_with_the_tools_and_the_schema(mo
         {"role": "developer", "content": "Use °C."},
         *TURNS[:2],
         SYSTEM | {"content": "Be kind."},
-        ASK,
+        TURNS[2],
     ]
     schema = {"type": "json_schema", "json_schema": {"schema": {"description": "A forecast"}}}
     prompter = prompter_of(model)
     for body, shown in ({"tools": [WEATHER]}, "get_weather"), ({"response_format": schema}, "A forecast"):
         prompt = chat_prompt(prompter, messages, **body)
         assert [prompt.count(text) for text in ("Be brief.", "Use °C.", "Be kind.", shown)] == [1] * 4
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_the_system_message_stays_through_a_tool_loop(model):
+    assert chat_prompt(prompter_of(model), [SYSTEM, *LOOP], tools=[WEATHER]).count("Be brief.") == 1
+
+
+def test_a_template_that_refuses_a_system_message_gets_it_in_the_first_question():
+    source = (needs("references/models/templates") / "google-gemma-2-2b-it.jinja").read_text("utf-8")
+    prompter = prompter_with(source, "<start_of_turn> <end_of_turn>")
+    joined = ASK | {"content": f"Be brief.\n\n{ASK['content']}"}
+    assert chat_prompt(prompter, [SYSTEM, *TURNS]) == chat_prompt(prompter, [joined, *TURNS[1:]])
+
+
+def test_a_system_message_that_the_template_rewords_is_given_once():
+    prompt = chat_prompt(prompter_of("smollm3"), [SYSTEM | {"content": "Be /no_think brief."}, ASK])
+    assert prompt.count("brief.") == 1
+
+
+def test_mistral_calls_in_its_own_format_and_takes_any_id():
+    prompter, asked = prompter_of("mistral"), [Message("user", "Hi")]
+    tools = Tools([Tool("get_weather", "", CITY)])
+    written = '[TOOL_CALLS][{"name": "get_weather", "arguments": {"city": "Oslo"}}]'
+    reply, _ = reply_of(prompter, asked, written, tools)
+    [call] = reply.calls
+    assert (reply.content, call.name, json.loads(call.arguments)) == ("", "get_weather", {"city": "Oslo"})
+    loop = [*asked, Message("assistant", "", [call]), Message("tool", "Snow", call=call)]
+    first, second = re.findall(r'id": "(\w+)"', text_of(prompter, prompter.render(loop, tools.offered).ids))
+    assert first == second
 
 
 @pytest.mark.parametrize("model", ["smollm3", "qwen3", "qwen3.5", "minicpm5", "lfm3", "gemma4"])

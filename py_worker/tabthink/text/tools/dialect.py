@@ -28,6 +28,8 @@ class Dialect:
     in_template: bool = True
     #: What is put around a result. Without tags, SmolLM3 takes a short one for the user's words, and calls again.
     around_result: tuple[str, str] = ("", "")
+    #: The template writes the ids of past calls. Mistral's refuses any that is not nine letters and digits.
+    writes_ids: bool = False
 
 
 #: For a model whose template has no tools. Of the formats in use, this is the one that SmolLM2 was trained on.
@@ -46,7 +48,8 @@ _SAMPLE_TOOL = Tool("sample_tool", "", {"type": "object", "properties": {"key": 
 _SAMPLE_CALL = ToolCall("sample000", "sample_tool", '{"key": "value"}')
 _SAMPLE_AS_WRITTEN = re.compile(
     r"(?P<opening><[^<>\s]*call[^<>\s]*>|\[\w*call\w*])?(?P<gap>\s*)(?P<listed>\[\s*)?"
-    r'\{\s*"name":\s*"sample_tool",\s*"(?P<key>\w+)":\s*\{\s*"key":\s*"value"\s*}\s*}'
+    r'\{\s*"name":\s*"sample_tool",\s*"(?P<key>\w+)":\s*\{\s*"key":\s*"value"\s*}'
+    r'(?P<id>,\s*"id":\s*"\w+")?\s*}'
     r"(?:\s*])?(?P<closing>\s*<[^<>\s]*call[^<>\s]*>)?",
     re.IGNORECASE,
 )
@@ -79,4 +82,11 @@ def dialect_of(template: Template, markers: Container[str] = ()) -> Dialect:
             return replace(_TAGGED, in_template=False, around_result=tags)
         return replace(_PYTHONIC, in_template=False) if _PYTHONIC.opening in markers else PLAIN
     opening, gap = (found["opening"], found["gap"]) if found["opening"] else ("", "")
-    return Dialect(opening, found["closing"] or "", found["key"], bool(found["listed"]), gap)
+    return Dialect(
+        opening,
+        found["closing"] or "",
+        found["key"],
+        bool(found["listed"]),
+        gap,
+        writes_ids=bool(found["id"]),
+    )

@@ -1,6 +1,8 @@
 """The text of a prompt that has tools, calls or results."""
 
+import hashlib
 import json
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -44,7 +46,8 @@ def render_with_tools(
         return _map_text(value, lambda text: vocabulary.shield(text, guard))
 
     def shield_call(call: ToolCall) -> ToolCall:
-        return ToolCall(shield(call.id), shield(call.name), _json(shield(json.loads(call.arguments))))
+        id = _short_id(call.id) if dialect.writes_ids else shield(call.id)
+        return ToolCall(id, shield(call.name), _json(shield(json.loads(call.arguments))))
 
     # Only the thoughts since the last question are part of the work in hand.
     asked = max((at for at, message in enumerate(messages) if message.role == "user"), default=-1)
@@ -66,6 +69,10 @@ def render_with_tools(
     if dialect is PLAIN:
         turns, offered = _in_plain_format(turns, offered), []
     return _with_thoughts(template, turns, offered, thinks=thinks, tagged=OPEN in vocabulary.ids), guard
+
+
+def _short_id(id: str) -> str:
+    return id if re.fullmatch("[A-Za-z0-9]{9}", id) else hashlib.sha256(ascii(id).encode()).hexdigest()[:9]
 
 
 def _with_thoughts(
