@@ -98,14 +98,18 @@ def test_our_kernels_give_way_to_the_runtime_and_a_lost_device_is_opened_again(p
     site.put("/engine.js", "".join([*parts, f"{{{meter}}}", engine]))
     options = {"temperature": 0, "max_new_tokens": 8}
 
-    async def natively():
-        return (await ask(await open_native(models / TINY), "what is it", **options)).whole
+    penalties = {"presence_penalty": -2, "repetition_penalty": 1.1}
+
+    async def natively(**more):
+        return (await ask(await open_native(models / TINY), "what is it", **options, **more)).whole
 
     worker, expected = BareWorker(page, site), [wait(natively())]
     ready = worker.load(device="webgpu", dtype="q4")
     assert ready["path"] == "fast"
     assert "0.00% from ONNX Runtime" in ready["notes"]["decode"]
     assert worker.generate("what is it", **options)[-1]["output"] == expected
+    penalised = worker.generate("what is it", **options, **penalties)[-1]["output"]
+    assert penalised == [wait(natively(**penalties))] != expected
     assert_memory_is_flat(page, worker)
 
     def after(sabotage):

@@ -90,6 +90,9 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
         metavar="JSON",
         help="Transformers.js's `session_options`",
     )
+    parser.add_argument(
+        "--sampling", type=json.loads, default={}, metavar="JSON", help="options for Tabthink's replies"
+    )
     parser.add_argument("--replies", type=int, default=300, help="replies in the soak")
     parser.add_argument("--browser", help="the path of Chromium")
     parser.add_argument(
@@ -139,7 +142,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
             "trained": options.trained,
             "essays": _questions(options.questions) if options.questions else ESSAYS,
             # Random weights soon repeat themselves, which would flatter guessing.
-            "options": {"guess_ahead": False},
+            "options": {"guess_ahead": False} | options.sampling,
             "questions": list(expected),
         } | sizes
         session = {"hub": host.url + "/hub", "session_options": options.peer_session}
