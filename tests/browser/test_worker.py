@@ -98,7 +98,7 @@ def test_our_kernels_give_way_to_the_runtime_and_a_lost_device_is_opened_again(p
     site.put("/engine.js", "".join([*parts, f"{{{meter}}}", engine]))
     options = {"temperature": 0, "max_new_tokens": 8}
 
-    penalties = {"presence_penalty": -2, "repetition_penalty": 1.1}
+    penalties = {"frequency_penalty": 2, "repetition_penalty": 0.3}
 
     async def natively(**more):
         return (await ask(await open_native(models / TINY), "what is it", **options, **more)).whole
@@ -109,7 +109,8 @@ def test_our_kernels_give_way_to_the_runtime_and_a_lost_device_is_opened_again(p
     assert "0.00% from ONNX Runtime" in ready["notes"]["decode"]
     assert worker.generate("what is it", **options)[-1]["output"] == expected
     penalised = worker.generate("what is it", **options, **penalties)[-1]["output"]
-    assert penalised == [wait(natively(**penalties))] != expected
+    assert penalised == [wait(natively(**penalties))]
+    assert penalised not in (expected, [""])
     assert_memory_is_flat(page, worker)
 
     def after(sabotage):

@@ -77,7 +77,8 @@ def table(ours: Figures, peer: Figures) -> str:
             lines.append(f"| {title} | {own:,.0f} | | |")
     for name, title, whole in _OWN:
         own, base = _value(ours, name), _value(ours, whole)
-        if own:
+        # A row that only compares a figure from above says nothing without its other side.
+        if own and (base or name not in _BARE):
             lines.append(f"| {title} | {own:,.0f} | | {f'{own / base:.0%} of {base:,.0f}' if base else ''} |")
     if ratio := ours.get("attemptsTime"):
         lines += [
