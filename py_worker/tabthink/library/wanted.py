@@ -3,13 +3,12 @@
 from dataclasses import dataclass, replace
 
 from tabthink.backends.target import Target
-from tabthink.errors import TabthinkError
 from tabthink.library.address import Address, address_of, file_path, hub_url
 from tabthink.library.device import choose_device, onnx_order, room_of, target_of
 from tabthink.library.footprint import Room
 from tabthink.library.manifest import FOLDER
 from tabthink.library.variants import Ask
-from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT
+from tabthink.model.setup import check_context
 from tabthink.protocol.loading import (
     BrowserDevice,
     Checked,
@@ -35,20 +34,14 @@ class Wanted:
 
 
 def wanted_by(choice: Choice, browser: Checked, site: str) -> Wanted:
-    if (context := choice.context) is not None and not MIN_CONTEXT <= context <= MAX_CONTEXT:
-        limits = f"between {MIN_CONTEXT} and {MAX_CONTEXT:,}"
-        raise TabthinkError(
-            "bad_option",
-            f"`context` must be {limits} tokens, not {context}.",
-            params={"reason": "context", "field": "context", "least": MIN_CONTEXT, "most": MAX_CONTEXT},
-        )
+    check_context(choice.context)
     hub = FOLDER if choice.files is not None else hub_url(choice.hub, site)
     if hub == FOLDER:
         address = Address((choice.model or "Model")[: 100 if choice.files else None])
     else:
         address = address_of(choice.model)
     device = choose_device(browser, choice.device)
-    target = replace(target_of(browser, device), context=context or 0, plain=choice.path == "plain")
+    target = replace(target_of(browser, device), context=choice.context or 0, plain=choice.path == "plain")
     file = file_path(choice.file) if choice.file else address.file
     ask = Ask(onnx_order(target), choice.dtype, address.type, file)
     return Wanted(choice, browser, address.model, hub, device, ask, room_of(browser, choice.device, target))

@@ -3,7 +3,6 @@
 from collections.abc import AsyncGenerator, Callable, Sequence
 from contextlib import aclosing
 
-from tabthink.errors import TabthinkError
 from tabthink.files import Files
 from tabthink.generate.cache import pages_for
 from tabthink.generate.generation import Generation, Hook
@@ -16,7 +15,7 @@ from tabthink.generate.sampling import R1_SAMPLING, Sampler
 from tabthink.generate.scheduler import Scheduler
 from tabthink.model.launcher import Launcher
 from tabthink.model.runtime import Runtime
-from tabthink.model.setup import MAX_CONTEXT, MIN_CONTEXT, Setup, Status
+from tabthink.model.setup import Setup, Status, check_context
 from tabthink.model.text_files import read_text_files
 from tabthink.protocol.generation import Options
 from tabthink.reply.constraint import Constraint
@@ -51,9 +50,7 @@ class Model:
         on_change: Callable[[], None] = lambda: None,
     ) -> "Model":
         """Loads and warms up. `on_change` is called when a later restart may have changed the status."""
-        if (context := setup.target.context) and not MIN_CONTEXT <= context <= MAX_CONTEXT:
-            bounds = f"between {MIN_CONTEXT} and {MAX_CONTEXT:,} tokens"
-            raise TabthinkError("bad_option", f"The context must be {bounds}, not {context:,}.")
+        check_context(setup.target.context or None)
         text = await read_text_files(files, setup.weights)
         launcher = Launcher(files, runtime, setup, text)
 

@@ -39,3 +39,13 @@ class Status:
     @property
     def warnings(self) -> list[str]:
         return list(map(str, self.cautions))
+
+
+def check_context(context: int | None) -> None:
+    """None leaves the choice to the device's memory."""
+    if context is not None and not MIN_CONTEXT <= context <= MAX_CONTEXT:
+        raise TabthinkError(
+            "bad_option",
+            f"`context` must be between {MIN_CONTEXT} and {MAX_CONTEXT:,} tokens, not {context}.",
+            params={"reason": "context", "field": "context", "least": MIN_CONTEXT, "most": MAX_CONTEXT},
+        )

@@ -299,3 +299,32 @@ def test_workbooks_as_other_programs_pack_them(change):
 def test_number_formats(form, number, shown, plain):
     cell = cell_of_number(number, form)
     assert (cell, cell.plain) == (shown, plain)
+
+
+@pytest.mark.parametrize(
+    ("data", "expected"),
+    [
+        ("Day,Task,Hours / Mon,Design,7:30 / Tue,Build,8:15 / Wed,Test,6:45 / Total,,22:30", [3]),
+        ("Day,Hours / Mon,9:30 / Tue,8:15 / Wed,6:45 / ,24:30", [3]),
+        ("Song,Length / Intro,0:01:07 / Waves,0:04:31 / Dust,0:03:02 / Gesamt,0:08:40", [3]),
+        (
+            "Day,Hours / Mon,7:30 / Tue,8:15 / Total 1,15:45 / Mon,6:10 / Tue,8:00 / Total 2,14:10 / Total,29:55",
+            [4],
+        ),
+        (
+            workbook(
+                ["Day", "Hours"],
+                *(
+                    [day, datetime.timedelta(hours=hours)]
+                    for day, hours in [("Mon", 9), ("Tue", 17.5), ("Total", 26.5)]
+                ),
+            ),
+            [2],
+        ),
+        # These are times of day.
+        ("Event,Start,Seats / Coffee,8:00,40 / Talk,9:00,55 / Dinner,17:00,31", [3, 126]),
+        ("Event,Start,Seats / Coffee,8:00,40 / Talk,9:00,55 / All hands,16:00,31", [3, 126]),
+    ],
+)
+def test_a_total_of_durations_is_no_row_of_data(data, expected):
+    assert figures(data) == [expected]

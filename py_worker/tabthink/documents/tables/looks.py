@@ -28,6 +28,8 @@ class Looks:
         self.shapes = [known.setdefault(shape, shape) for shape in shapes]
         #: Shapes that many rows of data have, so that they make no row stand out.
         self.ordinary: set[Shape] = set()
+        #: Cells such as 7:30 that are known to be durations, and so do not date their row as a time of day would.
+        self.durations: set[str] = set()
 
     def says_total(self, at: int) -> bool:
         return at in self.worded and self.shapes[at] not in self.ordinary
@@ -50,7 +52,7 @@ class Looks:
 
     def is_one_of(self, at: int, others: Sequence[int]) -> bool:
         """Whether a row has a date, or is labelled in the same series as the `others`, as Part 3 after Part 2."""
-        if any(kind_of(cell) == "date" for cell in self.rows[at].cells):
+        if any(kind_of(cell) == "date" and cell not in self.durations for cell in self.rows[at].cells):
             return True
         # Where no row has a label, a total has none either.
         series = series_of(self.rows[at])

@@ -14,6 +14,7 @@ from typing import Literal
 
 from tabthink.documents.tables.cells import Row
 from tabthink.documents.tables.columns import Values
+from tabthink.documents.tables.durations import summed_durations
 from tabthink.documents.tables.formulas import subtracts, summarises
 from tabthink.documents.tables.leftovers import Found, Leftovers
 from tabthink.documents.tables.looks import Looks, Shape
@@ -46,9 +47,14 @@ class _Scan:
 def totals_of(rows: list[Row], columns: Sequence[Values], openings: set[int]) -> Found:
     """`openings` are the places of the rows that follow a heading or an empty row."""
     numbers = [Numbers.of(each.plain) for each in columns if each.kind == "number"]
+    looks = Looks(rows)
+    for column in columns:
+        if not any(column.plain) and (durations := summed_durations(column.cells, looks.worded)):
+            numbers.append(durations)
+            looks.durations.update(column.cells)
     found = Found({at for at in range(len(rows)) if summarises(rows, at)})
     if len(rows) > 1 and (numbers or found.totals):
-        _Search(Looks(rows), numbers, openings, found).run()
+        _Search(looks, numbers, openings, found).run()
     return found
 
 
