@@ -31,10 +31,12 @@ COMPLETE = """(bodies) => Promise.all(bodies.map((body, requestId) => new Promis
 
 @pytest.fixture(scope="module")
 def worker(borrow_context, models, tmp_path_factory):
-    """tiny-r1, with a template that leaves out the schema: random weights would only spend time reading it."""
+    """tiny-r1, with a template that cuts messages short: random weights would only spend time reading a schema."""
     hub = tmp_path_factory.mktemp("hub")
     settings = shutil.copytree(models / TINY, hub / TINY) / "tokenizer_config.json"
-    template = {"chat_template": "<｜User｜>{{ messages[-1].content }}<｜Assistant｜>"}
+    template = {
+        "chat_template": "<｜User｜>{% for m in messages %}{{ m.content[:24] }}{% endfor %}<｜Assistant｜>"
+    }
     settings.write_text(json.dumps(json.loads(settings.read_bytes()) | template))
     with Site(hub, hub).boot_from_snapshots() as site, borrow_context() as context:
         worker = BareWorker(context.new_page(), site)
