@@ -95,6 +95,26 @@ def test_a_new_chat_is_listed_though_a_search_was_in_the_box(chat):
     expect(chat.links.first).to_have_text("Listed anyway")
 
 
+#: Notes what has the focus at the very moment that an editor goes.
+WATCH_EDITOR = """(editor) => new MutationObserver((_, observer) => {
+    if (editor.isConnected) return;
+    window.focusAfterEditor = document.activeElement.id;
+    observer.disconnect();
+}).observe(document.body, { childList: true, subtree: true })"""
+
+
+def test_keys_that_follow_a_saved_edit_always_have_a_box_to_go_to(chat):
+    chat.ask("Before the edit")
+    chat.button("Edit").click()
+    editor = chat.page.get_by_label("Edited text")
+    editor.fill("After the edit")
+    editor.evaluate(WATCH_EDITOR)
+    editor.press("Enter")
+    expect(editor).to_have_count(0)
+    chat.finished()
+    assert chat.page.evaluate("focusAfterEditor") == "composer"
+
+
 def test_settings_and_edits_outlive_a_reload(chat):
     page = chat.page
     chat.send("Ponder unseen")

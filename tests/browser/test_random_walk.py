@@ -64,7 +64,8 @@ class Walk:
 
     def write(self, box, stem=""):
         """Adds a new word at the end of a box, and says whether the box was there to take it."""
-        if not box.count() or not box.first.evaluate("box => (box.focus(), document.activeElement === box)"):
+        # One call finds and focuses it, since an editor that was just saved may close at any moment.
+        if not box.evaluate_all("([box]) => (box?.focus(), document.activeElement === box)"):
             return False
         word = f"[w{len(self.typed)}]"
         self.tab.page.keyboard.press("Control+End")

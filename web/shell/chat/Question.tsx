@@ -65,6 +65,14 @@ function Editor({ chat, step: { message }, canAsk, onCancel }: StepProps & { onC
   const box = useRef<HTMLTextAreaElement>(null);
   const draft = draftOf(chat);
   const submit = () => canAsk && sendEdit(chat, message.id, message.attachments ?? [], focusComposer);
+  // The new version replaces this editor before the worker has answered the request. Keys typed then need a box too.
+  useLayoutEffect(
+    () => () => {
+      if (draft.asking.peek() && box.current?.closest(".editor")?.contains(document.activeElement))
+        focusComposer();
+    },
+    [],
+  );
   return (
     <div class="editor">
       <GrowingBox
