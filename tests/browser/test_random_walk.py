@@ -118,8 +118,12 @@ class Walk:
                 expect(undos.nth(count).or_(page.locator(".toast.failed")).first).to_be_visible()
 
     def undo(self):
-        while (undos := self.tab.button("Undo")).count():
-            undos.first.click()
+        page = self.tab.page
+        while (toasts := page.locator(".toast", has=self.tab.button("Undo"))).count():
+            title = re.search("“(.*)”", toasts.first.text_content(), re.DOTALL)[1]
+            toasts.first.get_by_role("button", name="Undo").click()
+            # The toast goes a moment before the restored chat replaces the one in view, which has another draft.
+            expect(page.locator(".chat-row.current .title")).to_have_text(title)
             expect(self.tab.articles.first).to_be_visible()
 
     def settle(self):
