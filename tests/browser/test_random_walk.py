@@ -119,7 +119,7 @@ class Walk:
 
     def undo(self):
         page = self.tab.page
-        while (toasts := page.locator(".toast", has=self.tab.button("Undo"))).count():
+        while (toasts := page.locator(".toast.deleted")).count():
             title = re.search("“(.*)”", toasts.first.text_content(), re.DOTALL)[1]
             toasts.first.get_by_role("button", name="Undo").click()
             # The toast goes a moment before the restored chat replaces the one in view, which has another draft.
