@@ -30,7 +30,7 @@ def bad_schema(problem: str) -> TabthinkError:
 def network_off(host: str) -> TabthinkError:
     return TabthinkError(
         "network_off",
-        f"The network is switched off, so {host} was not contacted.",
+        f"The network is switched off, so {host} cannot be reached.",
         "Switch it on under Privacy.",
         params={"reason": "host", "host": host},
     )

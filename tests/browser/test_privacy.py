@@ -68,10 +68,68 @@ def host(server):
     return urlsplit(server.url).netloc
 
 
+def forbid(chat, value):
+    chat.button("Privacy").click()
+    chat.page.get_by_role("switch").set_checked(value)
+    expect(chat.button("Privacy")).to_have_class("icon-button lit" if value else "icon-button")
+    chat.page.keyboard.press("Escape")
+
+
+def model_failure(chat):
+    return chat.page.get_by_role("region", name="Model").get_by_role("alert")
+
+
 def test_every_worker_starts_with_the_guard():
     workers = list(DIST.glob("*.js"))
     assert len(workers) >= 6
     assert [path.name for path in workers if "NetworkOff" not in path.read_text("utf-8")[:4000]] == []
+
+
+def test_the_switch_ends_a_lookup_and_a_download_which_goes_on_only_at_a_click(page, site, models):
+    site.script({"": "Hm.</think>Hello."})
+    with FaultyHub(models) as hub:
+        off = f"The network is switched off, so {host(hub)} cannot be reached."
+        chat = ChatPage(page, f"{site.url}/?model=local/tiny-r1&hub={hub.url}&device=wasm")
+        expect(chat.button("Load model")).to_be_visible()
+        forbid(chat, True)
+        page.reload()
+        expect(model_failure(chat)).to_contain_text(off)
+        forbid(chat, False)
+
+        half = (models / "local/tiny-r1/onnx/model_q4.onnx").stat().st_size // 2
+        hub.faults.append(Fault(hold_at=0.5))
+        chat.button("Load model").click()
+        expect(page.locator("progress[aria-label$='.onnx']")).to_have_js_property("value", half)
+        forbid(chat, True)
+        expect(model_failure(chat)).to_contain_text(off)
+        hub.release.set()
+        forbid(chat, False)
+        expect(model_failure(chat)).to_have_count(0)
+        expect(page.get_by_text("is here already")).to_be_visible()
+        assert len(hub.weight_requests) == 1
+
+        chat.load()
+        assert [request.start for request in hub.weight_requests] == [0, half]
+        assert chat.errors == []
+
+
+def test_the_switch_refuses_the_embedding_model_too(page, site, models):
+    with FaultyHub(models) as hub:
+        chat = ChatPage(page, f"{site.url}/?model=local/tiny-r1&hub={hub.url}&device=wasm")
+        meaning = page.get_by_role("region", name="Search by meaning")
+        expect(chat.button("Load model")).to_be_visible()
+        forbid(chat, True)
+        hub.requests.clear()
+        chat.button("Add a folder or a stored file").click()
+        meaning.get_by_role("button", name="Download").click()
+        expect(meaning.get_by_role("alert")).to_contain_text(f"switched off, so {host(hub)} cannot be")
+        page.keyboard.press("Escape")
+
+        forbid(chat, False)
+        chat.button("Add a folder or a stored file").click()
+        expect(meaning.get_by_role("button", name="Download")).to_be_visible()
+        expect(meaning.get_by_role("alert")).to_have_count(0)
+        assert hub.requests == []
 
 
 def test_the_hosts_are_those_contacted_the_switch_stops_all_and_erasing_leaves_nothing(
@@ -98,13 +156,7 @@ def test_the_hosts_are_those_contacted_the_switch_stops_all_and_erasing_leaves_n
         chat = ChatPage(
             page, f"{site.url}/?model=local/tiny-r1&hub={hub.url}&device=wasm&packages={packages.url}"
         )
-        dialog, switch = page.get_by_role("dialog"), page.get_by_role("switch")
-
-        def forbid(value):
-            chat.button("Privacy").click()
-            switch.set_checked(value)
-            expect(chat.button("Privacy")).to_have_class("icon-button lit" if value else "icon-button")
-            page.keyboard.press("Escape")
+        dialog = page.get_by_role("dialog")
 
         def use_server():
             chat.button("Models:").click()
@@ -112,15 +164,6 @@ def test_the_hosts_are_those_contacted_the_switch_stops_all_and_erasing_leaves_n
             page.get_by_label("Server address").fill(server.url)
             chat.button("Use this server").click()
 
-        # The switch ends a download that is under way.
-        hub.faults.append(Fault(hold_at=0.5))
-        chat.button("Load model").click()
-        chat.until(lambda: hub.weight_requests)
-        forbid(True)
-        expect(page.get_by_role("region", name="Model")).to_contain_text("network is switched off")
-        forbid(False)
-        hub.release.set()
-        page.reload()
         chat.load().ask("Hi")
         with context.expect_page() as opened:
             page.get_by_role("link", name="A link").click()
@@ -146,14 +189,14 @@ def test_the_hosts_are_those_contacted_the_switch_stops_all_and_erasing_leaves_n
         assert chat.violations() == []
         page.keyboard.press("Escape")
 
-        forbid(True)
+        forbid(chat, True)
         seen.clear()
         heard.clear()
         chat.ask("Still there?")
         expect(chat.reply).to_contain_text("network is switched off")
         page.get_by_text("A link").click()
         chat.button("Download pandas").click()
-        expect(page.get_by_text(f"{host(packages)} was not contacted")).to_be_visible()
+        expect(page.get_by_text(f"{host(packages)} cannot be reached")).to_be_visible()
         # It holds after a reload, in a new tab, and in a worker that starts later.
         other = ChatPage(context.new_page(), page.url)
         other.button("Use a local model").click()
@@ -169,7 +212,7 @@ def test_the_hosts_are_those_contacted_the_switch_stops_all_and_erasing_leaves_n
         assert {"worker.js", "reader.js", "sw.js"} <= {each.url.rpartition("/")[2] for each in scopes}
         other.button("Models:").click()
         other.page.get_by_role("button", name=re.compile("^Download SmolLM2")).first.click()
-        expect(other.page.get_by_role("region", name="Model")).to_contain_text("network is switched off")
+        expect(model_failure(other)).to_contain_text("network is switched off")
         assert set(seen) - {""} == {host(site)}
         # The recording would list a redirect that the browser refuses to follow, so here the servers are asked.
         assert [each.evaluate(ESCAPE, linked.url) for each in scopes] == [[]] * len(scopes)

@@ -9,7 +9,7 @@ from typing import Any, Literal, cast
 import tabthink_host as host
 from pyodide.ffi import JsException, to_js
 
-from tabthink.errors import TabthinkError
+from tabthink.errors import TabthinkError, network_off
 from tabthink.handlers.loading import Loader
 from tabthink.library.library import Library
 from tabthink.library.ports import CHECKPOINT, DiskFull, Head, Response, Sink, Unreachable
@@ -27,6 +27,8 @@ def _translated() -> Iterator[None]:
     except JsException as error:
         if error.name == "Unreachable":
             raise Unreachable(error.message) from None
+        if error.name == "NetworkOff":
+            raise network_off(error.message) from None
         if error.name == "QuotaExceededError":
             raise DiskFull from None
         message = f"The browser's storage failed ({error.name})."

@@ -82,7 +82,8 @@ class Network(Protocol):
     ) -> AbstractAsyncContextManager[Response]:
         """Asks for the bytes from `start` on, or for `length` of them, and follows redirects.
 
-        A connection that fails or falls silent raises Unreachable.
+        A connection that fails or falls silent raises Unreachable. One that the user has forbidden raises the error
+        `network_off`, which ends the work: it is not tried again.
         """
 
 

@@ -8,6 +8,7 @@ import { failureOf } from "../errors/wording";
 import { FailureText } from "../FailureText";
 import { firstChoice } from "../models/choice";
 import { currentChoice, state as models } from "../models/state";
+import { forbidden } from "../privacy/state";
 import { t } from "./strings";
 
 export const embedding = signal<EmbeddingState | null>(null);
@@ -15,6 +16,10 @@ const failure = signal<ChatFailure | null>(null);
 
 on("embedding_state", (state) => {
   embedding.value = state;
+});
+
+forbidden.subscribe((isForbidden) => {
+  if (!isForbidden && failure.value?.code === "network_off") failure.value = null;
 });
 
 /** It comes from the hub that the chat model does. */

@@ -2,6 +2,7 @@
 
 import type { Choice } from "../../generated/protocol";
 import { on, onRestart, send } from "../connection";
+import { forbidden } from "../privacy/state";
 import { server } from "../server/state";
 import { load, pause, propose, refreshLibrary } from "./actions";
 import { clearAddress, firstChoice, lastModel, noteDownload, notedDownload, setOpening } from "./choice";
@@ -120,6 +121,13 @@ export function followModels(): void {
     const { error, pending, awaited } = state.value;
     if (error?.code !== "network" || !pending) return;
     void (error.command === "load" ? load() : propose(pending, { awaited }));
+  });
+  // Once the network is allowed again, the page must stop saying that it is off. A download still waits for a click.
+  forbidden.subscribe((isForbidden) => {
+    const { error, offer, pending, awaited } = state.value;
+    if (isForbidden || error?.code !== "network_off" || !pending) return;
+    if (offer) change({ error: undefined });
+    else void propose(pending, { awaited });
   });
   // Another tab may have added or deleted a model.
   document.addEventListener("visibilitychange", () => document.hidden || refreshLibrary());

@@ -9,6 +9,11 @@ class Unreachable extends Error {
   override name = "Unreachable";
 }
 
+/** The user has forbidden the network, so the request must not be tried again. The message is the host. */
+class NetworkOff extends Error {
+  override name = "NetworkOff";
+}
+
 class Transfer {
   readonly #abort = new AbortController();
   readonly #response: Promise<Response>;
@@ -78,10 +83,7 @@ class Transfer {
     try {
       return await step;
     } catch (error) {
-      if ((error as Error).name === "NetworkOff")
-        throw Object.assign(new Unreachable("the network is switched off under Privacy"), {
-          forbidden: this.#host,
-        });
+      if ((error as Error).name === "NetworkOff") throw new NetworkOff(this.#host);
       throw new Unreachable(this.#abort.signal.aborted ? "it stopped answering" : "the connection failed");
     } finally {
       clearTimeout(timer);
