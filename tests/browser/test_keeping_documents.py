@@ -50,7 +50,11 @@ STATE = """async () => {
     const strays = drafts.filter(key => !chats.includes(key.split(".")[3].split("~")[0]));
     return { stored, named: [...new Set(named.map(each => each.name))].sort(), strays };
 }"""
-HASH = "new Promise(resolve => setTimeout(() => resolve(location.hash), 200))"
+PRESS = """(buttons, place) => {
+    const button = buttons[place % buttons.length];
+    button?.click();
+    return button?.dataset.link;
+}"""
 FULL = """full => {
     self.realPut ??= IDBObjectStore.prototype.put;
     const refuse = () => { throw new DOMException("Full", "QuotaExceededError"); };
@@ -147,19 +151,20 @@ class Walk:
             self.tab.new_chat()
 
     def delete(self):
-        undos = self.tab.page.locator(".toast.deleted")
         if self.pick(self.tab.button("Chat actions")):
             link = self.tab.page.locator(".chat-row:has([role=menu]) a").get_attribute("href")
             self.tab.page.get_by_role("menuitem", name="Delete").click()
             expect(self.tab.page.locator(f'a[href="{link}"]')).to_have_count(0)
-            expect(undos.first).to_be_visible()
+            # Titles repeat after an import, so the new toast's button is marked with the chat that it brings back.
+            undo = self.tab.button("Undo").and_(self.tab.page.locator(":not([data-link])"))
+            undo.evaluate("(button, link) => { button.dataset.link = link; }", link)
 
     def undo(self):
-        if undone := self.pick(self.tab.button("Undo")):
-            expect(
-                self.tab.page.locator(f'.current a[href="{self.tab.page.evaluate(HASH)}"]')
-            ).to_be_visible()
-        return undone
+        # One call finds the button and presses it, since its toast may time out at any moment.
+        link = self.tab.button("Undo").evaluate_all(PRESS, self.random.randrange(100))
+        if link:
+            expect(self.tab.page.locator(f'.current a[href="{link}"]')).to_be_visible()
+        return bool(link)
 
     def export(self):
         if not self.tab.links.count():
