@@ -1,6 +1,7 @@
 // The one way out to the network. The page imports this first, and the build puts it first in every worker
 // (tools/guard.mjs). So a new worker or request is recorded, and obeys Privacy's switch, without its author's doing anything.
 import { isForbidden, listen, type Purpose, record } from "./ledger";
+import { refusal } from "./refusal";
 
 declare global {
   interface RequestInit {
@@ -16,9 +17,6 @@ function isForeign(address: unknown): boolean {
   );
   return !["blob:", "data:"].includes(protocol) && origin !== location.origin;
 }
-
-/** Its message is the host. */
-const refusal = (host: string) => Object.assign(new Error(host), { name: "NetworkOff" });
 
 function guardFetch(): void {
   const { fetch } = self;

@@ -1,5 +1,6 @@
 /** Requests whose bodies go straight to disk, a chunk at a time. */
 
+import { refusal } from "../../network/refusal";
 import type { Sink } from "./sink";
 
 const POUR_MS = 100;
@@ -7,11 +8,6 @@ const SILENCE_MS = 30_000;
 
 class Unreachable extends Error {
   override name = "Unreachable";
-}
-
-/** The user has forbidden the network, so the request must not be tried again. The message is the host. */
-class NetworkOff extends Error {
-  override name = "NetworkOff";
 }
 
 class Transfer {
@@ -83,7 +79,8 @@ class Transfer {
     try {
       return await step;
     } catch (error) {
-      if ((error as Error).name === "NetworkOff") throw new NetworkOff(this.#host);
+      // When the guard ends a request that is under way, its error names no host.
+      if ((error as Error).name === "NetworkOff") throw refusal(this.#host);
       throw new Unreachable(this.#abort.signal.aborted ? "it stopped answering" : "the connection failed");
     } finally {
       clearTimeout(timer);
