@@ -157,6 +157,7 @@ class Walk:
             expect(self.tab.page.locator(f'a[href="{link}"]')).to_have_count(0)
             # Titles repeat after an import, so the new toast's button is marked with the chat that it brings back.
             undo = self.tab.button("Undo").and_(self.tab.page.locator(":not([data-link])"))
+            expect(undo).to_be_visible()
             undo.evaluate("(button, link) => { button.dataset.link = link; }", link)
 
     def undo(self):
