@@ -1,4 +1,4 @@
-import { useEffect, useRef, useState } from "preact/hooks";
+import { useEffect, useLayoutEffect, useRef, useState } from "preact/hooks";
 import { all, type Stored } from "../../worker/documents";
 import { byName } from "../chat/attachments";
 import type { Draft } from "../drafts/draft";
@@ -24,8 +24,9 @@ export function Library({ draft, onFiles, onClose }: Props) {
   const [ticked, setTicked] = useState<string[]>([]);
   const [problem, setProblem] = useState("");
   const folder = useRef<HTMLInputElement>(null);
+  // A plain effect runs only after the dialog is shown, and until then the button would pick a single file.
+  useLayoutEffect(() => folder.current?.setAttribute("webkitdirectory", ""), []);
   useEffect(() => {
-    folder.current?.setAttribute("webkitdirectory", "");
     sweep()
       .then(all)
       .then((found) => byName(found.map((each) => each.attachment)))
