@@ -32,8 +32,8 @@ OURS = (
     "forks",
     "soak",
 )
-#: These run only when they are named: `tool` needs a trained `--model`, and `tuning` a real GPU.
-ON_REQUEST = ("tool", "tuning")
+#: These run only when they are named: `tool` needs a trained `--model`, `tuning` a real GPU, and `same` a `--baseline`.
+ON_REQUEST = ("tool", "tuning", "same")
 TRAINED = "local/smollm2-135m"
 NEED_TRAINED = ("answers", "among", "guessing")
 ESSAYS = [
@@ -56,7 +56,10 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
     parser.add_argument("--model", default="local/r1-twin")
     parser.add_argument("--trained", default=TRAINED, help="for " + ", ".join(NEED_TRAINED))
     parser.add_argument(
-        "--questions", type=Path, metavar="FILE", help="for among and guessing: JSON Lines of `question`"
+        "--questions",
+        type=Path,
+        metavar="FILE",
+        help="for among, guessing and same: JSON Lines of `question`",
     )
     parser.add_argument("--device", default="webgpu", choices=("webgpu", "wasm"))
     parser.add_argument("--dtype", default="q4f16")
@@ -76,7 +79,7 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
         "--lengths", type=int, nargs="+", choices=(32, 2048), default=[32, 2048], help="of prompts"
     )
     parser.add_argument(
-        "--baseline", type=Path, metavar="DIR", help="another build of the site, to run `app` on too"
+        "--baseline", type=Path, metavar="DIR", help="another build of the site, for `app` and `same`"
     )
     parser.add_argument("--counts", type=int, nargs="+", default=[1, 2, 4, 8, 16], help="of replies together")
     parser.add_argument("--runs", type=int, default=3, help="runs for each median")
@@ -104,6 +107,8 @@ def configure(parser: argparse.ArgumentParser, models: Path) -> None:
 
 def measure(folder: Path, options: argparse.Namespace) -> None:
     browser = options.browser or shutil.which("chromium") or sys.exit("Name a Chromium with --browser.")
+    if "same" in options.only and not options.baseline:
+        sys.exit("`same` compares two builds: name the other one with --baseline.")
     if not (options.models / options.model).exists():
         from tools.models import write_models
 
@@ -122,17 +127,20 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
     gguf = next(model.glob("*.gguf"), None)
     choice = {"model": options.model, "device": options.device}
     choice |= {"file": gguf.name} if gguf else {"dtype": options.dtype}
-    sizes = {
+    shared = {
         name: getattr(options, name)
         for name in ("lengths", "counts", "runs", "tokens", "long_tokens", "replies")
     }
+    shared["essays"] = _questions(options.questions) if options.questions else ESSAYS
+    # Random weights soon repeat themselves, which would flatter guessing.
+    shared["options"] = {"guess_ahead": False} | options.sampling
     if options.baseline:
         with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
             host.use_site(options.baseline)
-            for scenario in ("download", "app"):
+            for scenario in ("download", *(name for name in ("app", "same") if name in options.only)):
                 print(f"{scenario}, baseline", flush=True)
                 settings = {"scenario": scenario, "choice": choice | {"hub": host.url + "/hub"}}
-                host.run(sizes | settings, results["baseline"])
+                host.run(shared | settings, results["baseline"])
     with Host(folder, options.models, browser, vulkan=options.vulkan, timeout=options.timeout) as host:
         host.isolated = options.isolated
         if not gguf:
@@ -140,11 +148,9 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         common: dict[str, object] = {
             "choice": choice | {"hub": host.url + "/hub"},
             "trained": options.trained,
-            "essays": _questions(options.questions) if options.questions else ESSAYS,
-            # Random weights soon repeat themselves, which would flatter guessing.
-            "options": {"guess_ahead": False} | options.sampling,
             "questions": list(expected),
-        } | sizes
+            "earlier": [reply["text"] for reply in results["baseline"].get("greedy", [])],
+        } | shared
         session = {"hub": host.url + "/hub", "session_options": options.peer_session}
         as_peer = {"peer": True, "tokens": options.peer_tokens, "choice": choice | session}
         lacking = () if expected else ("answers",) if native.parent.exists() else NEED_TRAINED
@@ -179,7 +185,7 @@ def measure(folder: Path, options: argparse.Namespace) -> None:
         json.dumps(results["machine"]),
         sep="\n\n",
     )
-    if errors := [error for side in ("ours", "peer", "llama") for error in results[side].get("errors", [])]:
+    if errors := [error for figures in results.values() for error in figures.get("errors", [])]:
         sys.exit("\n".join(errors))
 
 

@@ -104,5 +104,11 @@ def table(ours: Figures, peer: Figures) -> str:
             f"({min(gains):.2f} to {max(gains):.2f}). {same} of {len(pairs)} replies are the same; any other parts at "
             f"tokens whose log-probabilities are at most {max(pair['gap'] for pair in pairs):.2f} apart.",
         ]
+    if (replies := ours.get("greedy")) and len(ours.get("baseline greedy", [])) == len(replies):
+        lines += [
+            "",
+            f"{sum(reply['same'] for reply in replies)} of {len(replies)} greedy replies are the baseline's. Any other "
+            f"parts at tokens whose log-probabilities are at most {max(reply['gap'] for reply in replies):.3f} apart.",
+        ]
     lines += [f"\n{name}: {ours[name]}" for name in ("plain", "tool", "soak", "tuning") if name in ours]
     return "\n".join(lines)

@@ -146,6 +146,20 @@ export const scenarios = {
     }
   },
 
+  /** Greedy replies. If another build has given its own as `earlier`, also how near a tie it was where they part. */
+  async same(settings) {
+    const { driver } = await open(settings);
+    for (const [index, question] of settings.essays.entries()) {
+      const { output, numTokens } = await driver.reply([question], {
+        ...GREEDY,
+        max_new_tokens: settings.tokens,
+      });
+      const [[text], earlier = output[0]] = [output, settings.earlier?.[index]];
+      const gap = text === earlier ? 0 : await gapAtParting(driver, question, settings.tokens, earlier);
+      await report({ greedy: [{ text, numTokens, same: text === earlier, gap }], quiet: true });
+    }
+  },
+
   async longest(settings) {
     const { driver, ready } = await open(settings, { context: 32768 });
     const speeds = {};
