@@ -65,7 +65,9 @@ class Reply:
         self._stats = message.stats = message.stats or ReplyStats()
         self._earlier_tokens = self._stats.tokens
         self._size = len(_utf8((message.reasoning or "") + message.content))
+        #: When the latest text came, if it was of the thought; and when the answer's first text came.
         self._thought_at: float | None = None
+        self._answer_at: float | None = None
         self._started = 0.0
         self._text = Accumulator.after(Prefix(message.reasoning or "", message.content))
         message.state, message.failure, message.calling = "queued", None, None
@@ -130,6 +132,7 @@ class Reply:
             case Corrected():
                 self._correct(piece)
             case WasThought():
+                self._thought_at, self._answer_at = self._answer_at, None
                 self._fold(piece)
                 for phase in PHASES:
                     self._marker.rewind(phase)
@@ -162,6 +165,8 @@ class Reply:
         if self._thought_at is not None:
             self._stats.thinking_seconds += now - self._thought_at
         self._thought_at = now if delta.phase == "thinking" else None
+        if delta.phase == "answering" and self._answer_at is None:
+            self._answer_at = now
         self._stats.tokens, self._stats.tps = self._earlier_tokens + delta.tokens, delta.tps
         self._fold(delta if text is delta.text else replace(delta, text=text))
         self._on_text(self.message, delta.phase, text)

@@ -117,7 +117,8 @@ class Generation(Listener):
             self._say(text)
         elif token == prompter.close_id and self._went_on_thinking:
             self._closed_early = False
-            self.put(WasThought())
+            # The model went on from the start of a line, so its first word has no space before it.
+            self.put(WasThought("\n" if self.reply.reasoning[-1:].strip() else ""))
             self._enter("answering")
         elif token != prompter.close_id or self.reply.content:
             # Ahead of the answer's first word, a second closing tag still belongs to the thought.

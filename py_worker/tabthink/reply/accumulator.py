@@ -69,7 +69,7 @@ class Accumulator:
                 self.parts[-1].text = self.parts[-1].text.removesuffix(piece.removed)
                 self.corrections.append(piece)
             case WasThought():
-                self.parts[:] = [Part("thought", self.reasoning + self.content)]
+                self.parts[:] = [Part("thought", self.reasoning + piece.gap + self.content)]
             case Steered():
                 self.notices.append(piece)
             case Finished():

@@ -59,6 +59,9 @@ class Corrected:
 class WasThought:
     """All the answer so far was the thought: a closing tag has come, though the thought seemed to be over."""
 
+    #: Stands between the thought as it was and what now joins it.
+    gap: str = ""
+
 
 @dataclass(slots=True)
 class Finished:

@@ -136,11 +136,12 @@ async def test_replies_are_queued_while_the_model_is_being_replaced():
 
 @in_no_time
 async def test_an_answer_that_proves_to_be_a_thought_is_moved_there():
-    said = [Delta(text, "answering", 1, 1.0) for text in ("Hm.", "Yes.")]
-    tab = Browser().tab(Speaker([said[0], WasThought(), said[1]]))
+    said = [Delta(text, "answering", 1, 1.0) for text in ("Hm", ".", "Yes", ".")]
+    tab = Browser().tab(Speaker([*said[:2], WasThought(), *said[2:]], pause=1))
     await tab.start()
     await tab.worker.settle()
     assert text(tab.messages[-1]) == ("Hm.", "Yes.")
+    assert round(tab.messages[-1]["stats"]["thinkingSeconds"], 3) == 3
 
 
 @in_no_time
