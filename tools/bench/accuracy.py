@@ -22,6 +22,7 @@ from tools.environment import ROOT, chromium
 
 #: For 95%.
 _Z = 1.96
+_NUMBER = re.compile(rf"-?(?:\\d?frac\{{\d+\}}\{{\d+\}}|{NUMERAL})")
 WAYS = {"quick": "Quick", "normal": "Normal", "harder": "Think harder"}
 
 
@@ -48,14 +49,24 @@ def shown(record: Record) -> Record:
 
 
 def answer_of(record: Record) -> str | None:
-    """The answer of the reply in view. For one that states none, its last number, as is usual for GSM8K."""
+    """The answer of the reply in view."""
     message = shown(record)
     # A reply that was continued had its limit anew.
     if message["state"] != "stop" or message["stats"]["tokens"] > record.get("limit", math.inf):
         return None
     stated = message.get("attempt", {}).get("stated")
-    numbers: list[str] = re.findall(rf"-?{NUMERAL}", message["content"])
-    return stated or final_answer(message["content"], record["question"]) or next(reversed(numbers), None)
+    texts = message["content"], record["question"]
+    return stated or final_answer(*texts) or closing_number(*texts)
+
+
+def closing_number(reply: str, question: str) -> str | None:
+    """For a reply that states no answer: the last new number of the last line that has a number.
+
+    The very last number, which is usual for GSM8K, is often the question's own: "360 peaches in 3 hours".
+    """
+    numbers: list[str] = next(filter(None, map(_NUMBER.findall, reversed(reply.splitlines()))), [])
+    given = _NUMBER.findall(question)
+    return next(reversed([number for number in numbers if number not in given] or numbers), None)
 
 
 def is_right(record: Record, *, contains: bool = False) -> bool:
@@ -72,6 +83,8 @@ def agreement_of(record: Record) -> str:
     tally = record["tally"]
     if tally["outcome"] in ("majority", "plurality", "alone"):
         return f"{len(tally['groups'][0]['members'])} of {len(record['attempts'])} agree"
+    if tally["outcome"] == "cut":
+        return "cut before a majority" if tally["groups"] else "cut before any answer"
     return str(tally["outcome"])
 
 

@@ -44,12 +44,14 @@ def _measure(record: dict[str, Any], checker: Checker, counts: Counter[str], *, 
         judge("altered answers", f"\\boxed{{{answer}}}", ("confirmed",))
     for reply in record.get("replies", []):
         finished = "</think>" in reply and re.search(r"(?:[.!$]|\\[\])]|\*\*|\\boxed\{.*\})\s*$", reply)
-        scanner = SlipScanner(question)
-        # The last number of a reply that was cut short is left alone, as in the page.
-        for slip in scanner.feed(reply) + (scanner.finish() if finished else []):
-            counts["marks"] += 1
-            if show:
-                print(f"mark: {reply[max(0, slip.start - 80) : slip.end + 30]!r} should be {slip.right}")
+        # As in the page, the thought and the answer are scanned apart, and a last number that was cut is left alone.
+        thought, closed, answer = reply.partition("</think>")
+        for text, is_whole in (thought, closed), (answer, finished):
+            scanner = SlipScanner(question)
+            for slip in scanner.feed(text) + (scanner.finish() if is_whole else []):
+                counts["marks"] += 1
+                if show:
+                    print(f"mark: {text[max(0, slip.start - 80) : slip.end + 30]!r} should be {slip.right}")
         if finished:
             read = final_answer(reply, question)
             is_right = read is not None and same_answer(read, right)

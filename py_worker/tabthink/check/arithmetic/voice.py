@@ -15,7 +15,7 @@ _OFF_TOPIC = (
     r"(?i)\b(?:wrong\w*|incorrect\w*|mistak\w+|errors?|erroneous\w*|false\w*|untrue|myths?"
     r"|mis(?:concept|calculat|read|remember)\w*|pitfalls?|traps?|flaw\w*|faulty|fallac\w+"
     r"|typos?|slips?|bugs?|bad|naive\w*|tempt\w+|forg[eo]t\w*|careless\w*|avoid|claim\w*|insist\w*|believ\w+"
-    r"|(?<!\bI )thinks?|(?<!\bI )thought|(?<!problem )(?<!question )(?<!it )says|said|wrote|writes"
+    r"|(?<!\bI )(?<![</])thinks?|(?<!\bI )thought|(?<!problem )(?<!question )(?<!it )says|said|wrote|writes"
     r"|(?:you|they|he|she) (?:got|put|had)|your (?:answer|work\w*|line|step)s?|quiz|options?|spot|tricks?|puzzles?|riddles?"
     r"|jokes?|story|poem|slogan|pretend\w*|imagin\w+|true or|which (?:one|of)|estimat\w+|ballpark|roughly"
     r"|(?:last|units?|ones|final) digits?|digital root|cycles?|carr(?:y|ies|ied|ying)|borrow\w*|regroup\w*)\b"
