@@ -11,9 +11,9 @@ from tabthink.protocol.generation import Phase
 from tabthink.protocol.message import Event
 
 #: Seconds between deltas. Each draws a frame, which takes the GPU from the model for a few milliseconds, so text
-#: that comes faster than anyone reads (past 300 tokens/s) is sent less often still.
+#: that comes faster than anyone reads (past 150 tokens/s) is sent less often still.
 DELTA_INTERVAL, LONGEST_INTERVAL = 0.05, 0.15
-_BRISK = 300
+_BRISK = 150
 
 
 class View:

@@ -205,7 +205,7 @@ class Pipeline:
     def _runner(self, sequence: Sequence) -> Runner:
         unread, runs_ahead = len(sequence.tokens) - 1 - self.running[sequence].length, sequence.runs_ahead
         is_known = runs_ahead or (unread >= 0 and sequence not in self._masks)
-        return Runner(unread, is_known and unread + sequence.room > 0, runs_ahead)
+        return Runner(unread, is_known and unread + sequence.room > 0, runs_ahead, sequence.count)
 
     def _send_chunk(self, sequence: Sequence) -> bool:
         """All of a prompt but its last token is read in chunks. That one is a row, which picks the next."""
