@@ -120,7 +120,7 @@ class Layout:
     across: int
     constants: dict[str, str] = field(default_factory=dict)
     #: It is meant for passes of up to so many rows. 0 stands for any more than the other layouts are meant for.
-    #: In a kernel that works `per_page`, a row counts once for each workgroup in z.
+    #: In a kernel that has a `span`, a row counts once for each workgroup in z.
     most_rows: int = 0
     #: Files that follow the kernel's own.
     sources: list[str] = field(default_factory=list)
@@ -138,9 +138,9 @@ class Kernel:
     constants: dict[str, str]
     #: Of those with the same `most_rows`, the first is used until the device has timed them all.
     layouts: list[Layout]
-    #: Workgroups in z. With `per_page`, there are no more of them than the pass has pages in use.
+    #: Workgroups in z. With a `span`, there is at most one for each so many positions in use.
     down: int = 1
-    per_page: bool = False
+    span: int = 0
 
 
 @dataclass(slots=True)

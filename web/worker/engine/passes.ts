@@ -1,5 +1,5 @@
 // Compiles and launches our own kernels, as backends/kernels in Python lays them out.
-import { type Kernel, type KernelPlan, type Launch, type Layout, PAGE } from "../../generated/engine";
+import type { Kernel, KernelPlan, Launch, Layout } from "../../generated/engine";
 import { bindByName, type Compiled, compileKernel } from "./compile";
 import type { Region } from "./regions";
 
@@ -44,7 +44,7 @@ export class Passes {
   async compile(launches: Launch[], rows: number): Promise<void> {
     const compiling = [...new Set(launches.map(({ kernel }) => kernel))].flatMap((index) => {
       const kernel = this.plan.kernels[index];
-      const layouts = kernel.perPage ? this.chosen[index] : [this.layoutFor(index, rows)];
+      const layouts = kernel.span ? this.chosen[index] : [this.layoutFor(index, rows)];
       return layouts.filter(({ across }) => across).map((layout) => this.compileLayout(kernel, layout));
     });
     await Promise.all(compiling);
@@ -72,13 +72,12 @@ export class Passes {
     { rows, position, asRows = rows }: Extent,
     options?: GPUComputePassDescriptor,
   ): GPUCommandEncoder {
-    const pages = Math.floor(position / PAGE) + 1;
     const encoder = this.gpu.createCommandEncoder();
     const pass = encoder.beginComputePass(options);
     for (const launch of launches) {
-      const { down, perPage } = this.plan.kernels[launch.kernel];
-      const depth = perPage ? Math.min(down, pages) : down;
-      const layout = this.layoutFor(launch.kernel, perPage ? asRows * depth : asRows);
+      const { down, span } = this.plan.kernels[launch.kernel];
+      const depth = span ? Math.min(down, Math.floor(position / span) + 1) : down;
+      const layout = this.layoutFor(launch.kernel, span ? asRows * depth : asRows);
       if (!layout.across) continue;
       const ready = this.ready.get(layout) as Ready;
       pass.setPipeline(ready.pipeline);

@@ -15,12 +15,14 @@ from tabthink.decoder.operations import Attend, KeyValues
 from tabthink.engine.plan import Kernel, Layout
 from tabthink.engine.port import MAX_WINDOW_CHUNK, PAGE
 
-#: The most workgroups that share one query's pages in a step.
+#: The most workgroups that share one query's positions in a step.
 _MOST_SPLITS = 128
-#: A step's workgroup takes its query heads in turn. So with few pages, it takes one or two, as long as that makes no
-#: more workgroups than this. With more pages, it takes all that it can, since each group reads every page anew.
+#: A step's workgroup takes its query heads in turn. So with few spans, it takes one or two, as long as that makes no
+#: more workgroups than this. With more spans, it takes all that it can, since each group reads every span anew.
 _FEW_WORKGROUPS = 384
 _MOST_GROUPED = 7
+#: With no more heads than this, a workgroup for each page of each head would leave most of a large GPU idle.
+_FEW_HEADS = 8
 
 
 class AttentionLaunches:
@@ -65,25 +67,27 @@ class AttentionLaunches:
         finish: Finish,
     ) -> None:
         launches, cache, size = self._launches, attention.cache, attention.cache.size
-        splits = min(_MOST_SPLITS, math.ceil((cache.window or self._context) / PAGE) + bool(cache.window))
+        # A workgroup holds 2,048 quads of keys at once: a page of short slices, or a part of a page of long ones.
+        slice = math.gcd(size // 4, 128 if attention.heads <= _FEW_HEADS else 32)
+        span = min(PAGE, 2048 // slice)
+        splits = min(_MOST_SPLITS, math.ceil((cache.window or self._context) / span) + bool(cache.window))
         # A larger group would pass the 16 KB of workgroup memory that every device has.
         fitting = range(1, min(_MOST_GROUPED, 8192 // (4 * size + 544)) + 1)
         groups = [count for count in fitting if attention.heads // cache.heads % count == 0]
         small, large = 2 if 2 in groups and size <= 128 else 1, groups[-1]
-        slice = math.gcd(size // 4, 32)
         kernel.sources.append("attention")
-        kernel.constants |= literals(SPLITS=splits, SLICE=slice, SLICES=size // 4 // slice)
+        kernel.constants |= literals(SPLITS=splits, SPAN=span, SLICE=slice, SLICES=size // 4 // slice)
         kernel.layouts = [Layout(1, attention.heads // large, literals(GROUP=large))]
         if small < large and not launches.is_tiny:
             across = attention.heads // small
             kernel.layouts.insert(
                 0, Layout(1, across, literals(GROUP=small), max(1, _FEW_WORKGROUPS // across))
             )
-        kernel.down, kernel.per_page = splits, True
+        kernel.down, kernel.span = splits, span
         scratch = launches.plan.step_scratch
         scratch["partials"] = max(scratch.get("partials", 0), 4 * attention.heads * splits * (size + 4))
         launches.add(kernel, buffers | {"partials": "partials"})
-        constants, layouts = shared | literals(SPLITS=splits), [Layout(1, attention.heads)]
+        constants, layouts = shared | literals(SPLITS=splits, SPAN=span), [Layout(1, attention.heads)]
         merge = Kernel("attention merge", ["cache", "merge"], "merge", constants, layouts, down=size // 16)
         launches.add(merge, {"rows": "rows", "partials": "partials"}, finish)
 

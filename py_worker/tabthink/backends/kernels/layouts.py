@@ -57,7 +57,7 @@ def _usual_shape(product: Product, rows: int, way: Way) -> tuple[int, int]:
         return turns, 2 if rows == 1 else 4
     # A wider team does more with each load of the inputs, and with their rounding, but leaves fewer threads.
     widths = (4,) if way == "float" else (4, 8, 16) if product.form.bits == 4 else (4, 8)
-    threads, enough = product.outputs * chunks / turns, 50_000 if product.paired else 70_000
+    threads, enough = product.outputs * chunks / turns, 50_000 if product.paired else 75_000
     return turns, max((width for width in widths if threads / width >= enough), default=2)
 
 

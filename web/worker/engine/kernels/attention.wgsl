@@ -1,12 +1,15 @@
 // A step's attention. Follows heads.wgsl, and merge.wgsl joins its results.
 //
 // There is a workgroup for each row, each GROUP query heads (at most 7) that share a key head, and each of up to SPLITS
-// shares of the pages. It reads each of its pages once for all those heads, in SLICES slices of SLICE quads.
+// shares of the positions. It takes these in spans of SPAN, which is a page or a part of one. It reads each span once
+// for all those heads, in SLICES slices of SLICE quads.
 // With STORES, it first puts this step's keys and values into the cache. Further constants: HEADS and SCALE.
 
-const THREADS = 4u * PAGE;
+const THREADS = 256u;
+// So many threads share a key.
+const KEY_LANES = THREADS / SPAN;
 // How many quads of a slice's keys, and of its values, each thread holds.
-const HELD = SLICE / 4u;
+const HELD = SLICE / KEY_LANES;
 const PARTS = THREADS / SLICE;
 
 @group(0) @binding(15) var<uniform> rows: Rows;
@@ -14,12 +17,12 @@ const PARTS = THREADS / SLICE;
 @group(0) @binding(0) var<storage, read_write> partials: array<f32>;
 
 var<workgroup> own_queries: array<vec4f, GROUP * VECTORS>;
-// Holds the shares of each head's norm; then each head's quarters of scores; and at the end two sets of shares of a
+// Holds the shares of each head's norm; then each head's shares of scores; and at the end two sets of shares of a
 // head's output.
 var<workgroup> shares: array<f32, 8u * THREADS>;
-var<workgroup> scores: array<f32, GROUP * PAGE>;
-var<workgroup> weights: array<f32, GROUP * PAGE>;
-// For each head, the highest score so far in each eighth of a page.
+var<workgroup> scores: array<f32, GROUP * SPAN>;
+var<workgroup> weights: array<f32, GROUP * SPAN>;
+// For each head, the highest score so far in each eighth of a span.
 var<workgroup> peaks: array<f32, GROUP * 8u>;
 
 alias Held = array<vec4f, HELD>;
@@ -37,14 +40,13 @@ fn squares_of(head: u32) -> f32 {
   return squares;
 }
 
-// In these two, `seen` is the first and the last place in the page that the query sees. Nothing else is read, since
+// In these two, `seen` is the first and the last place in the span that the query sees. Nothing else is read, since
 // what an earlier owner left there may not even be finite.
 
-// Four threads share a key.
 fn load_keys(thread: u32, start: u32, seen: vec2u, slice: u32) -> Held {
   var held = Held();
-  let at = start + clamp(thread / 4u, seen.x, seen.y) * VECTORS + slice * SLICE + thread % 4u;
-  for (var i = 0u; i < HELD; i++) { held[i] = cached(at + 4u * i); }
+  let at = start + clamp(thread / KEY_LANES, seen.x, seen.y) * VECTORS + slice * SLICE + thread % KEY_LANES;
+  for (var i = 0u; i < HELD; i++) { held[i] = cached(at + KEY_LANES * i); }
   return held;
 }
 
@@ -57,20 +59,21 @@ fn load_values(thread: u32, start: u32, seen: vec2u, slice: u32) -> Held {
 }
 
 // From `shares` to `weights` and `peaks`.
-fn weigh_page(thread: u32, seen: vec2u) {
+fn weigh_span(thread: u32, seen: vec2u) {
   workgroupBarrier();
-  for (var at = thread; at < GROUP * PAGE; at += THREADS) {
-    let score = shares[4u * at] + shares[4u * at + 1u] + shares[4u * at + 2u] + shares[4u * at + 3u];
-    scores[at] = select(LOWEST, score, seen.x <= at % PAGE && at % PAGE <= seen.y);
+  for (var at = thread; at < GROUP * SPAN; at += THREADS) {
+    var score = shares[KEY_LANES * at];
+    for (var lane = 1u; lane < KEY_LANES; lane++) { score += shares[KEY_LANES * at + lane]; }
+    scores[at] = select(LOWEST, score, seen.x <= at % SPAN && at % SPAN <= seen.y);
   }
   workgroupBarrier();
   if (thread < GROUP * 8u) {
     var peak = peaks[thread];
-    for (var i = 0u; i < PAGE / 8u; i++) { peak = max(peak, scores[thread * (PAGE / 8u) + i]); }
+    for (var i = 0u; i < SPAN / 8u; i++) { peak = max(peak, scores[thread * (SPAN / 8u) + i]); }
     peaks[thread] = peak;
   }
   workgroupBarrier();
-  for (var at = thread; at < GROUP * PAGE; at += THREADS) { weights[at] = weight(scores[at], peak_of(at / PAGE)); }
+  for (var at = thread; at < GROUP * SPAN; at += THREADS) { weights[at] = weight(scores[at], peak_of(at / SPAN)); }
   workgroupBarrier();
 }
 
@@ -78,8 +81,8 @@ fn weigh_page(thread: u32, seen: vec2u) {
 fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) group: vec3u) {
   let row = rows[group.x];
   let oldest = oldest_seen(row.position);
-  let first_page = oldest / PAGE + group.z;
-  if (first_page * PAGE > row.position) { return; }
+  let first_span = oldest / SPAN + group.z;
+  if (first_span * SPAN > row.position) { return; }
   let first_head = group.y * GROUP;
   let kv_head = first_head / (HEADS / KV_HEADS);
 
@@ -101,7 +104,7 @@ fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
     let position = row.position - back;
     if (head < GROUP) {
       own_queries[task] = head_quad(QUERY, group.x, first_head + head, task % VECTORS, row.position, squares_of(head)) * SCALE;
-    } else if (position >= oldest && position / PAGE % SPLITS == first_page % SPLITS) {
+    } else if (position >= oldest && position / SPAN % SPLITS == first_span % SPLITS) {
       store_fresh(group.x - back, row.slot, position, kv_head, (task - GROUP * VECTORS) % (2u * VECTORS), squares_of(head));
     }
   }
@@ -109,46 +112,46 @@ fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
   storageBarrier();
   workgroupBarrier();
 
-  // The sums so far are weighted against the peaks so far, and shrink when a later page has a higher one.
+  // The sums so far are weighted against the peaks so far, and shrink when a later span has a higher one.
   var totals = array<vec4f, GROUP * SLICES>();
   var known_peaks = array<f32, GROUP>();
   // The last threads each keep one head's peak, and its sum of weights.
   let summed_head = THREADS - 1u - thread;
   var summed = vec2f(LOWEST, 0);
-  for (var page = first_page; page * PAGE <= row.position; page += SPLITS) {
-    let start = page_start(row.slot, page, kv_head);
-    let seen = vec2u(max(oldest, page * PAGE), row.position) - page * PAGE;
+  for (var span = first_span; span * SPAN <= row.position; span += SPLITS) {
+    let start = page_start(row.slot, span * SPAN / PAGE, kv_head) + span * SPAN % PAGE * VECTORS;
+    let seen = vec2u(max(oldest, span * SPAN), row.position) - span * SPAN;
     var key = load_keys(thread, start, seen, 0u);
     var value = load_values(thread, start, seen, 0u);
     var sums = array<f32, GROUP>();
     /* unroll */ for (var slice = 0u; slice < SLICES; slice++) {
       if (slice > 0u) { key = load_keys(thread, start, seen, slice); }
       /* unroll */ for (var head = 0u; head < GROUP; head++) {
-        let at = head * VECTORS + slice * SLICE + thread % 4u;
-        for (var i = 0u; i < HELD; i++) { sums[head] += dot(key[i], own_queries[at + 4u * i]); }
+        let at = head * VECTORS + slice * SLICE + thread % KEY_LANES;
+        for (var i = 0u; i < HELD; i++) { sums[head] += dot(key[i], own_queries[at + KEY_LANES * i]); }
       }
     }
     /* unroll */ for (var head = 0u; head < GROUP; head++) { shares[head * THREADS + thread] = sums[head]; }
-    weigh_page(thread, seen);
+    weigh_span(thread, seen);
 
     var shrinking = array<f32, GROUP>();
     /* unroll */ for (var head = 0u; head < GROUP; head++) {
       let peak = peak_of(head);
-      shrinking[head] = select(weight(known_peaks[head], peak), 0, page == first_page);
+      shrinking[head] = select(weight(known_peaks[head], peak), 0, span == first_span);
       known_peaks[head] = peak;
     }
     /* unroll */ for (var slice = 0u; slice < SLICES; slice++) {
       if (slice > 0u) { value = load_values(thread, start, seen, slice); }
       /* unroll */ for (var head = 0u; head < GROUP; head++) {
         var total = totals[head * SLICES + slice] * shrinking[head];
-        for (var i = 0u; i < HELD; i++) { total += value[i] * weights[head * PAGE + i * PARTS + thread / SLICE]; }
+        for (var i = 0u; i < HELD; i++) { total += value[i] * weights[head * SPAN + i * PARTS + thread / SLICE]; }
         totals[head * SLICES + slice] = total;
       }
     }
     if (summed_head < GROUP) {
       let peak = peak_of(summed_head);
       summed = vec2f(peak, summed.y * weight(summed.x, peak));
-      for (var i = 0u; i < PAGE; i++) { summed.y += weights[summed_head * PAGE + i]; }
+      for (var i = 0u; i < SPAN; i++) { summed.y += weights[summed_head * SPAN + i]; }
     }
   }
 
@@ -163,10 +166,13 @@ fn attend(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) g
       let base = (head * SLICES + slice) % 2u * 4u * THREADS;
       for (var i = 0u; i < 4u; i++) { shares[base + i * THREADS + thread] = totals[head * SLICES + slice][i]; }
       workgroupBarrier();
-      if (thread < 4u * SLICE) {
-        var column = 0.0;
-        for (var i = 0u; i < PARTS; i++) { column += shares[base + thread / SLICE * THREADS + i * SLICE + thread % SLICE]; }
-        partials[first_result + head * SPLITS * (SIZE + 4u) + 4u * (slice * SLICE + thread % SLICE) + thread / SLICE] = column;
+      for (var first = 0u; first < 4u * SLICE; first += THREADS) {
+        let at = first + thread;
+        if (at < 4u * SLICE) {
+          var column = 0.0;
+          for (var i = 0u; i < PARTS; i++) { column += shares[base + at / SLICE * THREADS + i * SLICE + at % SLICE]; }
+          partials[first_result + head * SPLITS * (SIZE + 4u) + 4u * (slice * SLICE + at % SLICE) + at / SLICE] = column;
+        }
       }
     }
   }

@@ -36,7 +36,7 @@ fn merge(@builtin(local_invocation_index) thread: u32, @builtin(workgroup_id) gr
   let vector = 4u * group.z + thread % 4u;
   let first = (group.x * HEADS + group.y) * SPLITS;
   let position = rows[group.x].position;
-  let splits = min(position / PAGE + 1u - oldest_seen(position) / PAGE, SPLITS);
+  let splits = min(position / SPAN + 1u - oldest_seen(position) / SPAN, SPLITS);
   let operands = operands_of(group.x, group.y * VECTORS + vector);
   // Loaded before it is known to be in use, so that the two loads do not wait for each other.
   var own = of_split(first, thread / 4u, vector);
