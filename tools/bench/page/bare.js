@@ -156,6 +156,8 @@ export const scenarios = {
       });
       const [[text], earlier = output[0]] = [output, settings.earlier?.[index]];
       const gap = text === earlier ? 0 : await gapAtParting(driver, question, settings.tokens, earlier);
+      if (gap === undefined)
+        throw new Error(`Reply ${index + 1} differs, but no token was found where it parts.`);
       await report({ greedy: [{ text, numTokens, same: text === earlier, gap }], quiet: true });
     }
   },
