@@ -56,6 +56,8 @@ def test_chunks_and_then_rows_of_two_slots(tmp_path, monkeypatch, shape, mix, ch
     # From here on the model counts as a large one: a float16 cache, 8-bit activations and the usual layouts.
     monkeypatch.setattr("tabthink.decoder.operations.TINY", 0)
     monkeypatch.setattr("tabthink.backends.kernels.products.LARGE", 150_000)
+    # As in a long context, a workgroup then takes more than one span of the largest heads.
+    monkeypatch.setattr("tabthink.backends.kernels.attention._MOST_SPLITS", 12)
     requests = [
         {"op": "grow", "pages": 11},
         {"op": "arrange", "slot": 3, "pages": [*range(10, 0, -1)], "source": 3, "length": 0},
