@@ -62,7 +62,7 @@ def answer_of(record: Record) -> str | None:
 def closing_number(reply: str, question: str) -> str | None:
     """For a reply that states no answer: the last new number of the last line that has a number.
 
-    The very last number, which is usual for GSM8K, is often the question's own: "360 peaches in 3 hours".
+    The very last number, which is usual for GSM8K, is often the question's own: "she packs 1,440 boxes in 3 days".
     """
     numbers: list[str] = next(filter(None, map(_NUMBER.findall, reversed(reply.splitlines()))), [])
     given = _NUMBER.findall(question)
