@@ -154,7 +154,8 @@ export const scenarios = {
         ...GREEDY,
         max_new_tokens: settings.tokens,
       });
-      const [[text], earlier = output[0]] = [output, settings.earlier?.[index]];
+      const [text] = output;
+      const earlier = settings.earlier?.[index] ?? text;
       const gap = text === earlier ? 0 : await gapAtParting(driver, question, settings.tokens, earlier);
       if (gap === undefined)
         throw new Error(`Reply ${index + 1} differs, but no token was found where it parts.`);
