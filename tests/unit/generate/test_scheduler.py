@@ -30,7 +30,7 @@ def checkpoints_within_a_short_context():
     st.integers(0, 10**6),
     st.sampled_from([5, 6, 9, 100]),
     st.sampled_from([1, 3, 16]),
-    st.sampled_from([1, 4]),
+    st.sampled_from([1, 4, 32]),
     st.booleans(),
     st.sampled_from([0, 0, 4, 48]),
 )

@@ -192,6 +192,7 @@ def test_gemmas_thought_is_closed_and_continued_with_its_own_markers():
 @pytest.mark.parametrize(
     ("written", "retracts", "thought", "answer"),
     [
+        ("Hm. So 18.\n</think>\nIt is 18.", True, "Hm\n. So 18.\n", "It is 18."),
         ("HmSo 18.\n</think>\nIt is 18.", True, "Hm\nSo 18.\n", "It is 18."),
         ("H\nSo 18.\n</think>\nIt is 18.", True, "H\nSo 18.\n", "It is 18."),
         ("Hm. So 18.\n</think>\nIt is 18.", False, "Hm", ". So 18.\n</think>\nIt is 18."),
